@@ -1,0 +1,50 @@
+# Finds what kjit is built from. A missing one is named with its Debian package.
+
+function(kjit_require variable package)
+  if(NOT ${variable})
+    message(FATAL_ERROR "kjit needs the package ${package}. "
+                        "scripts/install-deps installs everything, or: apt install ${package}")
+  endif()
+endfunction()
+
+function(kjit_require_header header package)
+  string(MAKE_C_IDENTIFIER "KJIT_INCLUDE_${package}" variable)
+  find_path(${variable} ${header})
+  kjit_require(${variable} ${package})
+  include_directories(SYSTEM ${${variable}})
+endfunction()
+
+find_package(Threads REQUIRED)
+kjit_require_header(sqlite3.h libsqlite3-dev)
+kjit_require_header(zstd.h libzstd-dev)
+kjit_require_header(xxhash.h libxxhash-dev)
+kjit_require_header(spdlog/logger.h libspdlog-dev)
+kjit_require_header(nlohmann/json.hpp nlohmann-json3-dev)
+kjit_require_header(CLI/CLI.hpp libcli11-dev)
+kjit_require_header(toml++/toml.h libtomlplusplus-dev)
+kjit_require_header(CL/cl.h opencl-c-headers)
+
+# Static where possible, so that a build runs on a machine without them.
+find_library(KJIT_SQLITE NAMES libsqlite3.a sqlite3)
+kjit_require(KJIT_SQLITE libsqlite3-dev)
+find_library(KJIT_ZSTD NAMES libzstd.a zstd)
+kjit_require(KJIT_ZSTD libzstd-dev)
+
+if(KJIT_SPIRV)
+  # Version 15 only: the worker's passes use typed pointers, which SPIR devices need.
+  set(KJIT_LLVM_PREFIX /usr/lib/llvm-15 CACHE PATH "Where LLVM and clang 15 are installed")
+  set(hints HINTS ${KJIT_LLVM_PREFIX} PATH_SUFFIXES include lib)
+  find_path(KJIT_LLVM_INCLUDE llvm/IR/Module.h ${hints})
+  find_library(KJIT_LLVM LLVM-15 ${hints})
+  kjit_require(KJIT_LLVM_INCLUDE llvm-15-dev)
+  kjit_require(KJIT_LLVM llvm-15-dev)
+  find_path(KJIT_CLANG_INCLUDE clang/CodeGen/CodeGenAction.h ${hints})
+  kjit_require(KJIT_CLANG_INCLUDE libclang-15-dev)
+  find_library(KJIT_CLANG NAMES libclang-cpp.so.15 ${hints})
+  kjit_require(KJIT_CLANG libclang-cpp15-dev)
+  find_library(KJIT_TRANSLATOR NAMES libLLVMSPIRVLib.so.15 LLVMSPIRVLib ${hints})
+  kjit_require(KJIT_TRANSLATOR libllvmspirvlib-15-dev)
+  file(GLOB clang_headers ${KJIT_LLVM_PREFIX}/lib/clang/15*/include)
+  find_file(KJIT_OPENCL_BASE_HEADER opencl-c-base.h HINTS ${clang_headers})
+  kjit_require(KJIT_OPENCL_BASE_HEADER libclang-common-15-dev)
+endif()

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "cache/store.h"
+#include "cache/tier.h"
+#include "core/log.h"
+#include "os/fork.h"
+
+namespace kjit::cache {
+
+/// Opens a bundle for reading. It takes no lock and writes nothing, so any file system will do.
+/// Throws CacheError, saying whether the file is missing, damaged, foreign or newer.
+Connection open_bundle(const std::string& path);
+
+/// A bundle as an engine uses it. One that can't be read costs one warning.
+class BundleTier final : public Tier {
+ public:
+  BundleTier(const std::string& path, const Log& log);
+
+  Origin origin() const override { return Origin::bundle; }
+  Candidates find(const Key& key) override;
+  Bytes blob(Digest digest) override;
+  std::vector<Entry> similar(const Recipe& recipe) override;
+
+ private:
+  void read(const auto& work);
+  void warn_once(const std::string& message);
+
+  std::string path_;
+  const Log& log_;
+  std::mutex mutex_;
+  std::optional<Connection> connection_;
+  bool warned_ = false;
+  os::ForkHook idle_during_fork_;  // SQLite has locks of its own, which a child must find free.
+};
+
+}  // namespace kjit::cache

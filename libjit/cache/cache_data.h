@@ -1,0 +1,66 @@
+#pragma once
+
+#include <kjit/cache.h>
+
+#include "cache/database.h"
+#include "cache/transfer.h"
+#include "core/text.h"
+
+namespace kjit {
+
+struct Cache::Data {
+  std::string path;
+  std::chrono::milliseconds patience{};
+  std::optional<cache::Database> database;
+  std::optional<cache::Connection> bundle;
+
+  /// Gives errors the cache's name, and the remedy.
+  void attempt(const auto& action) const {
+    try {
+      action();
+    } catch (const cache::Damaged& error) {
+      throw CacheError(concat(in_quotes(path), " is damaged (", error.what(), ')',
+                              database ? "; run `kcache verify --repair`" : ""));
+    } catch (const CacheError& error) {
+      throw CacheError(concat("can't use ", in_quotes(path), ": ", error.what()));
+    }
+  }
+
+  void read_unexplained(const cache::Database::Work& work) {
+    if (database) return database->read(work);
+    cache::Store store(*bundle);
+    work(store);
+  }
+  void read(const cache::Database::Work& work) {
+    attempt([&] { read_unexplained(work); });
+  }
+  cache::Database& writable() {
+    if (!database) throw CacheError(concat(in_quotes(path), " is a bundle, which never changes"));
+    return *database;
+  }
+  void write(const cache::Database::Work& work) {
+    cache::Database& target = writable();
+    attempt([&] { target.write(patience, work); });
+  }
+  void give_space_back() {
+    attempt([&] { database->checkpoint(patience); });
+  }
+
+  /// Visits pages outside any transaction, so that the visitor may use the cache.
+  void for_each_page(const EntryFilter& filter, const auto& visit) {
+    std::vector<EntrySummary> page;
+    do {
+      read([&](cache::Store& store) {
+        page = store.list(filter, page.empty() ? nullptr : &page.back(), cache::entries_per_page);
+      });
+      if (!page.empty()) visit(page);
+    } while (page.size() == cache::entries_per_page);
+  }
+};
+
+inline void tally(CacheUsage& total, const EntrySummary& entry) {
+  ++total.entries;
+  total.bytes += entry.bytes;
+}
+
+}  // namespace kjit

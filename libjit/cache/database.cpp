@@ -1,0 +1,190 @@
+#include "cache/database.h"
+
+#include <algorithm>
+
+#include "cache/location.h"
+#include "core/text.h"
+#include "os/folders.h"
+#include "os/threads.h"
+
+namespace kjit::cache {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::uint64_t page_size = 4096;
+
+/// The version is in the name, so that releases with different formats can share a folder.
+std::string file_in(const std::string& dir, std::string_view suffix = "") {
+  return concat(dir, "/cache-v", format_version, ".db", suffix);
+}
+
+void remove_files(const std::string& dir) {
+  for (const char* suffix : {"", "-wal", "-shm"}) os::remove_file(file_in(dir, suffix));
+}
+
+unsigned file_mode(bool is_shared) { return is_shared ? 0666 : 0600; }
+
+}  // namespace
+
+// SQLite keeps its locks' state per process, and a child would believe that it holds the parent's.
+// So no connection is open during a fork.
+Database::Database(const Config& config, std::function<void(const std::string&)> notify)
+    : configured_dir_(cache::configured_dir(config)),
+      trust_shared_(config.trust_shared_cache),
+      max_size_(config.max_cache_size),
+      open_patience_(std::min<std::chrono::milliseconds>(config.wait_timeout, 2s)),
+      notify_(std::move(notify)),
+      close_for_fork_(
+          [this] {
+            std::lock(reader_.mutex, writer_.mutex);
+            reader_.connection.reset();
+            writer_.connection.reset();
+          },
+          [this] {
+            reader_.mutex.unlock();
+            writer_.mutex.unlock();
+          }) {}
+
+std::string Database::dir() {
+  Location location = prepare_location(configured_dir_, trust_shared_);
+  if (!location.notice.empty() && !told_of_move_.exchange(true)) notify_(location.notice);
+  return std::move(location.dir);
+}
+
+os::LockedFile Database::lock_for_writing(const std::string& dir,
+                                          std::chrono::milliseconds patience) const try {
+  const auto deadline = os::deadline_after(patience);
+  for (os::Backoff backoff;; backoff.sleep()) {
+    os::LockedFile lock(file_in(dir, ".lock"), file_mode(trust_shared_));
+    if (lock.try_lock() && lock.is_current()) return lock;
+    if (os::Clock::now() >= deadline) throw Busy("another process keeps it locked");
+  }
+} catch (const os::SystemError& error) {
+  throw CacheError(error.what());
+}
+
+bool Database::is_open(Session& session) {
+  if (!session.connection) return false;
+  const auto index = os::stamp_of(session.index_path.c_str());
+  const bool is_same = index && index->same_file(session.index);
+  if (is_same && index->size >= session.index.size) return true;
+  session.connection.reset();
+  // It is mapped, so reading past its new end would raise SIGBUS.
+  if (is_same) throw Damaged("its index was cut short");
+  if (!os::stamp_of(file_in(os::parent_dir(session.index_path)).c_str()) && opened_inode_.exchange(0) != 0) {
+    notify_(concat("the cache in ", configured_dir_, " was deleted; starting a new one"));
+  }
+  return false;
+}
+
+void Database::open(Session& session, const std::string& dir) {
+  const std::string path = file_in(dir);
+  const auto before = os::stamp_of(path.c_str());
+  if (!trust_shared_ && os::others_can_write(path)) {
+    throw CacheError(concat("other users can write to ", path, ", and a cache is executable code; ",
+                            "delete it, or set KJIT_TRUST_SHARED_CACHE=1"));
+  }
+  opened_inode_ = before ? before->inode : 0;
+  Connection connection(path, Connection::Mode::read_write);
+  connection.set_busy_timeout(open_patience_);
+  Store(connection).check_kind(Store::Kind::cache);
+
+  session.index_path = file_in(dir, "-shm");
+  const auto index = os::stamp_of(session.index_path.c_str());
+  const auto after = os::stamp_of(path.c_str());
+  if (!before || !after || !before->same_file(*after)) throw Busy("it is being replaced");
+  if (!index) throw Damaged("it has lost its log");
+  session.index = *index;
+  session.connection.emplace(std::move(connection));
+}
+
+/// The file gets its name only when it is complete, so an incomplete one is always damage.
+void Database::create(const std::string& dir, const Work& fill) const try {
+  const std::string partial = file_in(dir, ".new");
+  for (const char* suffix : {"", "-wal", "-shm"}) os::remove_file(partial + suffix);
+  os::create_file(partial, file_mode(trust_shared_));
+  {
+    Connection connection(partial, Connection::Mode::read_write);
+    connection.run_script(concat("PRAGMA page_size = ", page_size, "; PRAGMA auto_vacuum = FULL; ",
+                                 "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF"));
+    Store store(connection);
+    store.create_tables(Store::Kind::cache);
+    if (fill) fill(store);
+    connection.run_script("PRAGMA journal_mode = WAL");
+  }
+  remove_files(dir);
+  os::rename_file(partial, file_in(dir));
+} catch (const os::SystemError& error) {
+  throw CacheError(error.what());
+}
+
+void Database::read(const Work& work) {
+  std::unique_lock lock(reader_.mutex);
+  if (!is_open(reader_)) {
+    const std::string folder = dir();
+    if (!os::stamp_of(file_in(folder).c_str())) {
+      lock.unlock();
+      with_writer(open_patience_, [](Connection&) {});
+      lock.lock();
+    }
+    if (!reader_.connection) open(reader_, folder);
+  }
+  Store store(*reader_.connection);
+  work(store);
+}
+
+void Database::with_writer(std::chrono::milliseconds patience,
+                           const std::function<void(Connection&)>& work) {
+  const std::string folder = dir();
+  const os::LockedFile file_lock = lock_for_writing(folder, patience);
+  const std::lock_guard lock(writer_.mutex);
+  const auto file = os::stamp_of(file_in(folder).c_str());
+  if (is_open(writer_) && (!file || file->inode != opened_inode_)) writer_.connection.reset();
+  if (!writer_.connection) {
+    if (!file) create(folder, nullptr);
+    open(writer_, folder);
+    // The log stays a small part of the size cap.
+    const std::uint64_t log_pages = std::clamp<std::uint64_t>(max_size_ / page_size / 16, 8, 1000);
+    writer_.connection->run_script(
+        concat("PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = OFF; ",
+               "PRAGMA wal_autocheckpoint = ", log_pages,
+               "; PRAGMA journal_size_limit = ", log_pages * page_size));
+  }
+  writer_.connection->set_busy_timeout(patience);
+  work(*writer_.connection);
+}
+
+void Database::write(std::chrono::milliseconds patience, const Work& work) {
+  with_writer(patience, [&](Connection& connection) {
+    Store store(connection);
+    connection.transaction([&] { work(store); });
+  });
+}
+
+void Database::checkpoint(std::chrono::milliseconds patience, std::uint64_t above_bytes) {
+  const auto log = os::stamp_of(file_in(dir(), "-wal").c_str());
+  if (!log || log->size <= above_bytes) return;
+  with_writer(patience, [](Connection& connection) {
+    connection.set_busy_timeout(50ms);  // Writers wait meanwhile; a later one can finish the job.
+    connection.run("PRAGMA wal_checkpoint(TRUNCATE)");
+  });
+}
+
+void Database::discard(std::chrono::milliseconds patience) {
+  const std::string folder = dir();
+  const os::LockedFile file_lock = lock_for_writing(folder, patience);
+  const std::scoped_lock lock(reader_.mutex, writer_.mutex);
+  const auto file = os::stamp_of(file_in(folder).c_str());
+  if (file && file->inode == opened_inode_.exchange(0)) create(folder, nullptr);
+  reader_.connection.reset();
+  writer_.connection.reset();
+}
+
+void Database::rebuild(std::chrono::milliseconds patience, const Work& fill) {
+  const std::string folder = dir();
+  const os::LockedFile file_lock = lock_for_writing(folder, patience);
+  create(folder, fill);
+}
+
+}  // namespace kjit::cache

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <kjit/config.h>
+
+#include <atomic>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "cache/store.h"
+#include "os/files.h"
+#include "os/fork.h"
+#include "os/locked_file.h"
+
+namespace kjit::cache {
+
+/// The local cache's SQLite file, opened when needed and again whenever it was replaced. Safe to
+/// share between threads; reads never wait for writes. Calls throw Damaged, Busy or CacheError.
+///
+/// Every write and checkpoint holds a lock file besides SQLite's own locks. That rules out the race
+/// between them that can corrupt a database before SQLite 3.51.3, and lets the file be replaced.
+class Database {
+ public:
+  using Work = std::function<void(Store&)>;
+
+  /// `notify` is told when the cache was moved or deleted. Nothing is opened yet.
+  Database(const Config& config, std::function<void(const std::string&)> notify);
+
+  /// The folder that was asked for.
+  const std::string& configured_dir() const { return configured_dir_; }
+  /// The folder in use, created if need be.
+  std::string dir();
+
+  void read(const Work& work);
+  /// Runs `work` in one transaction, waiting at most `patience` for other writers.
+  void write(std::chrono::milliseconds patience, const Work& work);
+  /// Moves the log into the database if it is longer than this, and gives its space back.
+  void checkpoint(std::chrono::milliseconds patience, std::uint64_t above_bytes = 0);
+
+  /// Removes the file that the last call found damaged, unless another process already has.
+  void discard(std::chrono::milliseconds patience);
+  /// Replaces the file with a new one that `fill` has filled. Other processes' writes wait.
+  void rebuild(std::chrono::milliseconds patience, const Work& fill);
+
+ private:
+  struct Session {
+    std::mutex mutex;
+    std::optional<Connection> connection;
+    std::string index_path;  // SQLite's shared memory, which is the sign of life of the three files.
+    os::Stamp index{};
+  };
+
+  os::LockedFile lock_for_writing(const std::string& dir, std::chrono::milliseconds patience) const;
+  bool is_open(Session& session);
+  void open(Session& session, const std::string& dir);
+  void create(const std::string& dir, const Work& fill) const;
+  void with_writer(std::chrono::milliseconds patience, const std::function<void(Connection&)>& work);
+
+  const std::string configured_dir_;
+  const bool trust_shared_;
+  const std::uint64_t max_size_;
+  const std::chrono::milliseconds open_patience_;
+  const std::function<void(const std::string&)> notify_;
+  std::atomic<bool> told_of_move_{false};
+  std::atomic<std::uint64_t> opened_inode_{0};
+  Session reader_;
+  Session writer_;
+  os::ForkHook close_for_fork_;
+};
+
+}  // namespace kjit::cache

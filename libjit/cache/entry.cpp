@@ -1,0 +1,119 @@
+#include "cache/entry.h"
+
+#include "core/hash.h"
+
+namespace kjit::cache {
+
+void fields(auto& io, Is<Recipe> auto& r) {
+  io(r.stage, r.language, r.file, r.entry, r.names, r.specialization, r.options, r.standard_headers,
+     r.debug, r.source, r.headers, r.include_dirs);
+}
+
+void fields(auto& io, Is<Entry> auto& e) {
+  io(e.key, e.target, e.recipe, e.toolchain, e.compiler, e.dependencies, e.toolchain_dependencies,
+     e.code, e.code_size, e.interface, e.log, e.created, e.compile_microseconds);
+}
+
+std::int64_t Entry::id() const {
+  return static_cast<std::int64_t>(Hasher("entry")
+                                       .add("key", key)
+                                       .add("toolchain", toolchain)
+                                       .add("include folders", recipe.include_dirs)
+                                       .add("dependencies", encode(dependencies))
+                                       .add("toolchain's", encode(toolchain_dependencies))
+                                       .finish()
+                                       .low);
+}
+
+std::vector<Digest> Entry::binary_blobs() const {
+  std::vector<Digest> digests{code};
+  if (toolchain_dependencies) digests.push_back(*toolchain_dependencies);
+  return digests;
+}
+
+std::vector<Digest> Entry::source_blobs() const {
+  std::vector<Digest> digests{recipe.source};
+  for (const auto& [name, text] : recipe.headers) digests.push_back(text);
+  for (const Dependency& dependency : dependencies) {
+    if (dependency.content) digests.push_back(*dependency.content);
+  }
+  return digests;
+}
+
+std::string to_record(const Entry& entry) {
+  const std::string body = encode(entry);
+  return encode(hash(body)) + body;
+}
+
+Entry from_record(std::string_view record) {
+  const std::string_view body = record.substr(std::min(sizeof(Digest), record.size()));
+  if (!record.starts_with(bytes_of(hash(body)))) throw Malformed("an entry fails its checksum");
+  return decode<Entry>(body);
+}
+
+Recipe recipe_of(const Request& request) {
+  const TemplateData& source = data_of(request.source);
+  Recipe recipe{.stage = source.stage,
+                .language = source.language(),
+                .file = source.options.name,
+                .entry = source.entry,
+                .names = source.names,
+                .specialization = request.specialization.str(),
+                .options = source.options.options,
+                .standard_headers = source.options.standard_headers,
+                .debug = source.options.debug,
+                .source = source.source_digest,
+                .include_dirs = static_cast<std::uint32_t>(source.roots.include_dirs.size())};
+  for (const auto& [name, text] : source.options.headers) recipe.headers.emplace_back(name, hash(text));
+  return recipe;
+}
+
+void add_texts(const Request& request, Blobs& blobs) {
+  const auto& source = Access::data(request.source);
+  blobs.emplace(source->source_digest, Bytes(source, &source->source));
+  for (const auto& [name, text] : source->options.headers) blobs.emplace(hash(text), Bytes(source, &text));
+}
+
+std::optional<Request> replay(const Entry& entry, const ReadBlob& read_blob) {
+  const Recipe& recipe = entry.recipe;
+  if (recipe.stage != Stage::compile) return std::nullopt;
+  bool is_whole = true;
+  const auto text = [&](Digest digest) {
+    const Bytes bytes = read_blob(digest);
+    is_whole = is_whole && bytes;
+    return bytes ? *bytes : "";
+  };
+
+  TemplateData data{.source = text(recipe.source),
+                    .entry = recipe.entry,
+                    .names = recipe.names,
+                    .options = {.name = recipe.file,
+                                .language = recipe.language,
+                                .options = recipe.options,
+                                .standard_headers = recipe.standard_headers,
+                                .debug = recipe.debug}};
+  for (const auto& [name, digest] : recipe.headers) data.options.headers[name] = text(digest);
+  data.roots.include_dirs.resize(recipe.include_dirs);
+  auto& frozen = data.roots.frozen.emplace();
+  for (const auto& [root, path, content] : entry.dependencies) {
+    if (content) frozen.push_back({root, path, text(*content)});
+  }
+  if (!is_whole) return std::nullopt;
+  return Request{seal(std::move(data)), Specialization::parse(recipe.specialization),
+                 Target::parse(entry.target)};
+}
+
+Binary to_binary(Entry entry, Bytes code, Origin origin, Target target,
+                 std::optional<Request> recipe) {
+  return seal(BinaryData{.key = entry.key,
+                         .target = std::move(target),
+                         .origin = origin,
+                         .code = std::move(code),
+                         .code_digest = entry.code,
+                         .interface = std::move(entry.interface),
+                         .log = std::move(entry.log),
+                         .compiler = std::move(entry.compiler),
+                         .recipe = std::move(recipe)});
+}
+
+}  // namespace kjit::cache

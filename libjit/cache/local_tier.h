@@ -1,0 +1,80 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "cache/database.h"
+#include "cache/tier.h"
+#include "core/counters.h"
+#include "core/hash.h"
+#include "core/log.h"
+#include "os/threads.h"
+
+namespace kjit::cache {
+
+/// The local cache as an engine uses it: a fault costs one warning, and it tries again at the next
+/// call. It also keeps the engine's counters. Recency, counters and facts are written in batches.
+class LocalTier final : public Tier {
+ public:
+  LocalTier(const Config& config, const Log& log);
+  ~LocalTier() override;
+
+  Origin origin() const override { return Origin::disk; }
+  Candidates find(const Key& key) override;
+  Bytes blob(Digest digest) override;
+  std::vector<Entry> similar(const Recipe& recipe) override;
+
+  /// Stores the entries together, and evicts what no longer fits.
+  void store(std::span<const Entry> entries, const Blobs& blobs);
+  void note_hit(const Candidate& hit);
+
+  std::optional<std::string> recall(Digest question);
+  void remember(Digest question, std::string answer);
+
+  void count(Counter counter, std::uint64_t amount = 1);
+  Stats stats() const;
+  /// Writes what is pending. Otherwise that happens within a few seconds, and at the end.
+  void flush();
+
+  /// A folder of this name in the cache's. Empty if there is no usable cache.
+  std::string subfolder(std::string_view name);
+  const std::string& configured_dir() const { return database_.configured_dir(); }
+
+ private:
+  struct Pending {
+    std::vector<std::pair<std::int64_t, std::int64_t>> uses;
+    std::map<Digest, std::string> facts;
+    Stats counters;
+    bool is_empty = true;
+  };
+
+  template <class Action>
+  bool guarded(const Action& action);
+  bool read(const Database::Work& work);
+  bool write(const Database::Work& work);
+  bool evict_some(Store& store);
+  void warn_once(const std::string& message);
+  std::chrono::milliseconds patience() const;
+  Pending& pending();
+  std::int64_t most_facts() const;
+
+  const Config& config_;
+  const Log& log_;
+  Database database_;
+  std::atomic<bool> warned_{false};
+  std::atomic<bool> found_locked_{false};
+
+  mutable std::mutex mutex_;
+  Stats stats_;
+  Pending pending_;
+  std::unordered_map<Digest, std::string, DigestHash> facts_;
+  os::Ticker flusher_;
+};
+
+}  // namespace kjit::cache

@@ -1,0 +1,256 @@
+#include "cache/store.h"
+
+#include <algorithm>
+
+#include "cache/compression.h"
+#include "core/counters.h"
+#include "core/hash.h"
+#include "core/limits.h"
+#include "core/text.h"
+
+namespace kjit::cache {
+namespace {
+
+// A hit reads only `records` and `blobs`. `entries` is what listing and eviction need, kept apart
+// so that noting a use rewrites a short row. A blob's id is half its hash, and reading checks all.
+constexpr const char* schema = R"(
+  CREATE TABLE records(key BLOB, id INTEGER, code INTEGER NOT NULL, record BLOB NOT NULL,
+                       PRIMARY KEY(key, id)) WITHOUT ROWID;
+  CREATE TABLE blobs(id INTEGER PRIMARY KEY, packed INTEGER NOT NULL, data BLOB NOT NULL);
+  CREATE TABLE entries(id INTEGER PRIMARY KEY, key BLOB NOT NULL, used INTEGER NOT NULL,
+                       file TEXT, entry TEXT, specialization TEXT, target TEXT, bytes INTEGER);
+  CREATE INDEX entries_by_key ON entries(key);
+  CREATE INDEX entries_by_use ON entries(used);
+  CREATE TABLE uses(entry INTEGER, blob INTEGER, PRIMARY KEY(entry, blob)) WITHOUT ROWID;
+  CREATE INDEX uses_by_blob ON uses(blob);
+  CREATE TABLE facts(id INTEGER PRIMARY KEY, question BLOB NOT NULL UNIQUE, answer BLOB NOT NULL);
+  CREATE TABLE counters(name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
+  CREATE TRIGGER entry_removed AFTER DELETE ON entries BEGIN
+    DELETE FROM records WHERE key = old.key AND id = old.id;
+    DELETE FROM uses WHERE entry = old.id;
+  END;
+  CREATE TRIGGER use_removed AFTER DELETE ON uses
+  WHEN NOT EXISTS (SELECT 1 FROM uses WHERE blob = old.blob) BEGIN
+    DELETE FROM blobs WHERE id = old.blob;
+  END;
+)";
+
+/// A key's bytes in the order of its digits, so that a prefix is a range.
+class SortedKey {
+ public:
+  explicit SortedKey(Digest key) : swapped_(swap(key)) {}
+  operator Blob() const { return {bytes_of(swapped_)}; }
+
+  static Key read(std::string_view bytes) {
+    if (bytes.size() != sizeof(Digest)) throw Damaged("a key has the wrong length");
+    return {swap(decode<Digest>(bytes))};
+  }
+
+ private:
+  static Digest swap(Digest key) { return {__builtin_bswap64(key.high), __builtin_bswap64(key.low)}; }
+  Digest swapped_;
+};
+
+/// The key that starts with `prefix` and goes on with `filler`.
+SortedKey bound_of(const std::string& prefix, char filler) {
+  std::string digits = lower(prefix);
+  if (digits.size() > 32 || digits.find_first_not_of("0123456789abcdef") != digits.npos) {
+    throw InvalidArgument(concat(in_quotes(prefix), " is not the start of a key"));
+  }
+  digits.resize(32, filler);
+  return SortedKey({std::stoull(digits.substr(0, 16), nullptr, 16),
+                    std::stoull(digits.substr(16), nullptr, 16)});
+}
+
+std::int64_t blob_id(Digest digest) { return static_cast<std::int64_t>(digest.low); }
+
+Bytes checked_blob(Digest digest, bool is_packed, std::string_view stored) {
+  auto bytes = std::make_shared<const std::string>(is_packed ? decompress(stored) : std::string(stored));
+  return hash(*bytes) == digest ? bytes : nullptr;
+}
+
+std::optional<Entry> checked_entry(const Key& key, std::string_view record) try {
+  Entry entry = from_record(record);
+  return entry.key == key ? std::optional(std::move(entry)) : std::nullopt;
+} catch (const Malformed&) {
+  return std::nullopt;
+}
+
+std::vector<EntrySummary> summaries(Rows rows) {
+  std::vector<EntrySummary> list;
+  while (rows.next()) {
+    list.push_back({.key = SortedKey::read(rows.bytes(1)),
+                    .id = rows.integer(0),
+                    .file = std::string(rows.bytes(3)),
+                    .entry = std::string(rows.bytes(4)),
+                    .specialization = std::string(rows.bytes(5)),
+                    .target = std::string(rows.bytes(6)),
+                    .bytes = static_cast<std::uint64_t>(rows.integer(7)),
+                    .last_used = to_time(rows.integer(2))});
+  }
+  return list;
+}
+
+}  // namespace
+
+Digest eviction_of(const Key& key) { return Hasher("evicted").add("key", key).finish(); }
+
+void Store::create_tables(Kind kind) {
+  db_.run_script(concat("BEGIN;", schema, "PRAGMA application_id = ", static_cast<int>(kind),
+                        "; PRAGMA user_version = ", format_version, "; COMMIT"));
+}
+
+void Store::check_kind(Kind kind) {
+  if (db_.integer("PRAGMA application_id") != static_cast<int>(kind)) {
+    throw Damaged(kind == Kind::cache ? "it is not a kjit cache" : "it is not a kjit bundle");
+  }
+  const std::int64_t version = db_.integer("PRAGMA user_version");
+  if (version == format_version) return;
+  // A cache has its version in its name, so no other release writes this file.
+  if (kind == Kind::cache || version < format_version) throw Damaged("its format version is wrong");
+  throw CacheError(concat("it has format ", version, ", and this kjit reads format ", format_version,
+                          "; upgrade kjit"));
+}
+
+Candidates Store::find(const Key& key) {
+  Candidates found;
+  const SortedKey sorted(key);
+  for (Rows rows = db_.query("SELECT r.id, r.record, b.packed, b.data FROM records r "
+                             "LEFT JOIN blobs b ON b.id = r.code WHERE r.key = ?",
+                             sorted);
+       rows.next();) {
+    auto entry = checked_entry(key, rows.bytes(1));
+    Bytes code = entry ? checked_blob(entry->code, rows.integer(2) != 0, rows.bytes(3)) : nullptr;
+    if (code) {
+      found.entries.push_back({rows.integer(0), std::move(*entry), std::move(code)});
+    } else {
+      found.damaged.push_back(rows.integer(0));
+    }
+  }
+  std::ranges::sort(found.entries, std::greater{}, [](const Candidate& c) { return c.entry.created; });
+  return found;
+}
+
+std::optional<Entry> Store::entry(const Key& key, std::int64_t id) {
+  const SortedKey sorted(key);
+  Rows rows = db_.query("SELECT record FROM records WHERE key = ? AND id = ?", sorted, id);
+  return rows.next() ? checked_entry(key, rows.bytes(0)) : std::nullopt;
+}
+
+Bytes Store::blob(Digest digest) {
+  Rows rows = db_.query("SELECT packed, data FROM blobs WHERE id = ?", blob_id(digest));
+  return rows.next() ? checked_blob(digest, rows.integer(0) != 0, rows.bytes(1)) : nullptr;
+}
+
+bool Store::has_blob(Digest digest) {
+  return db_.integer("SELECT 1 FROM blobs WHERE id = ?", blob_id(digest)) != 0;
+}
+
+std::vector<Entry> Store::similar(const Recipe& recipe) {
+  std::vector<Entry> entries;
+  for (const EntrySummary& summary : summaries(db_.query(
+           "SELECT * FROM entries WHERE file = ?1 OR (entry = ?2 AND entry != '') "
+           "ORDER BY (entry = ?2) + (specialization = ?3) DESC, used DESC LIMIT 100",
+           recipe.file, recipe.entry, recipe.specialization))) {
+    if (auto found = entry(summary.key, summary.id)) entries.push_back(std::move(*found));
+  }
+  return entries;
+}
+
+void Store::insert(const Entry& entry, std::int64_t last_used) {
+  const std::int64_t id = entry.id();
+  const SortedKey key(entry.key);
+  const Recipe& recipe = entry.recipe;
+  remove(entry.key, id);
+  db_.run("DELETE FROM entries WHERE id IN (SELECT id FROM entries WHERE key = ? "
+          "ORDER BY used DESC LIMIT -1 OFFSET ?)",
+          key, std::int64_t{limits::entries_per_key - 1});
+  db_.run("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)", id, key, last_used, recipe.file,
+          recipe.names.empty() ? recipe.entry : join(recipe.names, "; "), recipe.specialization,
+          entry.target, static_cast<std::int64_t>(entry.code_size));
+  db_.run("INSERT INTO records VALUES (?, ?, ?, ?)", key, id, blob_id(entry.code),
+          Blob{to_record(entry)});
+  for (const auto& digests : {entry.binary_blobs(), entry.source_blobs()}) {
+    for (const Digest digest : digests) {
+      db_.run("INSERT OR IGNORE INTO uses VALUES (?, ?)", id, blob_id(digest));
+    }
+  }
+}
+
+void Store::insert_blob(Digest digest, std::string_view bytes, bool compress) {
+  const std::string packed = compress ? cache::compress(bytes) : "";
+  // Writing over a copy that differs is what mends a damaged one.
+  db_.run("INSERT INTO blobs SELECT ?1, ?2, ?3 WHERE EXISTS (SELECT 1 FROM uses WHERE blob = ?1) "
+          "ON CONFLICT(id) DO UPDATE SET packed = ?2, data = ?3 WHERE data != ?3 OR packed != ?2",
+          blob_id(digest), std::int64_t{compress}, Blob{compress ? packed : bytes});
+}
+
+void Store::remove(const Key& key, std::int64_t id) {
+  db_.run("DELETE FROM entries WHERE id = ?", id);
+  // The trigger has done this, unless damage parted the record from its entry.
+  db_.run("DELETE FROM records WHERE key = ? AND id = ?", SortedKey(key), id);
+}
+
+void Store::touch(std::int64_t id, std::int64_t when) {
+  db_.run("UPDATE entries SET used = ?2 WHERE id = ?1 AND used < ?2", id, when);
+}
+
+std::vector<EntrySummary> Store::list(const EntryFilter& filter, const EntrySummary* after, int limit) {
+  const SortedKey first = after != nullptr ? SortedKey(after->key) : bound_of(filter.key_prefix, '0');
+  const SortedKey last = bound_of(filter.key_prefix, 'f');
+  const std::int64_t used_before =
+      filter.older_than ? now_in_microseconds() - filter.older_than->count() * 1000 : INT64_MAX;
+  return summaries(db_.query(
+      "SELECT * FROM entries INDEXED BY entries_by_key WHERE key BETWEEN ?1 AND ?2 "
+      "AND (key > ?1 OR id > ?3) AND (?4 = '' OR target = ?4) AND (?5 = '' OR entry = ?5) "
+      "AND used <= ?6 ORDER BY key, id LIMIT ?7",
+      first, last, after != nullptr ? after->id : INT64_MIN, filter.target, filter.entry,
+      used_before, std::int64_t{limit}));
+}
+
+std::vector<EntrySummary> Store::oldest(int limit) {
+  return summaries(db_.query("SELECT * FROM entries ORDER BY used LIMIT ?", std::int64_t{limit}));
+}
+
+CacheUsage Store::usage() {
+  return {static_cast<std::uint64_t>(db_.integer("SELECT count(*) FROM entries")), used_bytes()};
+}
+
+std::uint64_t Store::used_bytes() {
+  const std::int64_t pages = db_.integer("PRAGMA page_count") - db_.integer("PRAGMA freelist_count");
+  return static_cast<std::uint64_t>(pages * db_.integer("PRAGMA page_size"));
+}
+
+// An answer carries a checksum of itself and its question, like all else that is stored.
+std::optional<std::string> Store::fact(Digest question) {
+  Rows rows = db_.query("SELECT answer FROM facts WHERE question = ?", Blob{bytes_of(question)});
+  if (!rows.next() || rows.bytes(0).size() < sizeof(Digest)) return std::nullopt;
+  std::string answer(rows.bytes(0).substr(sizeof(Digest)));
+  if (!rows.bytes(0).starts_with(bytes_of(hash(encode(question) + answer)))) return std::nullopt;
+  return answer;
+}
+
+void Store::set_fact(Digest question, std::string_view answer, std::int64_t most_kept) {
+  db_.run("INSERT OR REPLACE INTO facts(question, answer) VALUES (?, ?)", Blob{bytes_of(question)},
+          Blob{concat(encode(hash(concat(encode(question), answer))), answer)});
+  db_.run("DELETE FROM facts WHERE id <= (SELECT max(id) FROM facts) - ?", most_kept);
+}
+
+Stats Store::counters() {
+  Stats stats;
+  for (const auto& [name, counter] : all_counters) {
+    stats.*counter =
+        static_cast<std::uint64_t>(db_.integer("SELECT value FROM counters WHERE name = ?", name));
+  }
+  return stats;
+}
+
+void Store::add_counters(const Stats& more) {
+  for (const auto& [name, counter] : all_counters) {
+    if (more.*counter == 0) continue;
+    db_.run("INSERT INTO counters VALUES (?1, ?2) ON CONFLICT(name) DO UPDATE SET value = value + ?2",
+            name, static_cast<std::int64_t>(more.*counter));
+  }
+}
+
+}  // namespace kjit::cache

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <kjit/cache.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cache/sqlite.h"
+#include "cache/tier.h"
+
+namespace kjit::cache {
+
+/// The tables that a local cache and a bundle share. Writes need the caller's transaction.
+class Store {
+ public:
+  /// The numbers are SQLite's `application_id`: "kjtc" and "kjtb".
+  enum class Kind { cache = 0x6b6a7463, bundle = 0x6b6a7462 };
+
+  explicit Store(Connection& database) : db_(database) {}
+
+  void create_tables(Kind kind);
+  /// Throws Damaged unless the file is of this kind, and CacheError if it is newer than kjit.
+  void check_kind(Kind kind);
+
+  Candidates find(const Key& key);
+  /// Nothing if it is missing or damaged.
+  std::optional<Entry> entry(const Key& key, std::int64_t id);
+  Bytes blob(Digest digest);
+  bool has_blob(Digest digest);
+  std::vector<Entry> similar(const Recipe& recipe);
+
+  /// Adds or replaces an entry. Insert its blobs after it: a blob that nothing uses is removed.
+  void insert(const Entry& entry, std::int64_t last_used);
+  void insert_blob(Digest digest, std::string_view bytes, bool compress = false);
+  void remove(const Key& key, std::int64_t id);
+  void touch(std::int64_t id, std::int64_t when);
+
+  /// Up to `limit` matching entries, in the order of their keys, that come after `after`.
+  std::vector<EntrySummary> list(const EntryFilter& filter, const EntrySummary* after, int limit);
+  /// The least recently used first.
+  std::vector<EntrySummary> oldest(int limit);
+  CacheUsage usage();
+  /// The size of the pages that hold something.
+  std::uint64_t used_bytes();
+
+  /// Small answers that took long to find, by the hash of the question. The oldest are dropped.
+  std::optional<std::string> fact(Digest question);
+  void set_fact(Digest question, std::string_view answer, std::int64_t most_kept);
+
+  Stats counters();
+  void add_counters(const Stats& more);
+
+  Connection& connection() const { return db_; }
+
+ private:
+  Connection& db_;
+};
+
+/// The fact that says that an entry of this key was evicted.
+Digest eviction_of(const Key& key);
+
+}  // namespace kjit::cache

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <kjit/key.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/codec.h"
+
+namespace kjit {
+
+/// A place that headers come from. Include folders are `first_include`, and count up from it.
+enum class Root : std::uint32_t { toolchain, absolute, source, first_include };
+
+constexpr Root include_root(std::size_t index) {
+  return static_cast<Root>(static_cast<std::size_t>(Root::first_include) + index);
+}
+
+inline std::string name_of(Root root) {
+  switch (root) {
+    case Root::toolchain: return "toolchain";
+    case Root::absolute: return "absolute";
+    case Root::source: return "source";
+    default: return "include " + std::to_string(static_cast<unsigned>(root) - 2);
+  }
+}
+
+/// A file that the compiler looked for.
+struct Dependency {
+  Root root{};
+  std::string path;
+  std::optional<Digest> content;  ///< Empty if it was absent.
+
+  friend bool operator==(const Dependency&, const Dependency&) = default;
+};
+
+/// A header's bytes, as they were when a compiler read them.
+struct HeaderText {
+  Root root{};
+  std::string path;
+  std::string text;
+};
+
+/// Where the user's roots are for one request.
+struct UserRoots {
+  std::string source_dir;  ///< Empty for source that is not in a file.
+  std::vector<std::string> include_dirs;
+  /// For a replayed recipe: the only files there are. The folders are then unused.
+  std::optional<std::vector<HeaderText>> frozen;
+
+  /// The source's root, then each include folder's.
+  std::vector<Root> all() const {
+    std::vector<Root> roots{Root::source};
+    for (std::size_t i = 0; i < include_dirs.size(); ++i) roots.push_back(include_root(i));
+    return roots;
+  }
+
+  /// The folder of a root, ending in a slash, or nothing if the root has none.
+  std::optional<std::string> folder(Root root) const {
+    if (root == Root::absolute) return "/";
+    if (root < Root::source) return std::nullopt;
+    const std::size_t index = static_cast<std::size_t>(root) - 3;
+    if (root != Root::source && index >= include_dirs.size()) return std::nullopt;
+    const std::string& dir = root == Root::source ? source_dir : include_dirs[index];
+    return dir.empty() ? std::nullopt : std::optional(dir + '/');
+  }
+
+  const HeaderText* find_frozen(Root root, std::string_view path) const {
+    for (const HeaderText& header : frozen.value()) {
+      if (header.root == root && header.path == path) return &header;
+    }
+    return nullptr;
+  }
+};
+
+void fields(auto& io, Is<Dependency> auto& d) { io(d.root, d.path, d.content); }
+void fields(auto& io, Is<HeaderText> auto& h) { io(h.root, h.path, h.text); }
+void fields(auto& io, Is<UserRoots> auto& r) { io(r.source_dir, r.include_dirs, r.frozen); }
+
+}  // namespace kjit

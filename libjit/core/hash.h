@@ -1,0 +1,39 @@
+#pragma once
+
+#include <kjit/key.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace kjit {
+
+/// XXH3-128.
+Digest hash(std::string_view bytes);
+
+/// Hashes a list of fields. Each is tagged and length-prefixed, so no two lists run together.
+class Hasher {
+ public:
+  /// `purpose` keeps hashes of different things apart.
+  explicit Hasher(std::string_view purpose);
+
+  Hasher& add(std::string_view tag, std::string_view value);
+  Hasher& add(std::string_view tag, Digest value);
+  Hasher& add(std::string_view tag, std::uint64_t value);
+  Digest finish() const { return hash(fields_); }
+
+ private:
+  std::string fields_;
+};
+
+struct DigestHash {
+  std::size_t operator()(Digest digest) const noexcept { return digest.low; }
+};
+
+/// The bytes of a plain value.
+template <class T>
+std::string_view bytes_of(const T& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof(T)};
+}
+
+}  // namespace kjit

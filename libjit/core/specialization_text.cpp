@@ -1,0 +1,79 @@
+#include "core/specialization_text.h"
+
+#include <vector>
+
+#include "core/text.h"
+
+namespace kjit {
+namespace {
+
+/// The position of the quote that closes the one at `open`.
+std::size_t closing_quote(std::string_view text, std::size_t open) {
+  const char quote = text[open];
+  for (std::size_t i = open + 1; i < text.size(); ++i) {
+    if (text[i] == quote) return i;
+    if (text[i] == '\\' && quote != '`') ++i;
+  }
+  return text.npos;
+}
+
+}  // namespace
+
+std::optional<std::size_t> item_length(std::string_view text) {
+  int brackets = 0;
+  int angles = 0;  // Counted outside other brackets only, where `<` can't be a comparison.
+  std::size_t i = 0;
+  for (; i < text.size() && (text[i] != ',' || brackets > 0 || angles > 0); ++i) {
+    const char c = text[i];
+    if (c == '`' || c == '"' || (c == '\'' && (i == 0 || !is_digit(text[i - 1])))) {
+      i = closing_quote(text, i);
+      if (i == text.npos) return std::nullopt;
+    } else if (c == '(' || c == '[' || c == '{') {
+      ++brackets;
+    } else if (c == ')' || c == ']' || c == '}') {
+      if (--brackets < 0) return std::nullopt;
+    } else if (brackets == 0 && text.substr(i).starts_with("<<")) {
+      ++i;
+    } else if (brackets == 0 && c == '<') {
+      ++angles;
+    } else if (brackets == 0 && c == '>') {
+      if (--angles < 0) return std::nullopt;
+    }
+  }
+  if (brackets != 0 || angles != 0) return std::nullopt;
+  return i;
+}
+
+std::string_view define_name(std::string_view item) {
+  const std::size_t equals = item.find('=');
+  if (equals == item.npos || item.substr(equals).starts_with("==")) return {};
+  const std::string_view name = trim(item.substr(0, equals));
+  return is_identifier(name) ? name : std::string_view{};
+}
+
+std::optional<Shape> shape_from(std::string_view item) {
+  const bool bracketed = item.starts_with('[') && item.ends_with(']');
+  const bool crossed = !item.empty() && is_digit(item[0]) && item[0] != '0' && contains(item, "x");
+  if (!bracketed && !crossed) return std::nullopt;
+  if (bracketed) item = trim(item.substr(1, item.size() - 2));
+  if (item.empty()) return Shape{};
+
+  std::vector<std::int64_t> extents;
+  for (const std::string_view piece : split(item, bracketed ? ',' : 'x')) {
+    const auto extent = to_number<std::int64_t>(trim(piece));
+    if (!extent) return std::nullopt;
+    extents.push_back(*extent);
+  }
+  return Shape(extents.data(), extents.size());
+}
+
+std::string quote_value(std::string_view value) {
+  return concat('`', replace_all(value, "`", "``"), '`');
+}
+
+std::optional<std::string> unquote_value(std::string_view value) {
+  if (value.size() < 2 || !value.starts_with('`') || !value.ends_with('`')) return std::nullopt;
+  return replace_all(value.substr(1, value.size() - 2), "``", "`");
+}
+
+}  // namespace kjit

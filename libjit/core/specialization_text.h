@@ -1,0 +1,27 @@
+#pragma once
+
+#include <kjit/specialization.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+// The grammar of a specialization's text form: items separated by commas, outside brackets and
+// quotes. An item is a template argument or NAME=VALUE. Backticks hold a value that would
+// otherwise be read as something else, and a doubled one stands for itself.
+namespace kjit {
+
+/// The length of the first item, or nothing if its brackets or quotes don't balance.
+std::optional<std::size_t> item_length(std::string_view text);
+
+/// The NAME of an item of the form NAME=VALUE, or else empty.
+std::string_view define_name(std::string_view item);
+
+/// Reads `[2,3]` or `2x3`.
+std::optional<Shape> shape_from(std::string_view item);
+
+std::string quote_value(std::string_view value);
+/// What is between the backticks, or nothing if `value` has none around it.
+std::optional<std::string> unquote_value(std::string_view value);
+
+}  // namespace kjit

@@ -1,0 +1,170 @@
+#include <kjit/device.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <mutex>
+
+#include "core/access.h"
+#include "core/text.h"
+#include "drivers/device_name.h"
+#include "drivers/driver.h"
+#include "os/environment.h"
+
+namespace kjit {
+namespace {
+
+using namespace drivers;
+
+constexpr std::array backends{Backend::cuda, Backend::hip, Backend::opencl};
+
+/// The process's drivers and open devices. It is never destroyed, because at exit the drivers may
+/// be gone before it.
+class Registry {
+ public:
+  static Registry& get() {
+    static auto* const registry = new Registry;
+    return *registry;
+  }
+
+  std::vector<DeviceInfo> list(Backend backend, std::vector<std::string>& faults) {
+    Api& api = api_of(backend);
+    const std::lock_guard lock(api.mutex);
+    try {
+      if (!api.driver) api.start(backend);
+      return api.driver->list(faults);
+    } catch (const DeviceError& error) {
+      faults.push_back(concat(name_of(backend), ": ", error.what()));
+      return {};
+    }
+  }
+
+  std::shared_ptr<Context> open(const DeviceInfo& device) {
+    Api& api = api_of(device.backend);
+    const std::lock_guard lock(api.mutex);
+    std::shared_ptr<Context>& context = api.contexts[device.id];
+    if (!context) context = api.driver->open(device);
+    return context;
+  }
+
+ private:
+  struct Api {
+    std::mutex mutex;
+    std::unique_ptr<Driver> driver;
+    std::map<std::string, std::shared_ptr<Context>> contexts;
+    std::atomic<int> started_in{-1};  ///< The fork generation.
+
+    void start(Backend backend) {
+      started_in = static_cast<int>(os::fork_generation());
+      try {
+        driver = backend == Backend::cuda  ? make_cuda_driver()
+                 : backend == Backend::hip ? make_hip_driver()
+                                           : make_opencl_driver();
+      } catch (const DeviceError&) {
+        started_in = -1;
+        throw;
+      }
+    }
+  };
+
+  Registry() { os::watch_forks(); }
+
+  Api& api_of(Backend backend) {
+    Api& api = apis_.at(static_cast<std::size_t>(backend));
+    const int started_in = api.started_in;
+    if (started_in >= 0 && started_in != static_cast<int>(os::fork_generation())) Context::report_fork();
+    return api;
+  }
+
+  std::array<Api, backends.size()> apis_;
+};
+
+std::optional<DeviceInfo> find_device(const DeviceName& name) {
+  std::optional<DeviceInfo> fallback;
+  std::vector<std::string> faults;
+  for (const Backend backend : backends) {
+    if (name.kind != DeviceName::Kind::automatic && backend != name.backend) continue;
+    for (DeviceInfo& device : Registry::get().list(backend, faults)) {
+      switch (name.kind) {
+        case DeviceName::Kind::exact:
+          if (device.id == name.id) return std::move(device);
+          break;
+        case DeviceName::Kind::cpu:
+          if (device.is_cpu) return std::move(device);
+          break;
+        case DeviceName::Kind::automatic:
+          if (!device.is_cpu) return std::move(device);
+          if (!fallback) fallback = std::move(device);
+          break;
+      }
+    }
+  }
+  return fallback;
+}
+
+std::string describe_devices() {
+  std::vector<std::string> faults;
+  const std::vector<DeviceInfo> devices = Device::list(&faults);
+  std::string text = devices.empty() ? "this machine has none" : "valid: auto";
+  if (std::ranges::any_of(devices, &DeviceInfo::is_cpu)) text += ", cpu";
+  for (const DeviceInfo& device : devices) text += concat(", ", device.id, " (", device.name, ')');
+  for (const std::string& fault : faults) text += "\n  " + fault;
+  return text;
+}
+
+}  // namespace
+
+void drivers::Context::report_fork() {
+  throw DeviceError(
+      "a device can't be used after fork, because its driver was started in the parent; fork "
+      "before opening any device, or start the child with exec (in Python, the spawn method)");
+}
+
+Device Device::open(std::string_view name) {
+  std::string asked(name);
+  auto parsed = DeviceName::parse(asked);
+  if (parsed && parsed->kind == DeviceName::Kind::automatic && !os::variable("KJIT_DEVICE").empty()) {
+    asked = os::variable("KJIT_DEVICE");
+    parsed = DeviceName::parse(asked);
+  }
+  const std::string shown = concat(in_quotes(asked), asked == name ? "" : " (from KJIT_DEVICE)");
+  if (!parsed) throw InvalidArgument(concat("unknown device ", shown, "; ", describe_devices()));
+  const auto device = find_device(*parsed);
+  if (!device) throw DeviceError(concat("there is no device ", shown, "; ", describe_devices()));
+  return Device(Registry::get().open(*device));
+}
+
+std::vector<DeviceInfo> Device::list(std::vector<std::string>* faults) {
+  std::vector<std::string> unwanted;
+  std::vector<DeviceInfo> devices;
+  for (const Backend backend : backends) {
+    std::ranges::move(Registry::get().list(backend, faults != nullptr ? *faults : unwanted),
+                      std::back_inserter(devices));
+  }
+  return devices;
+}
+
+const DeviceInfo& Device::info() const { return data_->info(); }
+Target Device::target() const { return data_->target(); }
+Stream Device::default_stream() const { return Access::make<Stream>(data_->default_queue()); }
+
+Buffer Device::allocate(DType dtype, std::size_t count) const {
+  data_->check_process();
+  if (count > info().memory_bytes / size_of(dtype)) {
+    throw DeviceError(concat("allocate: ", count, " elements of ", name_of(dtype), " are more than the ",
+                             info().memory_bytes, " bytes of ", info().id));
+  }
+  return Access::make<Buffer>(data_->allocate(count * size_of(dtype)), dtype);
+}
+
+Stream Device::create_stream() const {
+  data_->check_process();
+  return Access::make<Stream>(data_->create_queue());
+}
+
+void Device::synchronize() const {
+  data_->check_process();
+  data_->synchronize();
+}
+
+}  // namespace kjit

@@ -1,0 +1,171 @@
+#pragma once
+
+#include <kjit/binary.h>
+#include <kjit/device.h>
+#include <kjit/error.h>
+#include <kjit/kernel.h>
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/hash.h"
+#include "os/fork.h"
+
+/// What each device API implements. The public handles check their arguments, so a driver takes
+/// sizes, offsets and ownership as right. Every object is safe to share between threads.
+namespace kjit::drivers {
+
+/// The driver won't load this binary. Another build of it might do.
+class Refused : public DeviceError {
+ public:
+  using DeviceError::DeviceError;
+};
+
+/// Anything that belongs to one device. A context is never destroyed.
+class Resource {
+ public:
+  explicit Resource(Context& owner) : context_(owner) {}
+  Resource(const Resource&) = delete;
+  Resource& operator=(const Resource&) = delete;
+  virtual ~Resource() = default;
+  Context& context() const { return context_; }
+
+ private:
+  Context& context_;
+};
+
+/// Destroying it waits for the work that may use it.
+class Allocation : public Resource {
+ public:
+  Allocation(Context& owner, std::size_t size) : Resource(owner), size_(size) {}
+  std::size_t size() const { return size_; }
+  virtual void* address() const = 0;
+
+ private:
+  std::size_t size_;
+};
+
+struct Location {
+  const Allocation* allocation;
+  std::size_t offset;
+};
+
+class Marker : public Resource {
+ public:
+  using Resource::Resource;
+  virtual void synchronize() = 0;
+  virtual bool done() = 0;
+  /// Both have been reached.
+  virtual double seconds_since(Marker& start) = 0;
+};
+
+class Queue : public Resource {
+ public:
+  using Resource::Resource;
+  virtual void synchronize() = 0;
+  virtual std::shared_ptr<Marker> record() = 0;
+  virtual void wait(Marker& marker) = 0;
+  virtual void* native() = 0;
+
+  /// These two return when the copy is complete.
+  virtual void write(Location to, const void* from, std::size_t bytes) = 0;
+  virtual void read(void* to, Location from, std::size_t bytes) = 0;
+  virtual void copy(Location to, Location from, std::size_t bytes) = 0;
+  virtual void clear(Location at, std::size_t bytes) = 0;
+};
+
+struct Launch {
+  const LaunchConfig& config;
+  Queue& queue;
+  void** values;  ///< The bytes of each visible parameter.
+  /// For each, the buffer that it points into, if it came as one. Null for an unchecked launch.
+  const Location* buffers;
+};
+
+class Function {
+ public:
+  virtual ~Function() = default;
+  virtual void launch(const Launch& launch) = 0;
+  virtual std::uint32_t occupancy(std::uint32_t block_threads, std::size_t shared) = 0;
+  /// Keeps its program loaded for good.
+  virtual void* native() = 0;
+
+  std::uint32_t max_threads = 0;
+  std::uint32_t static_shared_bytes = 0;
+};
+
+/// A loaded binary. It outlives its functions.
+class Program : public std::enable_shared_from_this<Program> {
+ public:
+  virtual ~Program() = default;
+  virtual std::unique_ptr<Function> function(const KernelInfo& kernel) = 0;
+  /// The memory of the binary's variable at this index, and its offset there.
+  virtual std::pair<std::shared_ptr<Allocation>, std::size_t> variable(std::size_t index) = 0;
+};
+
+/// An OpenCL device's own compiler, which makes its binaries out of kjit's.
+struct DeviceCompiler {
+  enum class Input { spirv, spir, source };
+  Input input;
+  std::string build_name;
+  std::string library;
+};
+
+/// One open device.
+class Context {
+ public:
+  explicit Context(DeviceInfo info, int driver_version = 0)
+      : info_(std::move(info)),
+        target_(Target::parse(info_.architecture)),
+        digest_(Hasher("device").add("id", info_.id).finish()),
+        driver_version_(driver_version) {}
+  virtual ~Context() = default;
+
+  const DeviceInfo& info() const { return info_; }
+  const Target& target() const { return target_; }
+  Digest digest() const { return digest_; }
+  int driver_version() const { return driver_version_; }
+
+  /// Drivers don't survive a fork: they hang or crash. Destructors ask this, and all else checks.
+  bool is_inherited() const { return generation_ != os::fork_generation(); }
+  void check_process() const {
+    if (is_inherited()) report_fork();
+  }
+  [[noreturn]] static void report_fork();
+
+  virtual std::shared_ptr<Allocation> allocate(std::size_t bytes) = 0;
+  virtual const std::shared_ptr<Queue>& default_queue() = 0;
+  virtual std::shared_ptr<Queue> create_queue() = 0;
+  virtual void synchronize() = 0;
+
+  /// Null if the driver loads kjit's binaries as they are.
+  virtual const DeviceCompiler* device_compiler() const { return nullptr; }
+  /// `device_code` is what the device's compiler made, if it has one. Throws Refused.
+  virtual std::shared_ptr<Program> load(const Binary& binary, std::string_view device_code) = 0;
+
+ private:
+  DeviceInfo info_;
+  Target target_;
+  Digest digest_;
+  int driver_version_;
+  unsigned generation_ = os::fork_generation();
+};
+
+/// One device API.
+class Driver {
+ public:
+  virtual ~Driver() = default;
+  /// Adds to `faults` why any part of it doesn't work.
+  virtual std::vector<DeviceInfo> list(std::vector<std::string>& faults) = 0;
+  /// `device` is one from `list`.
+  virtual std::shared_ptr<Context> open(const DeviceInfo& device) = 0;
+};
+
+/// Each throws DeviceError if its library is missing or doesn't start.
+std::unique_ptr<Driver> make_cuda_driver();
+std::unique_ptr<Driver> make_hip_driver();
+std::unique_ptr<Driver> make_opencl_driver();
+
+}  // namespace kjit::drivers

@@ -1,0 +1,115 @@
+#include "drivers/gpu/api.h"
+
+#include <array>
+
+#include "core/text.h"
+#include "drivers/gpu/context.h"
+
+namespace kjit::drivers::gpu {
+namespace {
+
+// HIP numbers its errors as CUDA does.
+std::string_view likely_cause(int status) {
+  switch (status) {
+    case 1: return "an argument is out of the driver's range";
+    case 2: return "the device is out of memory";
+    case 3: return "the driver could not start, or was started before a fork";
+    case 34: return "this is the toolkit's stub library, not a driver; take its folder out of LD_LIBRARY_PATH";
+    case 35: return "the driver is older than the runtime; update it";
+    case 46: return "another program holds the device in exclusive mode";
+    case 100:
+    case 101: return "no GPU is visible; check the kernel module, the container's devices and *_VISIBLE_DEVICES";
+    case 200: return "the binary is damaged, or from a compiler newer than the driver";
+    case 201: return "the device's context was destroyed or reset";
+    case 209: return "the binary is for another architecture";
+    case 218: return "the driver's compiler rejected the PTX";
+    case 222: return "the PTX is from a compiler newer than the driver; update the driver";
+    case 400: return "a handle is another device's, or was destroyed";
+    case 500: return "the binary has no such symbol";
+    case 700: return "a kernel read or wrote out of bounds; the process must restart to use the device";
+    case 701: return "the block needs too many registers; use a smaller one, or __launch_bounds__";
+    case 702: return "a kernel ran past the display's watchdog";
+    case 710: return "an assert in a kernel failed; the process must restart to use the device";
+    case 716: return "a kernel used a misaligned address";
+    case 719: return "a kernel trapped or used a bad pointer";
+    case 720: return "a cooperative grid must fit on the device at once; see Kernel::occupancy";
+    case 803: return "the driver's library and its kernel module are different versions; reboot";
+    case 804: return "the forward-compatibility package doesn't support this GPU";
+    default: return "see the driver's manual";
+  }
+}
+
+bool refuses_binary(int status) { return status == 200 || status == 209 || status == 218 || status == 500; }
+
+}  // namespace
+
+void Api::report(int status, const char* call) const {
+  const std::string message = concat(call, " failed with ", error_name(status), " (", status, "): ", likely_cause(status));
+  if (refuses_binary(status)) throw Refused(message);
+  throw DeviceError(message);
+}
+
+std::uint32_t Api::attribute(int which, int device) const {
+  int value = 0;
+  call(device_attribute, &value, which, device);
+  return static_cast<std::uint32_t>(value);
+}
+
+DeviceInfo Api::describe(int ordinal) const {
+  int device = 0;
+  int version = 0;
+  std::size_t memory = 0;
+  std::array<char, 256> name{};
+  call(device_get, &device, ordinal);
+  call(driver_version, &version);
+  call(device_memory, &memory, device);
+  call(device_name, name.data(), static_cast<int>(name.size() - 1), device);
+
+  const auto three = [&](int x) {
+    return std::array{attribute(x, device), attribute(x + 1, device), attribute(x + 2, device)};
+  };
+  DeviceInfo info{.id = concat(name_of(backend_), ordinal),
+                  .name = name.data(),
+                  .backend = backend_,
+                  .memory_bytes = memory,
+                  .compute_units = attribute(attributes().multiprocessors, device),
+                  .warp_size = attribute(attributes().warp_size, device),
+                  .max_threads = attribute(attributes().max_threads, device),
+                  .max_block = three(attributes().max_block_x),
+                  .max_grid = three(attributes().max_grid_x),
+                  .max_shared_bytes = attribute(attributes().max_shared_bytes, device)};
+  complete(info, device, version);
+  return info;
+}
+
+std::vector<DeviceInfo> Api::list(std::vector<std::string>& faults) {
+  int count = 0;
+  call(init, 0U);
+  call(device_count, &count);
+  std::vector<DeviceInfo> devices;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    try {
+      devices.push_back(describe(ordinal));
+    } catch (const DeviceError& error) {
+      faults.push_back(concat(name_of(backend_), ordinal, ": ", error.what()));
+    }
+  }
+  return devices;
+}
+
+std::shared_ptr<Context> Api::open(const DeviceInfo& info) {
+  int device = 0;
+  int version = 0;
+  call(device_get, &device, to_number<int>(info.id.substr(name_of(backend_).size())).value());
+  call(driver_version, &version);
+  return std::make_shared<GpuContext>(*this, info, version, bind(device));
+}
+
+void Api::start_plain(void* function, const LaunchConfig& config, void* stream, void** values) const {
+  const auto grid = extents(config.grid);
+  const auto block = extents(config.block);
+  call(launch, function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+       static_cast<unsigned>(config.shared), stream, values, nullptr);
+}
+
+}  // namespace kjit::drivers::gpu

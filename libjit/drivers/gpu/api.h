@@ -1,0 +1,59 @@
+#pragma once
+
+#include <string>
+
+#include "drivers/driver.h"
+#include "vendor/gpu.h"
+
+namespace kjit::drivers::gpu {
+
+/// What CUDA and HIP have in common, and the few places where they part.
+class Api : public Driver, public vendor::Gpu {
+ public:
+  Api(const os::SharedLibrary& library, Backend backend)
+      : vendor::Gpu(library, backend == Backend::hip), backend_(backend) {}
+
+  std::vector<DeviceInfo> list(std::vector<std::string>& faults) final;
+  std::shared_ptr<Context> open(const DeviceInfo& device) final;
+
+  /// Throws DeviceError, or Refused, with the call, the code's name and the likely cause.
+  void check(int status, const char* call) const {
+    if (status != 0) report(status, call);
+  }
+  template <class Type>
+  void call(const vendor::Call<Type>& what, auto... arguments) const {
+    check(what.function(arguments...), what.name);
+  }
+
+  /// What `enter` takes to make this device current.
+  virtual std::uintptr_t bind(int device) const = 0;
+  /// Makes the device current on this thread. Returns what `leave` needs to put the host's choice
+  /// back, or nothing if it was current already.
+  virtual std::optional<std::uintptr_t> enter(std::uintptr_t device) const = 0;
+  virtual void leave(std::uintptr_t previous) const noexcept = 0;
+
+  /// Lets a function use this much dynamic shared memory.
+  virtual void allow_shared(void* function, std::size_t bytes) const = 0;
+  virtual void start(void* function, const LaunchConfig& config, void* stream, void** values) const = 0;
+
+ protected:
+  virtual std::string error_name(int status) const = 0;
+  virtual const vendor::DeviceAttributes& attributes() const = 0;
+  /// Sets the architecture, the driver, and any limit that the vendor counts its own way.
+  virtual void complete(DeviceInfo& info, int device, int version) const = 0;
+
+  std::uint32_t attribute(int which, int device) const;
+  void start_plain(void* function, const LaunchConfig& config, void* stream, void** values) const;
+
+ private:
+  [[noreturn]] void report(int status, const char* call) const;
+  DeviceInfo describe(int ordinal) const;
+
+  Backend backend_;
+};
+
+inline std::array<unsigned, 3> extents(const Dim3& d) {
+  return {static_cast<unsigned>(d.x), static_cast<unsigned>(d.y), static_cast<unsigned>(d.z)};
+}
+
+}  // namespace kjit::drivers::gpu

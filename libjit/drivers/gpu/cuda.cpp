@@ -1,0 +1,100 @@
+#include <algorithm>
+
+#include "core/text.h"
+#include "drivers/gpu/api.h"
+
+namespace kjit::drivers {
+namespace {
+
+using namespace gpu;
+
+/// Works in the device's primary context, which the CUDA runtime and every framework share.
+class CudaApi final : public Api {
+ public:
+  explicit CudaApi(const os::SharedLibrary& library) : Api(library, Backend::cuda), cuda_(library) {}
+
+  std::uintptr_t bind(int device) const override {
+    void* context = nullptr;
+    check(cuda_.retain_primary(&context, device), "cuDevicePrimaryCtxRetain");
+    return reinterpret_cast<std::uintptr_t>(context);
+  }
+
+  std::optional<std::uintptr_t> enter(std::uintptr_t device) const override {
+    void* const context = reinterpret_cast<void*>(device);  // NOLINT(performance-no-int-to-ptr)
+    void* current = nullptr;
+    check(cuda_.current(&current), "cuCtxGetCurrent");
+    if (current == context) return std::nullopt;
+    check(cuda_.push(context), "cuCtxPushCurrent");
+    return 0;
+  }
+
+  void leave(std::uintptr_t) const noexcept override {
+    void* popped = nullptr;
+    cuda_.pop(&popped);
+  }
+
+  void allow_shared(void* function, std::size_t bytes) const override {
+    set(function, vendor::function_max_dynamic_shared_bytes, static_cast<int>(bytes));
+  }
+
+  void start(void* function, const LaunchConfig& config, void* stream, void** values) const override {
+    if (config.cluster || config.dependent) return start_with_attributes(function, config, stream, values);
+    if (!config.cooperative) return start_plain(function, config, stream, values);
+    const auto grid = extents(config.grid);
+    const auto block = extents(config.block);
+    check(cuda_.launch_cooperative(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                                   static_cast<unsigned>(config.shared), stream, values),
+          "cuLaunchCooperativeKernel");
+  }
+
+ private:
+  void set(void* function, vendor::FunctionAttribute which, int value) const {
+    check(cuda_.set_function_attribute(function, which, value), "cuFuncSetAttribute");
+  }
+
+  void start_with_attributes(void* function, const LaunchConfig& config, void* stream, void** values) const {
+    using Attribute = vendor::LaunchAttribute;
+    if (cuda_.launch_with_attributes == nullptr) {
+      throw DeviceError("clusters and dependent launches need a driver for CUDA 11.8 or later");
+    }
+    std::array<Attribute, 3> list{};
+    unsigned count = 0;
+    if (config.cluster) {
+      constexpr unsigned largest_portable_cluster = 8;
+      const auto [x, y, z] = extents(*config.cluster);
+      if (x * y * z > largest_portable_cluster) set(function, vendor::function_large_clusters, 1);
+      list[count++] = {Attribute::cluster_dimension, {x, y, z}};
+    }
+    if (config.cooperative) list[count++] = {Attribute::cooperative, {1}};
+    if (config.dependent) list[count++] = {Attribute::programmatic_serialization, {1}};
+    const vendor::LaunchSettings settings{extents(config.grid), extents(config.block),
+                                          static_cast<unsigned>(config.shared), stream, list.data(), count};
+    check(cuda_.launch_with_attributes(&settings, function, values, nullptr), "cuLaunchKernelEx");
+  }
+
+  std::string error_name(int status) const override {
+    const char* name = nullptr;
+    return cuda_.error_name(status, &name) == 0 && name != nullptr ? name : "an unknown error";
+  }
+
+  const vendor::DeviceAttributes& attributes() const override { return vendor::cuda_attributes; }
+
+  void complete(DeviceInfo& info, int device, int version) const override {
+    info.architecture = concat("sm_", attribute(vendor::cuda_capability_major, device),
+                               attribute(vendor::cuda_capability_minor, device));
+    info.driver = concat("CUDA ", version / 1000, '.', version % 1000 / 10);
+    info.max_shared_bytes = std::max(info.max_shared_bytes, attribute(vendor::cuda_max_shared_bytes_opt_in, device));
+  }
+
+  vendor::Cuda cuda_;
+};
+
+}  // namespace
+
+std::unique_ptr<Driver> make_cuda_driver() try {
+  return std::make_unique<CudaApi>(os::SharedLibrary("libcuda.so.1"));
+} catch (const Error& error) {
+  throw DeviceError(concat(error.what(), "; running on an NVIDIA GPU needs NVIDIA's driver"));
+}
+
+}  // namespace kjit::drivers

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "core/access.h"
+#include "drivers/driver.h"
+
+namespace kjit::drivers {
+
+[[noreturn]] void report_other_device(std::string_view what, const Resource& resource, const Context& context);
+
+/// Throws InvalidArgument unless the resource is this device's.
+inline void check_same_device(std::string_view what, const Resource& resource, const Context& context) {
+  if (&resource.context() != &context) report_other_device(what, resource, context);
+}
+
+/// The stream's queue, or the device's default one.
+inline Queue& queue_for(const std::optional<Stream>& stream, Context& context) {
+  context.check_process();
+  if (!stream) return *context.default_queue();
+  check_same_device("the stream", *Access::data(*stream), context);
+  return *Access::data(*stream);
+}
+
+inline Location location_of(const Buffer& buffer) {
+  return {Access::data(buffer).get(), Access::offset(buffer)};
+}
+
+}  // namespace kjit::drivers

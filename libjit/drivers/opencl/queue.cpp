@@ -1,0 +1,133 @@
+#include "drivers/opencl/context.h"
+
+namespace kjit::drivers::opencl {
+namespace {
+
+using namespace vendor;
+
+/// Null for a `cl_mem`.
+void* address_of(Location at) {
+  void* const start = at.allocation->address();
+  return start != nullptr ? static_cast<char*>(start) + at.offset : nullptr;
+}
+
+class ClMarker final : public Marker {
+ public:
+  ClMarker(ClContext& context, cl_event made) : Marker(context), event(made), owner_(made) {}
+  ~ClMarker() override {
+    if (context().is_inherited()) os::abandon(owner_.release());
+  }
+
+  void synchronize() override { KJIT_CL(clWaitForEvents, 1, &event); }
+
+  bool done() override {
+    cl_int status = CL_QUEUED;
+    KJIT_CL(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+    if (status < 0) report_opencl(status, "earlier work");
+    return status == CL_COMPLETE;
+  }
+
+  double seconds_since(Marker& start) override {
+    return static_cast<double>(end_ns() - static_cast<ClMarker&>(start).end_ns()) / 1e9;
+  }
+
+  const cl_event event;
+
+ private:
+  std::int64_t end_ns() const {
+    cl_ulong time = 0;
+    KJIT_CL(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_END, sizeof time, &time, nullptr);
+    return static_cast<std::int64_t>(time);
+  }
+
+  Owned<cl_event> owner_;
+};
+
+class ClQueue final : public Queue {
+ public:
+  explicit ClQueue(ClContext& context)
+      : Queue(context),
+        cl_(context),
+        queue_(KJIT_CL_CREATE(clCreateCommandQueue, context.handle.get(), context.device, CL_QUEUE_PROFILING_ENABLE)) {
+    cl_.add_queue(queue_.get());
+  }
+  ~ClQueue() override {
+    if (cl_.is_inherited()) {
+      os::abandon(queue_.release());
+      return;
+    }
+    vendor::opencl().clFinish(queue_.get());  // Nothing could wait for its work afterwards.
+    cl_.remove_queue(queue_.get());
+  }
+
+  void* native() override { return queue_.get(); }
+
+  void synchronize() override {
+    KJIT_CL(clFinish, queue_.get());
+    cl_.check_status(queue_.get());
+  }
+
+  std::shared_ptr<Marker> record() override {
+    cl_event event = nullptr;
+    KJIT_CL(clEnqueueMarkerWithWaitList, queue_.get(), 0, nullptr, &event);
+    auto marker = std::make_shared<ClMarker>(cl_, event);
+    KJIT_CL(clFlush, queue_.get());  // Or another queue could wait for it for ever.
+    return marker;
+  }
+
+  void wait(Marker& marker) override {
+    KJIT_CL(clEnqueueBarrierWithWaitList, queue_.get(), 1, &static_cast<ClMarker&>(marker).event, nullptr);
+  }
+
+  void write(Location to, const void* from, std::size_t bytes) override { write_memory(queue_.get(), to, from, bytes); }
+
+  void read(void* to, Location from, std::size_t bytes) override {
+    read_memory(queue_.get(), to, from, bytes);
+    cl_.check_status(queue_.get());
+  }
+
+  void copy(Location to, Location from, std::size_t bytes) override {
+    if (cl_.has_svm) {
+      KJIT_CL(clEnqueueSVMMemcpy, queue_.get(), CL_FALSE, address_of(to), address_of(from), bytes, 0, nullptr, nullptr);
+    } else {
+      KJIT_CL(clEnqueueCopyBuffer, queue_.get(), ClAllocation::memory_of(from), ClAllocation::memory_of(to),
+              from.offset, to.offset, bytes, 0, nullptr, nullptr);
+    }
+  }
+
+  void clear(Location at, std::size_t bytes) override {
+    const cl_uchar zero = 0;
+    if (cl_.has_svm) {
+      KJIT_CL(clEnqueueSVMMemFill, queue_.get(), address_of(at), &zero, 1, bytes, 0, nullptr, nullptr);
+    } else {
+      KJIT_CL(clEnqueueFillBuffer, queue_.get(), ClAllocation::memory_of(at), &zero, 1, at.offset, bytes, 0, nullptr, nullptr);
+    }
+  }
+
+ private:
+  ClContext& cl_;
+  Owned<cl_command_queue> queue_;
+};
+
+}  // namespace
+
+std::shared_ptr<Queue> make_queue(ClContext& context) { return std::make_shared<ClQueue>(context); }
+
+void read_memory(cl_command_queue queue, void* to, Location from, std::size_t bytes) {
+  if (const void* address = address_of(from)) {
+    KJIT_CL(clEnqueueSVMMemcpy, queue, CL_TRUE, to, address, bytes, 0, nullptr, nullptr);
+  } else {
+    KJIT_CL(clEnqueueReadBuffer, queue, ClAllocation::memory_of(from), CL_TRUE, from.offset, bytes, to, 0, nullptr, nullptr);
+  }
+}
+
+void write_memory(cl_command_queue queue, Location to, const void* from, std::size_t bytes) {
+  if (void* address = address_of(to)) {
+    KJIT_CL(clEnqueueSVMMemcpy, queue, CL_TRUE, address, from, bytes, 0, nullptr, nullptr);
+  } else {
+    KJIT_CL(clEnqueueWriteBuffer, queue, ClAllocation::memory_of(to), CL_TRUE, to.offset, bytes, from, 0, nullptr, nullptr);
+    KJIT_CL(clFinish, queue);  // A blocking write promises only that the host's bytes were taken.
+  }
+}
+
+}  // namespace kjit::drivers::opencl

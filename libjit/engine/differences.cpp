@@ -1,0 +1,127 @@
+#include "engine/differences.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/text.h"
+#include "engine/freshness.h"
+
+namespace kjit::engine {
+namespace {
+
+class Sentences {
+ public:
+  void say(const auto&... parts) { list.push_back(concat(parts...)); }
+
+  void compare(std::string_view what, std::string_view now, std::string_view stored) {
+    const auto shown = [](std::string_view text) { return text.empty() ? "nothing" : in_quotes(text); };
+    if (now != stored) say(what, " is ", shown(now), "; the stored entry has ", shown(stored));
+  }
+
+  /// Calls `differs` for each name whose value is not the same in both.
+  template <class Value>
+  static void compare_named(const std::vector<std::pair<std::string, Value>>& now,
+                            const std::vector<std::pair<std::string, Value>>& stored,
+                            const auto& differs) {
+    std::map<std::string, std::pair<std::optional<Value>, std::optional<Value>>> both;
+    for (const auto& [name, value] : now) both[name].first = value;
+    for (const auto& [name, value] : stored) both[name].second = value;
+    for (const auto& [name, values] : both) {
+      if (values.first != values.second) differs(name, values.first, values.second);
+    }
+  }
+
+  std::vector<std::string> list;
+};
+
+void compare_source(Sentences& out, const std::string& now, const Bytes& stored) {
+  if (!stored) return out.say("the source differs");
+  const auto ours = split(now, '\n');
+  const auto theirs = split(*stored, '\n');
+  const auto [here, there] = std::ranges::mismatch(ours, theirs);
+  out.compare(concat("source line ", here - ours.begin() + 1), here != ours.end() ? *here : "",
+              there != theirs.end() ? *there : "");
+  if (here == ours.end() || there == theirs.end()) out.say("the source has another length");
+}
+
+void compare_specialization(Sentences& out, const Specialization& now, const Specialization& stored) {
+  std::vector<std::string> ours = now.arguments();
+  std::vector<std::string> theirs = stored.arguments();
+  ours.resize(std::max(ours.size(), theirs.size()));
+  theirs.resize(ours.size());
+  for (std::size_t i = 0; i < ours.size(); ++i) {
+    out.compare(concat("template argument ", i + 1), ours[i], theirs[i]);
+  }
+  Sentences::compare_named(now.defines(), stored.defines(), [&](const auto& name, auto a, auto b) {
+    out.compare("define " + name, a.value_or("not set"), b.value_or("not set"));
+  });
+}
+
+void compare_options(Sentences& out, const std::vector<std::string>& now,
+                     const std::vector<std::string>& stored) {
+  if (now == stored) return;
+  const std::set ours(now.begin(), now.end());
+  const std::set theirs(stored.begin(), stored.end());
+  if (ours == theirs) out.say("the options are in another order");
+  for (const std::string& option : ours) {
+    if (!theirs.contains(option)) out.say("option ", in_quotes(option), " is new");
+  }
+  for (const std::string& option : theirs) {
+    if (!ours.contains(option)) out.say("option ", in_quotes(option), " is no longer given");
+  }
+}
+
+void compare_recipe(Sentences& out, const Query& query, const cache::Recipe& stored, cache::Tier& tier) {
+  const cache::Recipe now = cache::recipe_of(query.request);
+  const auto on_off = [](bool value) { return value ? "on" : "off"; };
+  out.compare("the file name", now.file, stored.file);
+  out.compare("the language", name_of(now.language), name_of(stored.language));
+  out.compare("the entry", now.entry + join(now.names), stored.entry + join(stored.names));
+  out.compare("the debug setting", on_off(now.debug), on_off(stored.debug));
+  out.compare("the standard headers setting", on_off(now.standard_headers), on_off(stored.standard_headers));
+  out.compare("the number of include folders", concat(now.include_dirs), concat(stored.include_dirs));
+  if (now.source != stored.source) compare_source(out, query.source().source, tier.blob(stored.source));
+  compare_specialization(out, query.request.specialization, Specialization::parse(stored.specialization));
+  compare_options(out, now.options, stored.options);
+  Sentences::compare_named(now.headers, stored.headers, [&](const auto& name, auto, auto) {
+    out.say("the in-memory header ", in_quotes(name), " differs");
+  });
+}
+
+void compare_headers(Sentences& out, const std::vector<Dependency>& stored, const Query& query) {
+  const UserRoots& roots = query.source().roots;
+  const frontends::Setup* setup = query.toolchain ? &query.toolchain->setup : nullptr;
+  for (const Dependency& now : Freshness::changes(stored, roots, setup)) {
+    const std::string name = concat(now.root == Root::toolchain ? "the compiler's header " : "header ",
+                                    in_quotes(roots.folder(now.root).value_or("") + now.path));
+    const bool was_absent =
+        std::ranges::find(stored, Dependency{now.root, now.path, std::nullopt}) != stored.end();
+    out.say(name, was_absent ? " is new, and is found first" : now.content ? " has changed" : " is gone");
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> differences(const Query& query, const cache::Entry& entry,
+                                     cache::Tier& tier, bool any_compiler) {
+  Sentences out;
+  out.compare("the target", query.request.target.str(), entry.target);
+  compare_recipe(out, query, entry.recipe, tier);
+  compare_headers(out, entry.dependencies, query);
+
+  if (query.toolchain && query.toolchain->identity == entry.toolchain) {
+    if (const Bytes list = entry.toolchain_dependencies ? tier.blob(*entry.toolchain_dependencies) : nullptr) {
+      compare_headers(out, decode<std::vector<Dependency>>(*list), query);
+    }
+  } else if (!any_compiler && Target::parse(entry.target).backend() == query.request.target.backend()) {
+    out.say("the compiler is ", query.toolchain->name, "; the stored entry is from ",
+            query.toolchain->name == entry.compiler ? "another build of it, or of kjit" : entry.compiler);
+  }
+  if (entry.interface.min_driver > query.driver_version) {
+    out.say("the stored entry is from ", entry.compiler, ", which is newer than the driver");
+  }
+  return out.list;
+}
+
+}  // namespace kjit::engine

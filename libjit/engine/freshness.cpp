@@ -1,0 +1,144 @@
+#include "engine/freshness.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/limits.h"
+#include "os/files.h"
+
+namespace kjit::engine {
+
+/// Finds dependencies in their roots' folders.
+class Freshness::Files {
+ public:
+  Files(const UserRoots& roots, const frontends::Setup* setup,
+        std::span<const std::string> immutable_dirs = {})
+      : roots_(roots), setup_(setup), immutable_dirs_(immutable_dirs) {}
+
+  /// What stands for the file in a witness. Clears `is_settled` if that can't be trusted yet.
+  void append_state(const Dependency& dependency, std::string& states, bool& is_settled) {
+    const Folders& folders = folders_of(dependency.root);
+    if (folders.immutable && !contains(dependency.path, "..")) {
+      states += bytes_of(*folders.immutable);
+      return;
+    }
+    for (const os::Descriptor& dir : folders.open) {
+      if (const auto stamp = os::stamp_of(dependency.path.c_str(), dir)) {
+        is_settled = is_settled && !stamp->is_very_new();
+        states += bytes_of(*stamp);
+        return;
+      }
+    }
+    states += bytes_of(os::Stamp{});
+  }
+
+  std::optional<Digest> content(const Dependency& dependency) {
+    if (roots_.frozen && dependency.root != Root::toolchain) {
+      const HeaderText* header = roots_.find_frozen(dependency.root, dependency.path);
+      return header != nullptr ? std::optional(hash(header->text)) : std::nullopt;
+    }
+    for (const std::string& dir : folders_of(dependency.root).paths) {
+      const std::string path = concat(dir, '/', dependency.path);
+      // One that can't be read equals nothing that was ever stored.
+      if (os::stamp_of(path.c_str())) {
+        const auto bytes = os::read_file(path, limits::source_bytes + 1);
+        return bytes ? hash(*bytes) : Digest{};
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  struct Folders {
+    std::vector<std::string> paths;
+    std::vector<os::Descriptor> open;
+    std::optional<Digest> immutable;  ///< If they all are, a hash of where they are.
+  };
+
+  const Folders& folders_of(Root root) {
+    const auto [place, is_new] = folders_.try_emplace(root);
+    Folders& folders = place->second;
+    if (!is_new) return folders;
+    if (root == Root::toolchain && setup_ != nullptr) folders.paths = setup_->include_dirs;
+    if (auto dir = roots_.folder(root)) folders.paths.push_back(std::move(*dir));
+    for (const std::string& path : folders.paths) {
+      if (os::Descriptor dir = os::open_dir(path)) folders.open.push_back(std::move(dir));
+    }
+    if (immutable_dirs_.empty()) return folders;
+
+    std::vector<std::string> real;
+    for (const std::string& path : folders.paths) real.push_back(os::real_path(path) + '/');
+    const auto is_immutable = [&](const std::string& path) {
+      return std::ranges::any_of(immutable_dirs_, [&](const auto& dir) { return path.starts_with(dir); });
+    };
+    if (std::ranges::all_of(real, is_immutable)) folders.immutable = hash(encode(real));
+    return folders;
+  }
+
+  const UserRoots& roots_;
+  const frontends::Setup* setup_;
+  std::span<const std::string> immutable_dirs_;
+  std::map<Root, Folders> folders_;
+};
+
+Freshness::Freshness(const Config& config, cache::LocalTier& facts) : facts_(facts) {
+  for (const std::string& dir : config.immutable_dirs) {
+    if (const std::string real = os::real_path(dir); !real.empty()) immutable_dirs_.push_back(real + '/');
+  }
+}
+
+bool Freshness::holds(std::span<const Dependency> dependencies, Digest list, Files& files) {
+  // Stamps first: a file that changes after its stamp was taken has another at the next check.
+  std::string states(bytes_of(list));
+  states.reserve(sizeof list + dependencies.size() * sizeof(os::Stamp));
+  bool is_settled = true;
+  for (const Dependency& dependency : dependencies) files.append_state(dependency, states, is_settled);
+  const Digest witness = Hasher("witness").add("states", hash(states)).finish();
+  if (is_settled && facts_.recall(witness)) return true;
+
+  const auto is_same = [&](const Dependency& d) { return files.content(d) == d.content; };
+  if (!std::ranges::all_of(dependencies, is_same)) return false;
+  if (is_settled) facts_.remember(witness, "");
+  return true;
+}
+
+bool Freshness::holds(std::span<const Dependency> dependencies, const UserRoots& roots) {
+  if (dependencies.empty()) return true;
+  if (roots.frozen) return changes(dependencies, roots, nullptr).empty();
+  Encoder list;
+  for (const Dependency& dependency : dependencies) list(dependency);
+  Files files(roots, nullptr, immutable_dirs_);
+  return holds(dependencies, hash(list.take()), files);
+}
+
+bool Freshness::holds(Digest list, cache::Tier& tier, const frontends::Toolchain& toolchain) {
+  const Digest checked =
+      Hasher("checked").add("list", list).add("in", encode(toolchain.setup.include_dirs)).finish();
+  if (const std::lock_guard lock(mutex_); checked_.contains(checked)) return true;
+
+  const Bytes bytes = tier.blob(list);
+  const UserRoots none;
+  Files files(none, &toolchain.setup, immutable_dirs_);
+  if (!bytes || !holds(decode<std::vector<Dependency>>(*bytes), list, files)) return false;
+  const std::lock_guard lock(mutex_);
+  checked_.insert(checked);
+  return true;
+}
+
+void Freshness::forget() {
+  const std::lock_guard lock(mutex_);
+  checked_.clear();
+}
+
+std::vector<Dependency> Freshness::changes(std::span<const Dependency> dependencies,
+                                           const UserRoots& roots, const frontends::Setup* setup) {
+  Files files(roots, setup);
+  std::vector<Dependency> changed;
+  for (const Dependency& dependency : dependencies) {
+    const auto now = files.content(dependency);
+    if (now != dependency.content) changed.push_back({dependency.root, dependency.path, now});
+  }
+  return changed;
+}
+
+}  // namespace kjit::engine

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <mutex>
+#include <span>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "cache/local_tier.h"
+#include "frontends/toolchain.h"
+
+namespace kjit::engine {
+
+/// Tells whether the files that an entry was built from are still the same.
+///
+/// Hashing them is the proof. Once it has held, the cache keeps a witness: one hash of all their
+/// stamps. While that still comes out the same, a check is one `stat` a file and one look-up.
+class Freshness {
+ public:
+  Freshness(const Config& config, cache::LocalTier& facts);
+
+  /// Looks at the user's roots at every call.
+  bool holds(std::span<const Dependency> dependencies, const UserRoots& roots);
+  /// Looks at the toolchain's once, until `forget`.
+  bool holds(Digest list, cache::Tier& tier, const frontends::Toolchain& toolchain);
+  void forget();
+
+  /// Those that differ, each with what it is now.
+  static std::vector<Dependency> changes(std::span<const Dependency> dependencies,
+                                         const UserRoots& roots, const frontends::Setup* setup);
+
+ private:
+  class Files;
+  bool holds(std::span<const Dependency> dependencies, Digest list, Files& files);
+
+  std::vector<std::string> immutable_dirs_;
+  cache::LocalTier& facts_;
+  std::mutex mutex_;
+  std::unordered_set<Digest, DigestHash> checked_;
+};
+
+}  // namespace kjit::engine

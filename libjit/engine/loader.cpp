@@ -1,0 +1,143 @@
+#include "engine/loader.h"
+
+#include "core/architecture.h"
+#include "drivers/module_data.h"
+
+namespace kjit::engine {
+namespace {
+
+using drivers::DeviceCompiler;
+
+/// The request for an OpenCL device's own binary.
+Request device_build_of(const Binary& binary, const drivers::Context& context, DeviceCompiler::Input input) {
+  const Request* recipe = binary.recipe();
+  if (input != DeviceCompiler::Input::source) {
+    TemplateData data{
+        .stage = input == DeviceCompiler::Input::spirv ? Stage::device_from_spirv : Stage::device_from_spir,
+        .source = std::string(binary.code()),
+        .entry = binary.kernels().size() == 1 ? binary.kernels()[0].name : "",
+        .options = {.name = "SPIR-V", .language = Language::opencl}};
+    return {seal(std::move(data)), {}, device_build_target()};
+  }
+  if (recipe == nullptr || data_of(recipe->source).language() != Language::opencl) {
+    throw DeviceError(concat(context.info().id, " (", context.info().name,
+                             ") takes neither SPIR-V nor SPIR, so it runs only OpenCL C source"));
+  }
+  TemplateData data = data_of(recipe->source);
+  data.stage = Stage::device_from_source;
+  return {seal(std::move(data)), recipe->specialization, device_build_target()};
+}
+
+void check_loadable(const Binary& binary, const drivers::Context& context) {
+  if (binary.format() == Format::lto_ir || binary.format() == Format::device_binary) {
+    throw InvalidArgument(concat("can't load ", name_of(binary.format()), " as it is",
+                                 binary.format() == Format::lto_ir ? "; link it first" : ""));
+  }
+  if (!can_run(context.target(), binary.target())) {
+    throw InvalidArgument(concat("a binary for ", binary.target().str(), " can't run on ",
+                                 context.info().id, ", which is ", context.target().str()));
+  }
+}
+
+}  // namespace
+
+Module Loader::obtain(const Template& source, const Specialization& specialization, const Device& device) {
+  const drivers::Context& context = *Access::data(device);
+  context.check_process();
+  const Binary binary = binary_for(source, specialization, context, std::nullopt);
+  try {
+    return load(binary, device);
+  } catch (const drivers::Refused& error) {
+    if (binary.origin() == Origin::compiled || pipeline_.config.compile == CompilePolicy::forbid ||
+        context.device_compiler() != nullptr) {
+      throw;
+    }
+    pipeline_.log.warn("building ", binary.recipe()->str(), " again: ", error.what());
+  }
+  return load(binary_for(source, specialization, context, data_of(binary).code_digest), device);
+}
+
+Binary Loader::binary_for(const Template& source, const Specialization& specialization,
+                          const drivers::Context& context, std::optional<Digest> refused) {
+  Request request{source, specialization, context.target()};
+  const auto query_with = [&](ToolchainPtr toolchain) {
+    Query query(request, std::move(toolchain));
+    query.driver_version = context.driver_version();
+    query.refused = refused;
+    return query;
+  };
+
+  // Look first, since choosing a compiler may start one.
+  const ToolchainPtr likely = pipeline_.compilers.likely(context.target());
+  Counter miss = nullptr;
+  if (auto hit = pipeline_.find(query_with(likely), miss)) return std::move(*hit);
+  if (pipeline_.lookup.is_lenient(query_with(likely))) {
+    for (const Target& target : runnable_targets(context.target())) {
+      request.target = target;
+      Query second_best = query_with(likely);
+      second_best.only_lenient_tiers = true;
+      Counter ignored = nullptr;
+      if (auto hit = pipeline_.find(second_best, ignored)) return std::move(*hit);
+    }
+  }
+
+  request.target = context.target();
+  if (pipeline_.config.compile == CompilePolicy::forbid) return pipeline_.obtain(query_with(likely), miss);
+  auto [toolchain, target] = pipeline_.compilers.choose(context.target(), context.driver_version());
+  request.target = std::move(target);
+  return pipeline_.obtain(query_with(std::move(toolchain)), miss);
+}
+
+std::shared_ptr<Loader::Loaded> Loader::place_for(const Binary& binary, const drivers::Context& context) {
+  const BinaryData& data = data_of(binary);
+  Hasher name("loaded");
+  name.add("device", context.digest()).add("code", data.code_digest);
+  if (data.interface.has_state) name.add("key", data.key);
+
+  const std::lock_guard lock(mutex_);
+  if (loaded_.size() >= next_sweep_) {
+    std::erase_if(loaded_, [](const auto& known) {
+      if (known.second.use_count() > 1) return false;
+      const std::lock_guard idle(known.second->mutex);
+      return known.second->program.expired();
+    });
+    next_sweep_ = 2 * loaded_.size() + 64;
+  }
+  std::shared_ptr<Loaded>& place = loaded_[name.finish()];
+  if (!place) place = std::make_shared<Loaded>();
+  return place;
+}
+
+Module Loader::load(const Binary& binary, const Device& device) {
+  drivers::Context& context = *Access::data(device);
+  context.check_process();
+  check_loadable(binary, context);
+
+  const std::shared_ptr<Loaded> place = place_for(binary, context);
+  const std::lock_guard lock(place->mutex);
+  std::shared_ptr<drivers::Program> program = place->program.lock();
+  if (!program) {
+    place->program = program = load_program(binary, context);
+    if (data_of(binary).interface.has_state) place->kept = program;
+  }
+  return Access::make<Module>(std::make_shared<const ModuleData>(ModuleData{binary, device, program}));
+}
+
+std::shared_ptr<drivers::Program> Loader::load_program(const Binary& binary, drivers::Context& context) {
+  const DeviceCompiler* compiler = context.device_compiler();
+  if (compiler == nullptr) return context.load(binary, {});
+
+  const Request request = device_build_of(binary, context, compiler->input);
+  Query query(request, pipeline_.compilers.for_opencl_device(compiler->build_name, compiler->library));
+  const Binary built = pipeline_.obtain(query);
+  try {
+    return context.load(binary, built.code());
+  } catch (const drivers::Refused& error) {
+    if (built.origin() == Origin::compiled) throw;
+    pipeline_.log.warn("building ", request.str(), " again: ", error.what());
+  }
+  query.refused = data_of(built).code_digest;
+  return context.load(binary, pipeline_.obtain(query).code());
+}
+
+}  // namespace kjit::engine

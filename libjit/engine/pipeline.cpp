@@ -1,0 +1,206 @@
+#include "engine/pipeline.h"
+
+#include "engine/products.h"
+#include "frontends/jobs.h"
+
+namespace kjit::engine {
+namespace {
+
+/// Device builds share one target, so their toolchain is what places them.
+Digest memory_key(const Query& query) {
+  return engine::memory_key(query.request.source, query.request.specialization,
+                            is_device_build(query.source().stage) ? query.toolchain->identity
+                                                                  : Access::digest(query.request.target));
+}
+
+/// Variables would be shared between requests, and a helper that several kernels call may no longer
+/// be inlined.
+bool keeps_meaning_and_speed(const frontends::Reply& batch) {
+  return !batch.separate.empty() || (!batch.interface.has_state && !batch.has_calls);
+}
+
+}  // namespace
+
+Pipeline::Pipeline(Config settings)
+    : config(std::move(settings)),
+      log(config),
+      memory(config.max_memory_entries),
+      local(config, log),
+      compilers(config, log, local),
+      lookup(config, log, local),
+      claims(config, log, local, leases),
+      slots(config, log, leases),
+      churn_(log) {}
+
+Pipeline::~Pipeline() { stats(); }
+
+Binary Pipeline::obtain(const Request& request, Caller caller) {
+  Query query(request, compilers.likely(request.target));
+  Counter miss = nullptr;
+  if (auto hit = find(query, miss)) return std::move(*hit);
+
+  frontends::check_request(request);
+  if (config.compile != CompilePolicy::forbid) query.toolchain = compilers.choose(request.target);
+  return claim_and_build(query, miss, caller);
+}
+
+Binary Pipeline::obtain(const Query& query, Counter miss) {
+  if (auto hit = find(query, miss)) return std::move(*hit);
+  frontends::check_request(query.request);
+  return claim_and_build(query, miss, {});
+}
+
+std::optional<Binary> Pipeline::find(const Query& query, Counter& miss) {
+  const bool is_counted = !is_device_build(query.source().stage);
+  const auto held = std::static_pointer_cast<const BinaryData>(memory.peek(memory_key(query)));
+  if (held && query.accepts(held->code_digest, held->interface)) {
+    if (is_counted) local.count(&Stats::memory_hits);
+    return Access::make<Binary>(held);
+  }
+
+  Lookup::Result found = lookup.find(query);
+  if (found.tier == nullptr) {
+    if (miss == nullptr || found.miss != &Stats::misses_new) miss = found.miss;
+    return std::nullopt;
+  }
+  const Origin origin = found.tier->origin();
+  if (origin == Origin::disk) local.note_hit(found.hit);
+  if (is_counted) local.count(origin == Origin::disk ? &Stats::disk_hits : &Stats::bundle_hits);
+  local.count(&Stats::saved_microseconds, found.hit.entry.compile_microseconds);
+  if (log.enabled(LogLevel::debug)) log.debug(name_of(origin), " hit: ", query.request.str());
+  return deliver(query, std::move(found.hit.entry), std::move(found.hit.code), origin,
+                 [&](Digest digest) { return found.tier->blob(digest); });
+}
+
+void Pipeline::admit(const Query& query) {
+  if (config.compile == CompilePolicy::allow && !log.enabled(LogLevel::info)) return;
+  const std::string why =
+      concat(query.request.str(), " is not cached: ", join(lookup.reasons(query), "; and "));
+  switch (config.compile) {
+    case CompilePolicy::forbid: throw CompileForbidden(why + ". KJIT_COMPILE forbids compiling it");
+    case CompilePolicy::warn: return log.warn(why);
+    case CompilePolicy::allow: return log.info(why);
+  }
+}
+
+Binary Pipeline::claim_and_build(const Query& query, Counter miss, Caller caller) {
+  // A device build is how an OpenCL driver loads a binary, so no policy applies to it.
+  const bool is_compile = !is_device_build(query.source().stage);
+  std::unique_ptr<Claims::Claim> claim;
+  if (!is_compile || config.compile != CompilePolicy::forbid) {
+    claim = claims.acquire(query, caller);
+    if (auto hit = find(query, miss)) return std::move(*hit);
+  }
+  if (is_compile) {
+    local.count(miss);
+    admit(query);
+    if (!caller.is_background()) churn_.note_compile(query.request);
+  }
+
+  if (caller.compiled != nullptr) *caller.compiled = true;
+  const Slots::Slot slot = slots.acquire(caller);
+  const auto share = [&](const auto& error) {
+    local.count(&Stats::failures);
+    claim->fail(Failure::of(query.source().identity, error));
+  };
+  try {
+    return build(std::array{&query}, caller).at(0);
+  } catch (const CompileError& error) {
+    share(error);
+    throw;
+  } catch (const CompilerFailure& error) {
+    share(error);
+    throw;
+  }
+}
+
+frontends::Reply Pipeline::run(const Query& query, frontends::Job& job, Caller caller) {
+  const std::string name = query.request.str();
+  const auto run_on = [&](const frontends::Toolchain& toolchain) {
+    frontends::Reply reply = compilers.run(toolchain, job, caller, concat(toolchain.name, " to build ", name));
+    if (reply.verdict != frontends::Verdict::built) throw explain_rejection(query.request, job, reply);
+    return reply;
+  };
+  try {
+    if (job.task == frontends::Task::build_spir) {
+      job.task = frontends::Task::to_spir;
+      job.source = run_on(*compilers.choose(Target::parse("spirv64"))).code;
+      job.task = frontends::Task::build_spir;
+    }
+    return run_on(*query.toolchain);
+  } catch (const CompilerFailure& error) {
+    throw CompilerFailure(error.cause(), concat("can't compile ", name, ": ", error.what()));
+  }
+}
+
+std::vector<Binary> Pipeline::build(std::span<const Query* const> queries, Caller caller) {
+  std::vector<const Request*> requests;
+  for (const Query* query : queries) requests.push_back(&query->request);
+  const Query& first = *queries.front();
+  frontends::Job job = frontends::make_job(requests);
+  job.mount = sources_dir(first);
+
+  const auto start = os::Clock::now();
+  frontends::Reply reply = run(first, job, caller);
+  const auto time = std::chrono::duration_cast<std::chrono::microseconds>(os::Clock::now() - start);
+  local.count(&Stats::compile_microseconds, static_cast<std::uint64_t>(time.count()));
+  if (job.is_batch && !keeps_meaning_and_speed(reply)) return {};
+  local.count(is_device_build(first.source().stage) ? &Stats::device_builds : &Stats::compiles, queries.size());
+  log.info("compiled ", first.request.str(), job.is_batch ? concat(" and ", queries.size() - 1, " more") : "",
+           " in ", time.count() / 1000, " ms");
+
+  Products products = products_of(queries, job, std::move(reply), time);
+  local.store(products.entries, products.blobs);
+  std::vector<Binary> binaries;
+  for (std::size_t i = 0; i < queries.size(); ++i) {
+    Bytes code = products.blobs.at(products.entries[i].code);
+    binaries.push_back(deliver(*queries[i], std::move(products.entries[i]), std::move(code), Origin::compiled,
+                               [&](Digest digest) { return products.blobs.at(digest); }));
+  }
+  return binaries;
+}
+
+/// Empty unless the request is for debugging.
+std::string Pipeline::sources_dir(const Query& query) {
+  if (!query.source().options.debug) return "";
+  return local.subfolder("sources/" + query.key.str());
+}
+
+Binary Pipeline::deliver(const Query& query, cache::Entry entry, Bytes code, Origin origin,
+                         const cache::ReadBlob& read_blob) {
+  try {
+    if (const std::string dir = sources_dir(query); !dir.empty()) write_sources(dir, entry, read_blob);
+  } catch (const os::SystemError& error) {
+    log.warn("debuggers won't find the source: ", error.what());
+  }
+  const Request& request = query.request;
+  Binary binary = cache::to_binary(std::move(entry), std::move(code), origin, request.target,
+                                   query.source().stage == Stage::compile ? std::optional(request) : std::nullopt);
+  memory.insert(memory_key(query), Access::data(binary));
+  return binary;
+}
+
+Explanation Pipeline::explain(const Request& request, bool with_reasons) {
+  frontends::check_request(request);
+  Query query(request, compilers.likely(request.target));
+  Lookup::Result found = lookup.find(query);
+  if (found.tier == nullptr && query.toolchain && config.compile != CompilePolicy::forbid) {
+    query.toolchain = compilers.choose(request.target);
+    found = lookup.find(query);
+  }
+  if (found.tier != nullptr) return {query.key, found.tier->origin()};
+  return {query.key, std::nullopt, with_reasons ? lookup.reasons(query) : std::vector<std::string>{}};
+}
+
+Stats Pipeline::stats() {
+  local.count(&Stats::memory_hits, memory.take_hits());
+  return local.stats();
+}
+
+void Pipeline::refresh() {
+  compilers.forget();
+  lookup.forget();
+  memory.clear();
+}
+
+}  // namespace kjit::engine

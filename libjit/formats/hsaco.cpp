@@ -1,0 +1,86 @@
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "core/text.h"
+#include "formats/elf.h"
+#include "formats/inspect.h"
+
+// The metadata is described in LLVM's "User Guide for AMDGPU Backend", code object V4 and later.
+namespace kjit::formats {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr unsigned metadata_note = 32;
+
+/// Stops a parse that nests so deeply that it would overflow the stack.
+class ShallowParser : public nlohmann::detail::json_sax_dom_parser<Json> {
+ public:
+  using json_sax_dom_parser::json_sax_dom_parser;
+  bool start_object(std::size_t) { return enter() && json_sax_dom_parser::start_object(unsized); }
+  bool start_array(std::size_t) { return enter() && json_sax_dom_parser::start_array(unsized); }
+  bool end_object() { return leave() && json_sax_dom_parser::end_object(); }
+  bool end_array() { return leave() && json_sax_dom_parser::end_array(); }
+
+ private:
+  static constexpr std::size_t unsized = static_cast<std::size_t>(-1);
+  bool enter() { return ++depth_ < 16; }
+  bool leave() { return depth_-- > 0; }
+  int depth_ = 0;
+};
+
+KernelInfo read_kernel(const Json& description) {
+  KernelInfo kernel = kernel_named(description.at(".name").get<std::string>());
+  kernel.resources = {.registers = description.value(".vgpr_count", 0U),
+                      .shared_bytes = description.value(".group_segment_fixed_size", 0U),
+                      .stack_bytes = description.value(".private_segment_fixed_size", 0U),
+                      .max_threads = description.value(".max_flat_workgroup_size", 0U)};
+  for (const Json& argument : description.value(".args", Json::array())) {
+    const auto kind = argument.at(".value_kind").get<std::string>();
+    if (kind.starts_with("hidden_")) continue;
+    kernel.parameters.push_back(
+        {.kind = kind == "global_buffer" ? Parameter::Kind::pointer : Parameter::Kind::unknown,
+         .size = argument.at(".size").get<std::uint32_t>(),
+         .is_const = kind == "global_buffer" && argument.value(".is_const", false)});
+  }
+  return kernel;
+}
+
+Contents read_metadata(std::string_view note) try {
+  Json metadata;
+  ShallowParser parser(metadata);
+  if (!Json::sax_parse(note, &parser, Json::input_format_t::msgpack)) {
+    throw Malformed("the hsaco's metadata nests too deeply");
+  }
+  const auto triple = metadata.at("amdhsa.target").get<std::string>();
+  Contents contents{.target = triple.substr(std::min(triple.find("gfx"), triple.size())),
+                    .interface = {.format = Format::hsaco}};
+  for (const Json& kernel : metadata.at("amdhsa.kernels")) {
+    contents.interface.kernels.push_back(read_kernel(kernel));
+  }
+  return contents;
+} catch (const Json::exception& error) {
+  throw Malformed(concat("the hsaco's metadata can't be read: ", error.what()));
+}
+
+}  // namespace
+
+Contents read_hsaco(std::string_view bytes) {
+  const Elf elf(bytes);
+  const auto note = elf.note("AMDGPU", metadata_note);
+  if (!note) throw Malformed("the hsaco has no metadata; it must be code object V4 or later");
+  Contents contents = read_metadata(*note);
+
+  std::set<std::string_view> kernels;
+  for (const KernelInfo& kernel : contents.interface.kernels) kernels.insert(kernel.lowered_name);
+  for (const Elf::Symbol& symbol : elf.symbols(SHT_SYMTAB)) {
+    if (symbol.section == nullptr || symbol.name.ends_with(".kd")) continue;
+    if (symbol.type == STT_OBJECT) add_variable(contents.interface, symbol.name, symbol.size);
+    if (symbol.type == STT_FUNC && !kernels.contains(symbol.name)) {
+      contents.has_calls |= !is_library_function(symbol.name);
+    }
+  }
+  return contents;
+}
+
+}  // namespace kjit::formats

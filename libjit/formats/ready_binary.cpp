@@ -1,0 +1,45 @@
+#include <kjit/binary.h>
+
+#include "core/binary_data.h"
+#include "core/hash.h"
+#include "core/limits.h"
+#include "core/text.h"
+#include "formats/elf.h"
+#include "formats/inspect.h"
+#include "os/files.h"
+
+namespace kjit {
+namespace {
+
+formats::Contents inspect(std::string_view bytes) {
+  if (bytes.starts_with("\x03\x02\x23\x07")) return formats::read_spirv(bytes);
+  if (formats::Elf::matches(bytes)) {
+    const unsigned machine = formats::read_at<Elf64_Ehdr>(bytes, 0).e_machine;
+    if (machine == EM_CUDA) return formats::read_cubin(bytes);
+    if (machine == EM_AMDGPU) return formats::read_hsaco(bytes);
+  }
+  throw Malformed("it is not a cubin, an hsaco or SPIR-V; PTX and source go in a Template");
+}
+
+Binary load(std::string bytes, std::string_view name) try {
+  formats::Contents contents = inspect(bytes);
+  const Digest digest = hash(bytes);
+  return seal(BinaryData{.key = {digest},
+                         .target = Target::parse(contents.target),
+                         .origin = Origin::file,
+                         .code = std::make_shared<const std::string>(std::move(bytes)),
+                         .code_digest = digest,
+                         .interface = std::move(contents.interface)});
+} catch (const Malformed& error) {
+  throw InvalidArgument(concat("can't load ", name, ": ", error.what()));
+}
+
+}  // namespace
+
+Binary Binary::from_bytes(std::string bytes) { return load(std::move(bytes), "the binary"); }
+
+Binary Binary::from_file(const std::string& path) {
+  return load(os::read_user_file(path, limits::binary_bytes), in_quotes(path));
+}
+
+}  // namespace kjit

@@ -1,0 +1,58 @@
+// What NVRTC has built in, and both hipRTC and plain clang lack.
+#pragma once
+
+#ifndef NULL
+#define NULL __null
+#endif
+#ifndef __KJIT_HIP_SOURCE
+#define __CUDACC__ 1
+#endif
+#define __grid_constant__
+#define __builtin_align__(n) __attribute__((aligned(n)))
+#define __KJIT_INLINE __host__ __device__ inline __attribute__((always_inline))
+
+typedef __PTRDIFF_TYPE__ ptrdiff_t;
+
+namespace __kjit {
+
+template <class To, class From>
+__KJIT_INLINE constexpr To bits_as(From value) {
+  return __builtin_bit_cast(To, value);
+}
+
+template <bool>
+struct only_if {};
+template <>
+struct only_if<true> {
+  using type = int;
+};
+
+}  // namespace __kjit
+
+// A template yields to a function of the same signature, which some versions of hipRTC have.
+template <class = void>
+__KJIT_INLINE int __dp4a(int a, int b, int sum) {
+  for (int i = 0; i < 32; i += 8) sum += (signed char)(a >> i) * (signed char)(b >> i);
+  return sum;
+}
+template <class = void>
+__KJIT_INLINE unsigned __dp4a(unsigned a, unsigned b, unsigned sum) {
+  for (int i = 0; i < 32; i += 8) sum += (a >> i & 255) * (b >> i & 255);
+  return sum;
+}
+template <class = void>
+__KJIT_INLINE void __nanosleep(unsigned) {}  // CUDA allows any sleep from zero up.
+
+#define __KJIT_CACHE_HINT(load, store)                 \
+  template <class T>                                   \
+  __KJIT_INLINE T load(const T* address) {             \
+    return *address;                                   \
+  }                                                    \
+  template <class T, class Value>                      \
+  __KJIT_INLINE void store(T* address, Value value) { \
+    *address = value;                                  \
+  }
+__KJIT_CACHE_HINT(__ldg, __stwb)
+__KJIT_CACHE_HINT(__ldcs, __stcs)
+__KJIT_CACHE_HINT(__ldca, __stwt)
+__KJIT_CACHE_HINT(__ldcg, __stcg)

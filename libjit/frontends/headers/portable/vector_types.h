@@ -1,0 +1,3 @@
+#pragma once
+
+#include "../standard/cuda_runtime.h"

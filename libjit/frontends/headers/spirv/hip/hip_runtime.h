@@ -1,0 +1,3 @@
+#pragma once
+
+#include "../../kjit/hip_names.h"

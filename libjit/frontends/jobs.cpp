@@ -1,0 +1,111 @@
+#include "frontends/jobs.h"
+
+#include <algorithm>
+
+#include "core/architecture.h"
+#include "core/dtypes.h"
+#include "core/specialization_text.h"
+#include "core/template_data.h"
+#include "core/text.h"
+
+namespace kjit::frontends {
+namespace {
+
+/// An item of a specialization in the kernel's language. Adds the header that it needs.
+std::string spell(std::string_view item, Language language, std::vector<std::string>& headers) {
+  if (const auto verbatim = unquote_value(item)) return *verbatim;
+  if (const auto dtype = dtype_named(item)) {
+    const DTypeInfo& info = info_of(*dtype);
+    if (language == Language::opencl && info.opencl_type.empty()) {
+      throw InvalidArgument(concat("OpenCL C has no ", item, "; CUDA C++ has, on every back end"));
+    }
+    if (language == Language::opencl) return std::string(info.opencl_type);
+    if (!info.cuda_header.empty() && std::ranges::find(headers, info.cuda_header) == headers.end()) {
+      headers.emplace_back(info.cuda_header);
+    }
+    return std::string(info.cuda_type);
+  }
+  if (const auto shape = item.starts_with('[') ? shape_from(item) : std::nullopt) {
+    return language == Language::cuda ? concat("::kjit::Shape<", join(*shape), '>') : join(*shape);
+  }
+  // Neither is a valid literal of a signed type.
+  if (item == "-9223372036854775808") return "(-9223372036854775807LL - 1)";
+  const bool needs_suffix = to_number<std::uint64_t>(item) && !to_number<std::int64_t>(item);
+  return concat(item, needs_suffix ? "ULL" : "");
+}
+
+std::string name_expression(const Request& request, std::vector<std::string>& headers) {
+  const std::vector<std::string> arguments = request.specialization.arguments();
+  if (arguments.empty()) return request.source.entry();
+  const auto spelled = [&](const std::string& item) { return spell(item, Language::cuda, headers); };
+  return concat(request.source.entry(), '<', join(arguments, ", ", spelled), '>');
+}
+
+Task task_for(Stage stage) {
+  switch (stage) {
+    case Stage::link: return Task::link;
+    case Stage::device_from_spirv: return Task::build_spirv;
+    case Stage::device_from_spir: return Task::build_spir;
+    default: return Task::compile;
+  }
+}
+
+}  // namespace
+
+void check_request(const Request& request) {
+  const TemplateData& source = data_of(request.source);
+  const auto refuse = [&](std::string_view why) {
+    throw InvalidArgument(concat(request.str(), ": ", why));
+  };
+  const auto cuda = CudaArchitecture::parse(request.target.str());
+  if (source.language() == Language::opencl && request.target.backend() != Backend::opencl) {
+    refuse("OpenCL C builds only for spirv64");
+  }
+  if (source.language() == Language::ptx && (!cuda || cuda->is_ptx)) {
+    refuse("PTX and relocatable code build only for sm_ targets");
+  }
+  if (source.language() == Language::ptx && !request.specialization.text().empty()) {
+    refuse("PTX takes no template arguments or defines");
+  }
+  if (request.specialization.arguments().empty()) return;
+  if (source.language() != Language::cuda) refuse("OpenCL C has no templates; use defines");
+  if (source.entry.empty()) refuse("template arguments need the name of a kernel, as the entry");
+}
+
+bool can_share_compile(const Request& request) {
+  const TemplateData& source = data_of(request.source);
+  // Relocatable code is linked later, where its neighbours would be defined twice.
+  const auto links_later = [](std::string_view option) {
+    return contains(option, "rdc") || contains(option, "relocatable") || contains(option, "lto") ||
+           contains(option, "dlink") || option == "-dc" || option == "--device-c";
+  };
+  return !request.specialization.arguments().empty() && !source.options.debug &&
+         std::ranges::none_of(source.options.options, links_later);
+}
+
+Job make_job(std::span<const Request* const> requests) {
+  const Request& first = *requests.front();
+  const TemplateData& source = data_of(first.source);
+  Job job{.task = task_for(source.stage),
+          .language = source.language(),
+          .target = first.target.str(),
+          .name = source.options.name,
+          .source = source.source,
+          .headers = {source.options.headers.begin(), source.options.headers.end()},
+          .roots = source.roots,
+          .options = source.options.options,
+          .kernels = source.names,
+          .standard_headers = source.options.standard_headers,
+          .debug = source.options.debug,
+ .is_batch = requests.size() > 1};
+  for (const auto& [name, value] : first.specialization.defines()) {
+    job.defines.emplace_back(name, spell(value, job.language, job.define_headers));
+  }
+  if (source.entry.empty()) return job;
+  for (const Request* request : requests) {
+    job.kernels.push_back(name_expression(*request, job.argument_headers));
+  }
+  return job;
+}
+
+}  // namespace kjit::frontends

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/hash.h"
+#include "frontends/toolchain.h"
+
+namespace kjit::frontends {
+
+/// Adds a library's exact build to `identity`, with the compiler libraries that it needs.
+void add_build(Hasher& identity, const std::string& library, const HashFile& hash_file);
+
+/// Adds only the compiler libraries that a program or library needs.
+void add_needed_builds(Hasher& identity, const std::string& path, const HashFile& hash_file);
+
+}  // namespace kjit::frontends

@@ -1,0 +1,186 @@
+#include "frontends/pool.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/text.h"
+#include "os/channel.h"
+#include "os/environment.h"
+#include "os/folders.h"
+#include "os/process.h"
+
+namespace kjit::frontends {
+namespace {
+
+using namespace std::chrono_literals;
+using Cause = CompilerFailure::Cause;
+
+/// A compiler gets almost nothing, so that no variable changes its output unseen. An OpenCL driver
+/// needs the host's settings to find the same device, and those that matter are in its identity.
+std::vector<std::string> worker_environment(Compiler compiler, const std::string& scratch) {
+  std::vector<std::string> kept{"TMPDIR=" + scratch, "TZ=UTC0", "LC_ALL=C"};
+  for (std::string& variable : os::environment()) {
+    const auto has = [&](std::string_view prefix) { return variable.starts_with(prefix); };
+    const bool wanted =
+        compiler == Compiler::opencl_driver
+            ? !std::ranges::any_of(std::array{"KJIT_", "AWS_", "TMPDIR=", "TZ=", "LC_ALL="}, has)
+            : std::ranges::any_of(std::array{"LD_LIBRARY_PATH=", "ASAN_", "TSAN_", "UBSAN_"}, has);
+    if (wanted) kept.push_back(std::move(variable));
+  }
+  if (compiler == Compiler::hiprtc) {
+    // Or else it adds include folders of its own, behind kjit's back.
+    kept.insert(kept.end(), {"ROCM_PATH=" + scratch, "HIP_PATH=" + scratch, "AMD_COMGR_CACHE=0"});
+  }
+  return kept;
+}
+
+std::string program_for(const Toolchain& toolchain) {
+  std::string program = worker_program(toolchain.setup.compiler);
+  if (!program.empty()) return program;
+  throw ToolchainError(concat("kjit's worker programs are not in ", join(worker_dirs(), " or "),
+                              "; set KJIT_WORKER_DIR to their folder"));
+}
+
+}  // namespace
+
+class Pool::Worker {
+ public:
+  Worker(const Toolchain& toolchain, const std::string& last_resort_dir)
+      : Worker(toolchain, last_resort_dir, os::Channel::pair()) {}
+
+  bool serves(const Toolchain& toolchain) const { return encode(toolchain.setup) == setup_; }
+  bool is_gone() const { return channel_.is_closed(0ms); }
+  bool is_bloated(const Limits& limits) const { return peak_bytes_ > limits.memory_bytes / 2; }
+  os::Clock::duration idle_time() const { return os::Clock::now() - idle_since_; }
+
+  Reply run(const Job& job, const Limits& limits, const std::function<void()>& while_waiting) {
+    const auto deadline = os::deadline_after(limits.compile_time);
+    channel_.post(encode(job));
+    for (auto next_check = os::Clock::now() + check_interval;;) {
+      const os::Channel::State state = channel_.exchange(check_interval);
+      if (state == os::Channel::State::received) return take_reply();
+      if (state == os::Channel::State::closed) report_crash();
+      const auto now = os::Clock::now();
+      if (now < next_check) continue;
+      next_check = now + check_interval;
+      enforce(limits, now > deadline);
+      while_waiting();
+    }
+  }
+
+ private:
+  static constexpr std::chrono::milliseconds check_interval{20};
+
+  Worker(const Toolchain& toolchain, const std::string& last_resort_dir,
+         std::pair<os::Descriptor, os::Descriptor> ends)
+      : name_(toolchain.name),
+        setup_(encode(toolchain.setup)),
+        scratch_(last_resort_dir),
+        process_({program_for(toolchain)},
+                 worker_environment(toolchain.setup.compiler, scratch_.path()), ends.second),
+        channel_(std::move(ends.first)) {
+    Setup setup = toolchain.setup;
+    setup.revision = revision;
+    setup.scratch_dir = scratch_.path();
+    channel_.post(encode(setup));
+  }
+
+  Reply take_reply() {
+    idle_since_ = os::Clock::now();
+    const std::string printed = process_.take_output();
+    try {
+      auto reply = decode<Reply>(channel_.take_message());
+      if (reply.verdict != Verdict::built && !contains(reply.log, printed)) reply.log += printed;
+      return reply;
+    } catch (const Malformed&) {
+      throw ToolchainError("the worker program is from another build of kjit; install them together");
+    }
+  }
+
+  [[noreturn]] void report_crash() {
+    const std::string how = process_.end();
+    throw CompilerFailure(Cause::crash,
+                          concat(name_, " crashed (", how,
+                                 "); this is the compiler's fault, so try another version of it\n",
+                                 process_.take_output().substr(0, 4000)));
+  }
+
+  void enforce(const Limits& limits, bool is_late) {
+    peak_bytes_ = std::max(peak_bytes_, process_.resident_bytes());
+    if (peak_bytes_ > limits.memory_bytes) {
+      throw CompilerFailure(Cause::memory,
+                            concat(name_, " passed its memory cap of ", limits.memory_bytes / 1000000,
+                                   " MB; if the kernel needs more, raise KJIT_COMPILE_MEMORY"));
+    }
+    if (is_late) {
+      throw CompilerFailure(Cause::timeout,
+                            concat(name_, " timed out after ", limits.compile_time.count(),
+                                   " ms; if the kernel needs longer, raise KJIT_COMPILE_TIMEOUT"));
+    }
+  }
+
+  std::string name_;
+  std::string setup_;
+  os::ScratchDir scratch_;  // Removed after the process has ended.
+  os::Process process_;
+  os::Channel channel_;
+  std::uint64_t peak_bytes_ = 0;
+  os::Clock::time_point idle_since_;
+};
+
+Pool::Pool(Limits limits, std::string last_resort_dir, std::function<void()> on_start)
+    : limits_(limits),
+      last_resort_dir_(std::move(last_resort_dir)),
+      on_start_(std::move(on_start)),
+      dismissal_(std::max(limits.idle_time / 4, 10ms), [this] { return dismiss_idle(); }) {}
+
+Pool::~Pool() = default;
+
+Reply Pool::run(const Toolchain& toolchain, const Job& job,
+                const std::function<void()>& while_waiting) {
+  std::unique_ptr<Worker> worker = take(toolchain);
+  Reply reply = worker->run(job, limits_, while_waiting);
+  if (reply.verdict == Verdict::unusable) {
+    throw ToolchainError(concat(toolchain.name, " can't be used: ", reply.log));
+  }
+  if (!worker->is_bloated(limits_)) {
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(std::move(worker));
+  }
+  dismissal_.wake();
+  return reply;
+}
+
+std::unique_ptr<Pool::Worker> Pool::take(const Toolchain& toolchain) {
+  {
+    // The latest one first: it is the likeliest to hold the right precompiled header.
+    const std::lock_guard lock(mutex_);
+    for (auto it = idle_.end(); it != idle_.begin();) {
+      if (!(*--it)->serves(toolchain) || (*it)->is_gone()) continue;
+      std::unique_ptr<Worker> worker = std::move(*it);
+      idle_.erase(it);
+      return worker;
+    }
+  }
+  try {
+    auto worker = std::make_unique<Worker>(toolchain, last_resort_dir_);
+    on_start_();
+    return worker;
+  } catch (const os::SystemError& error) {
+    throw ToolchainError(concat("no worker could be started: ", error.what()));
+  }
+}
+
+bool Pool::dismiss_idle() {
+  std::vector<std::unique_ptr<Worker>> leaving;  // They end after the lock is released.
+  const std::lock_guard lock(mutex_);
+  for (auto& worker : idle_) {
+    if (worker->is_gone() || worker->idle_time() >= limits_.idle_time) {
+      leaving.push_back(std::move(worker));
+    }
+  }
+  std::erase(idle_, nullptr);
+  return !idle_.empty();
+}
+
+}  // namespace kjit::frontends

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/codec.h"
+#include "core/dependency.h"
+#include "core/interface.h"
+
+// What a host and a worker say to each other: one Setup, then a Reply for each Job. Both ends are
+// built together, and the revision in the Setup proves it.
+namespace kjit::frontends {
+
+enum class Compiler { nvrtc, hiprtc, spirv, opencl_driver };
+
+using NamedTexts = std::vector<std::pair<std::string, std::string>>;
+
+struct Setup {
+  std::string revision;
+  Compiler compiler{};
+  int version = 0;  ///< 1000 * major + 10 * minor.
+  /// The compiler's library. For an OpenCL driver, the device's build name.
+  std::string library;
+  /// Libraries that it opens by name, and that must be the ones beside it.
+  std::vector<std::string> companions;
+  std::string linker;  ///< nvJitLink, if there is one.
+  /// Together they are the `toolchain` root: the first that has a file provides it.
+  std::vector<std::string> include_dirs;
+  std::string scratch_dir;
+};
+
+enum class Task {
+  describe,     ///< Lists the architectures.
+  compile,      ///< From `source`, with its headers.
+  link,         ///< From `headers`, whose names end in their format.
+  to_spir,      ///< From the SPIR-V in `source`, for drivers that take only SPIR.
+  build_spir,   ///< A device binary, from the SPIR in `source`.
+  build_spirv,  ///< A device binary, from the SPIR-V in `source`.
+};
+
+struct Job {
+  Task task = Task::compile;
+  Language language{};
+  std::string target;
+  std::string name;
+  std::string source;
+  NamedTexts headers;
+  UserRoots roots;
+  std::vector<std::string> options;
+  NamedTexts defines;  ///< In the kernel's language.
+  /// Headers that declare the dtypes in the defines, and in the kernels' arguments.
+  std::vector<std::string> define_headers;
+  std::vector<std::string> argument_headers;
+  /// Name expressions. None means every kernel that the source defines.
+  std::vector<std::string> kernels;
+  bool standard_headers = true;
+  bool debug = false;
+  bool is_batch = false;  ///< The kernels are separate requests.
+  /// The folder that the compiler believes its files are in. Empty for the usual one.
+  std::string mount;
+};
+
+enum class Verdict {
+  built,
+  rejected,  ///< The source is wrong.
+  unusable,  ///< The compiler is.
+};
+
+struct Output {
+  std::string code;
+  Interface interface;
+};
+
+struct Reply {
+  Verdict verdict = Verdict::built;
+  std::string log;
+  std::string code;
+  Interface interface;  ///< Its kernels follow the job's.
+  bool has_calls = false;
+  /// In place of `code`, from a compiler that can give each kernel of a batch code of its own.
+  std::vector<Output> separate;
+  std::vector<Dependency> dependencies;
+  std::vector<HeaderText> headers;  ///< Those of the user's roots.
+  std::vector<std::string> architectures;
+};
+
+inline Reply rejection(std::string log) {
+  return {.verdict = Verdict::rejected, .log = std::move(log)};
+}
+
+/// Where compilers see their files. No real path reaches them, so none reaches a binary.
+inline constexpr std::string_view default_mount = "/@kjit";
+
+/// A root's folder under the mount.
+inline std::string mounted_name(Root root) {
+  std::string name = name_of(root);
+  std::erase(name, ' ');
+  return name;
+}
+
+void fields(auto& io, Is<Setup> auto& s) {
+  io(s.revision, s.compiler, s.version, s.library, s.companions, s.linker, s.include_dirs,
+     s.scratch_dir);
+}
+void fields(auto& io, Is<Job> auto& j) {
+  io(j.task, j.language, j.target, j.name, j.source, j.headers, j.roots, j.options, j.defines,
+     j.define_headers, j.argument_headers, j.kernels, j.standard_headers, j.debug, j.is_batch, j.mount);
+}
+void fields(auto& io, Is<Output> auto& o) { io(o.code, o.interface); }
+void fields(auto& io, Is<Reply> auto& r) {
+  io(r.verdict, r.log, r.code, r.interface, r.has_calls, r.separate, r.dependencies, r.headers,
+     r.architectures);
+}
+
+/// A hash of all that is in the workers, their embedded headers included. The build computes it.
+extern const char* const revision;
+
+}  // namespace kjit::frontends

@@ -1,0 +1,101 @@
+#include <llvm/Analysis/PostDominators.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
+
+#include "core/text.h"
+#include "frontends/spirv/ir.h"
+
+// OpenCL needs a barrier to be reached by every thread of a block, or by none.
+namespace kjit::frontends::spirv {
+namespace {
+
+/// Finds the blocks that only some threads may reach. It errs towards saying so.
+class Divergence {
+ public:
+  explicit Divergence(llvm::Function& kernel) : post_dominators_(kernel) {
+    for (bool changed = true; changed;) {
+      changed = false;
+      for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {
+        if (varying_.contains(&instruction) || !varies(instruction)) continue;
+        varying_.insert(&instruction);
+        if (instruction.isTerminator() && instruction.getNumSuccessors() > 1) mark_region(*instruction.getParent());
+        changed = true;
+      }
+    }
+  }
+
+  bool is_partial(const llvm::Instruction* at) const { return partial_.contains(at->getParent()); }
+
+ private:
+  bool varies(const llvm::Instruction& instruction) const {
+    // Whatever a partial block makes varies, and so does a phi whose way in depends on the thread.
+    if (is_partial(&instruction) || llvm::isa<llvm::AllocaInst>(instruction) || instruction.isAtomic() ||
+        instruction.isVolatile()) {
+      return true;
+    }
+    if (const auto* phi = llvm::dyn_cast<llvm::PHINode>(&instruction)) {
+      const auto ends_varying = [&](const llvm::BasicBlock* from) { return varying_.contains(from->getTerminator()); };
+      if (llvm::any_of(phi->blocks(), ends_varying)) return true;
+    }
+    const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+    if (call != nullptr && call->getCalledOperand()->getName() == local_id_name) return true;
+    return llvm::any_of(instruction.operands(), [&](const llvm::Use& operand) {
+      return varying_.contains(operand.get()) || is_own_copy(operand.get());
+    });
+  }
+
+  /// A struct parameter that the kernel writes to is each thread's own.
+  static bool is_own_copy(const llvm::Value* value) {
+    const auto* argument = llvm::dyn_cast<llvm::Argument>(value);
+    return argument != nullptr && argument->hasByValAttr() && !is_only_read(argument);
+  }
+  static bool is_only_read(const llvm::Value* address) {
+    return llvm::all_of(address->users(), [](const llvm::User* user) {
+      return llvm::isa<llvm::LoadInst>(user) ||
+             (llvm::isa<llvm::GetElementPtrInst, llvm::BitCastInst, llvm::AddrSpaceCastInst>(user) && is_only_read(user));
+    });
+  }
+
+  /// Marks all that lies between a varying branch and the block where its paths meet.
+  void mark_region(const llvm::BasicBlock& branch) {
+    const auto* node = post_dominators_.getNode(&branch);
+    const llvm::BasicBlock* meeting = node != nullptr && node->getIDom() != nullptr ? node->getIDom()->getBlock() : nullptr;
+    llvm::SmallPtrSet<const llvm::BasicBlock*, 16> seen;
+    llvm::SmallVector<const llvm::BasicBlock*> pending(llvm::successors(&branch));
+    while (!pending.empty()) {
+      const llvm::BasicBlock* block = pending.pop_back_val();
+      if (block == meeting || !seen.insert(block).second) continue;
+      partial_.insert(block);
+      llvm::append_range(pending, llvm::successors(block));
+    }
+  }
+
+  llvm::PostDominatorTree post_dominators_;
+  llvm::SmallPtrSet<const llvm::Value*, 32> varying_;
+  llvm::SmallPtrSet<const llvm::BasicBlock*, 16> partial_;
+};
+
+}  // namespace
+
+const llvm::CallInst* first_partial(llvm::Function& kernel, const std::vector<llvm::CallInst*>& calls) {
+  if (calls.empty()) return nullptr;
+  const Divergence divergence(kernel);
+  const auto found = llvm::find_if(calls, [&](const llvm::CallInst* at) { return divergence.is_partial(at); });
+  return found != calls.end() ? *found : nullptr;
+}
+
+bool check_warp_operations(llvm::Function& kernel, const std::string& name) {
+  const std::vector<llvm::CallInst*> markers = calls_to(kernel, "__kjit_whole_block");
+  if (const llvm::CallInst* marker = first_partial(kernel, markers)) {
+    llvm::StringRef operation = "a warp operation";
+    llvm::getConstantStringInfo(marker->getArgOperand(0)->stripPointerCasts(), operation);
+    throw InvalidArgument(concat("error: ", name, " uses ", operation.str(),
+                                 " where only some threads may arrive, which OpenCL can't do; have the "
+                                 "whole block call it, outside any branch, loop or early return that "
+                                 "depends on the thread"));
+  }
+  for (llvm::CallInst* marker : markers) marker->eraseFromParent();
+  return !markers.empty();
+}
+
+}  // namespace kjit::frontends::spirv

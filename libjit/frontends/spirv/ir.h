@@ -1,0 +1,57 @@
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "frontends/protocol.h"
+
+// The steps from clang's LLVM IR to SPIR-V. Each throws InvalidArgument, naming the construct, for
+// what OpenCL can't do.
+namespace kjit::frontends::spirv {
+
+enum AddressSpace : unsigned { private_space, global_space, constant_space, local_space, generic_space };
+
+/// Runs clang on a translation unit. Null if it has errors.
+std::unique_ptr<llvm::Module> run_clang(llvm::LLVMContext& context, const std::vector<std::string>& arguments,
+                                        const std::string& unit, std::string& log);
+
+/// Runs passes given as for `opt -passes`.
+void run_passes(llvm::Module& module, const char* pipeline);
+
+/// Removes all but these kernels and what they use. Variables stay.
+void keep_only(llvm::Module& module, const std::vector<KernelInfo>& kernels);
+
+/// Every kernel of an OpenCL C module, with its parameters.
+std::vector<KernelInfo> opencl_kernels(const llvm::Module& module);
+
+/// Inlines everything, and turns what is CUDA's into what OpenCL has. Adds hidden parameters and the
+/// variables to `interface`, whose kernels are the module's.
+void lower_cuda(llvm::Module& module, Interface& interface);
+
+// The parts of `lower_cuda`, for a module whose kernels call only built-ins.
+void lower_printf(llvm::Function& kernel);
+void lower_hidden_state(llvm::Module& module, Interface& interface);
+/// The first of these calls that only some threads of a block may reach, or null.
+const llvm::CallInst* first_partial(llvm::Function& kernel, const std::vector<llvm::CallInst*>& calls);
+/// Whether the kernel has warp operations. Throws unless the whole block reaches each.
+bool check_warp_operations(llvm::Function& kernel, const std::string& name);
+/// Lets threads return early or branch around `__syncthreads`, as they can on a GPU.
+void make_barriers_uniform(llvm::Function& kernel);
+
+std::string to_spirv(llvm::Module& module);
+/// LLVM bitcode in the SPIR 1.2 dialect.
+std::string to_spir(const std::string& spirv);
+
+/// The instructions of a function that call `callee`.
+std::vector<llvm::CallInst*> calls_to(llvm::Function& function, llvm::StringRef callee);
+/// Calls an OpenCL built-in that takes one `unsigned`.
+llvm::CallInst* call_builtin(llvm::IRBuilder<>& builder, llvm::StringRef name, llvm::Type* result, unsigned argument);
+
+inline constexpr llvm::StringLiteral barrier_name = "_Z7barrierj";
+inline constexpr llvm::StringLiteral local_id_name = "_Z12get_local_idj";
+
+}  // namespace kjit::frontends::spirv

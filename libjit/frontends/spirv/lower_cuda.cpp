@@ -1,0 +1,100 @@
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "core/text.h"
+#include "frontends/spirv/ir.h"
+
+namespace kjit::frontends::spirv {
+namespace {
+
+// Generic pointers keep a CPU driver from vectorizing, and only inlined code in registers shows
+// where each one points. The full optimizer makes IR that the translator can't take; the driver
+// runs its own later.
+constexpr const char* simplify =
+    "function(sroa,early-cse,instsimplify,lower-expect,lower-constant-intrinsics,simplifycfg,"
+    "resolve-generic,sroa,early-cse,resolve-generic,instsimplify,adce,simplifycfg),globaldce";
+
+void inline_everything(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration() || function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL) continue;
+    function.removeFnAttr(llvm::Attribute::NoInline);
+    function.removeFnAttr(llvm::Attribute::OptimizeNone);
+    function.addFnAttr(llvm::Attribute::AlwaysInline);
+  }
+  run_passes(module, "function(sroa,early-cse),always-inline,globaldce");
+  run_passes(module, simplify);
+  run_passes(module, "always-inline,globaldce");  // Calls through pointers that are now known.
+}
+
+/// The prelude declares OpenCL's built-ins as pure, but for these few. Any other function without a
+/// body was the user's to define.
+bool is_builtin(const llvm::Function& function) {
+  const llvm::StringRef name = function.getName();
+  return function.isIntrinsic() || function.doesNotAccessMemory() || name == barrier_name ||
+         name == "_Z9mem_fencej" || name == "printf" || name.startswith("__kjit_");
+}
+
+void refuse_unsupported(llvm::Function& kernel, const std::string& name) {
+  const auto refuse = [&](const auto&... what) {
+    throw InvalidArgument(concat("error: ", name, " uses ", what..., ", which OpenCL can't do"));
+  };
+  for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {
+    const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+    if (call == nullptr) continue;
+    const llvm::Function* callee = call->getCalledFunction();
+    if (call->isInlineAsm()) refuse("inline assembly");
+    if (callee == nullptr) refuse("a function pointer or a virtual function");
+    const std::string called = demangle(callee->getName().str());
+    if (!callee->isDeclaration()) refuse("recursion, in ", called);
+    if (!is_builtin(*callee)) refuse("a call to ", called, " with no body in this source");
+  }
+}
+
+/// Removes hints that the translator doesn't know, and makes clang's trap our own.
+void drop_hints(llvm::Function& kernel) {
+  llvm::Module& module = *kernel.getParent();
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(kernel))) {
+    auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
+    if (call == nullptr) continue;
+    if (call->getIntrinsicID() == llvm::Intrinsic::trap) {
+      llvm::IRBuilder<> builder(call);
+      builder.CreateCall(module.getOrInsertFunction("__kjit_trap", builder.getVoidTy()));
+    } else if (!call->getType()->isVoidTy() || !call->isAssumeLikeIntrinsic() || llvm::isa<llvm::DbgInfoIntrinsic>(call)) {
+      continue;
+    }
+    call->eraseFromParent();
+  }
+}
+
+}  // namespace
+
+void lower_cuda(llvm::Module& module, Interface& interface) {
+  if (module.getNamedGlobal("llvm.global_ctors") != nullptr) {
+    throw InvalidArgument("error: a variable needs a constructor to run, which OpenCL can't do");
+  }
+  inline_everything(module);
+  for (KernelInfo& info : interface.kernels) {
+    llvm::Function& kernel = *module.getFunction(info.lowered_name);
+    refuse_unsupported(kernel, info.name);
+    drop_hints(kernel);
+    lower_printf(kernel);
+    const bool has_warp_operations = check_warp_operations(kernel, info.name);
+    if (has_warp_operations) info.resources.max_threads = 1024;
+
+    // A failed assert must not go on to the fault that it guards against. With warp operations it
+    // has to, since they need every thread.
+    for (llvm::CallInst* trap : calls_to(kernel, "__kjit_trap")) {
+      if (has_warp_operations && !llvm::isa<llvm::UnreachableInst>(trap->getNextNode())) continue;
+      llvm::BasicBlock* block = trap->getParent();
+      block->splitBasicBlock(trap->getNextNode());
+      block->getTerminator()->eraseFromParent();
+      llvm::IRBuilder<>(block).CreateRetVoid();
+    }
+  }
+  run_passes(module, "function(simplifycfg),globaldce");
+  lower_hidden_state(module, interface);
+  for (const KernelInfo& info : interface.kernels) make_barriers_uniform(*module.getFunction(info.lowered_name));
+  run_passes(module, simplify);
+}
+
+}  // namespace kjit::frontends::spirv

@@ -1,0 +1,97 @@
+#include <LLVMSPIRVLib/LLVMSPIRVLib.h>
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Verifier.h>
+
+#include <sstream>
+
+#include "core/text.h"
+#include "frontends/spirv/ir.h"
+
+namespace kjit::frontends::spirv {
+namespace {
+
+/// Rewrites what is valid LLVM IR, and that the translator would turn into invalid SPIR-V.
+void legalize(llvm::Function& function) {
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
+    auto* select = llvm::dyn_cast<llvm::SelectInst>(&instruction);
+    auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(instruction.getType());
+    if (select != nullptr && vector != nullptr && !select->getCondition()->getType()->isVectorTy()) {
+      select->setCondition(llvm::IRBuilder<>(select).CreateVectorSplat(vector->getNumElements(), select->getCondition()));
+    } else if (llvm::isa<llvm::FreezeInst>(instruction)) {
+      instruction.replaceAllUsesWith(instruction.getOperand(0));
+      instruction.eraseFromParent();
+    } else {
+      // Unrolling hints must sit in just the right block, and drivers decide for themselves anyway.
+      instruction.setMetadata(llvm::LLVMContext::MD_loop, nullptr);
+    }
+  }
+  // A block must come after those that dominate it.
+  llvm::BasicBlock* previous = nullptr;
+  for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&function)) {
+    if (previous != nullptr) block->moveAfter(previous);
+    previous = block;
+  }
+}
+
+/// SPIR 1.2 has no generic pointers, so its libraries have no atomics for them. Those left are taken
+/// to be global, which on a CPU is right for local memory too.
+void make_atomics_global(llvm::Module& module) {
+  for (llvm::Function& generic : llvm::make_early_inc_range(module)) {
+    const std::string name = generic.getName().str();
+    if (!generic.isDeclaration() || !contains(name, "atom") || !contains(name, "PU3AS4")) continue;
+    std::vector<llvm::Type*> types = generic.getFunctionType()->params();
+    types[0] = llvm::PointerType::getWithSamePointeeType(llvm::cast<llvm::PointerType>(types[0]), global_space);
+    llvm::FunctionCallee global = module.getOrInsertFunction(
+        replace_all(name, "PU3AS4", "PU3AS1"), llvm::FunctionType::get(generic.getReturnType(), types, false));
+    llvm::cast<llvm::Function>(global.getCallee())->setCallingConv(generic.getCallingConv());
+    for (llvm::User* user : llvm::make_early_inc_range(generic.users())) {
+      auto* call = llvm::cast<llvm::CallInst>(user);
+      call->setArgOperand(0, llvm::IRBuilder<>(call).CreateAddrSpaceCast(call->getArgOperand(0), types[0]));
+      call->setCalledFunction(global);
+    }
+    generic.eraseFromParent();
+  }
+}
+
+}  // namespace
+
+std::string to_spirv(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    if (!function.isDeclaration()) legalize(function);
+  }
+  module.setTargetTriple("spir64-unknown-unknown");
+  std::string problem;
+  llvm::raw_string_ostream report(problem);
+  std::ostringstream out;
+  // 1.2 is what OpenCL drivers take. The extension keeps what their vectorizers need to know.
+  const SPIRV::TranslatorOpts options(SPIRV::VersionNumber::SPIRV_1_2,
+                                      {{SPIRV::ExtensionID::SPV_KHR_no_integer_wrap_decoration, true}});
+  if (llvm::verifyModule(module, &report) || !llvm::writeSpirv(&module, options, out, problem)) {
+    throw InvalidArgument("error: it can't be expressed in SPIR-V: " + problem);
+  }
+  return out.str();
+}
+
+std::string to_spir(const std::string& spirv) {
+  llvm::LLVMContext context;
+  context.setOpaquePointers(false);
+  SPIRV::TranslatorOpts options;
+  options.enableAllExtensions();
+  options.setDesiredBIsRepresentation(SPIRV::BIsRepresentation::OpenCL12);
+  std::istringstream in(spirv);
+  std::string problem;
+  llvm::Module* read = nullptr;
+  if (!llvm::readSpirv(context, options, in, read, problem)) {
+    throw InvalidArgument("error: the SPIR-V can't be turned into SPIR, which this device needs: " + problem);
+  }
+  const std::unique_ptr<llvm::Module> module(read);
+  make_atomics_global(*module);
+  std::string bitcode;
+  llvm::raw_string_ostream out(bitcode);
+  llvm::WriteBitcodeToFile(*module, out);
+  return bitcode;
+}
+
+}  // namespace kjit::frontends::spirv

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <kjit/key.h>
+#include <kjit/target.h>
+
+#include <deque>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "frontends/protocol.h"
+
+namespace kjit::frontends {
+
+/// An installed compiler. Making one loads nothing and starts nothing.
+struct Toolchain {
+  Setup setup;
+  std::string name;  ///< `NVRTC 13.0`.
+  /// Covers all that shapes the output, and is the same wherever that build is installed.
+  Digest identity;
+};
+
+/// Hashes a library that has no build id. The caller may remember the answers.
+using HashFile = std::function<Digest(const std::string& path)>;
+
+/// Looks for a back end's compilers, one place at a time, so that finding the first costs little.
+class ToolchainSearch {
+ public:
+  /// `setting` is a library, a folder, `none`, or empty for the usual places.
+  ToolchainSearch(Backend backend, const std::string& setting, HashFile hash_file);
+
+  /// The compiler at this rank of preference, or null. It lives as long as the search.
+  const Toolchain* at(std::size_t rank);
+
+  /// Each place, with the reason to look there.
+  std::vector<std::string> places() const;
+  /// How to get a compiler.
+  std::string remedy() const;
+
+  struct Place {
+    std::string reason;
+    std::string path;  ///< A library or a folder.
+  };
+
+ private:
+  void look_in(const std::string& path);
+
+  Backend backend_;
+  HashFile hash_file_;
+  std::vector<Place> places_;
+  std::size_t next_place_ = 0;
+  std::deque<Toolchain> found_;
+};
+
+/// The driver's own compiler for an OpenCL device.
+Toolchain opencl_toolchain(const std::string& build_name, const std::string& driver_library,
+                           const HashFile& hash_file);
+
+/// The worker program for a compiler, or empty if it is not installed.
+std::string worker_program(Compiler compiler);
+std::vector<std::string> worker_dirs();
+
+}  // namespace kjit::frontends

@@ -1,0 +1,10 @@
+#include "frontends/worker/frontend.h"
+
+using namespace kjit::frontends;
+
+int main() {
+  serve([](const Setup& setup) {
+    if (setup.compiler == Compiler::nvrtc) return make_nvrtc(setup);
+    return setup.compiler == Compiler::hiprtc ? make_hiprtc(setup) : make_opencl_driver(setup);
+  });
+}

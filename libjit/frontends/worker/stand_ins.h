@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace kjit::frontends {
+
+/// The embedded header that serves an included name. For most it is the name itself.
+std::string_view stand_in_for(std::string_view name);
+
+}  // namespace kjit::frontends

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <kjit/export.h>
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kjit {
+
+enum class LogLevel { debug, info, warning, error, off };
+
+enum class CompilePolicy { allow, warn, forbid };
+
+/// An engine's settings. docs/settings.md gives each one's environment variable.
+struct KJIT_API Config {
+  /// The defaults, overridden by the `KJIT_*` variables. Throws InvalidArgument for a bad value.
+  static Config from_environment();
+
+  /// Empty means `kjit` under `XDG_CACHE_HOME` or `~/.cache`.
+  std::string cache_dir{};
+  /// Keeps nothing on disk. Bundles are still read.
+  bool memory_only = false;
+  std::uint64_t max_cache_size = 5'000'000'000;
+  /// How many kernels and binaries stay in memory, and with them their loaded modules.
+  std::size_t max_memory_entries = 8192;
+  /// Uses a cache folder even if other users can write to it, and so run code as this one.
+  bool trust_shared_cache = false;
+  std::vector<std::string> bundles{};
+  /// Folders whose files never change. Each header in them is checked once per cache.
+  std::vector<std::string> immutable_dirs{};
+
+  CompilePolicy compile = CompilePolicy::allow;
+  /// Ignores stored entries: each kernel is compiled once by this engine, and replaces them.
+  bool recompile = false;
+  std::chrono::milliseconds compile_timeout = std::chrono::minutes(10);
+  std::uint64_t compile_memory_limit = 8'000'000'000;
+  /// Compiles at once on this node, across processes. Zero derives it from cores and memory.
+  unsigned max_compiles = 0;
+  /// Bounds every wait for another thread or process. After it, the engine goes ahead alone.
+  std::chrono::milliseconds wait_timeout = std::chrono::minutes(10);
+  std::chrono::milliseconds worker_idle_timeout = std::chrono::minutes(1);
+
+  /// A compiler library's path or folder, or `none`. Empty searches the usual places.
+  std::string nvrtc{};
+  std::string hiprtc{};
+
+  LogLevel log_level = LogLevel::warning;
+  /// Receives messages instead of stderr, one at a time, on any thread. It must not call the
+  /// engine.
+  std::function<void(LogLevel, std::string_view)> log{};
+};
+
+/// Reads `500M`, `1.5G`, `2GiB` or a number of bytes. Throws InvalidArgument.
+KJIT_API std::uint64_t parse_size(std::string_view text);
+
+/// Reads `30d`, `12h`, `5m`, `250ms` or a number of seconds. Throws InvalidArgument.
+KJIT_API std::chrono::milliseconds parse_duration(std::string_view text);
+
+}  // namespace kjit

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "os/descriptor.h"
+
+namespace kjit::os {
+
+/// Prefixes the current folder. Links and `..` are left for the system to follow at each use.
+std::string absolute(const std::string& path);
+/// With every link followed, or empty if there is no such file.
+std::string real_path(const std::string& path);
+std::string file_name(std::string_view path);
+std::string parent_dir(std::string_view path);
+
+/// What changes when a file is written or replaced.
+struct Stamp {
+  std::uint64_t device;
+  std::uint64_t inode;
+  std::uint64_t size;
+  std::int64_t modified_ns;
+  std::int64_t changed_ns;
+
+  friend bool operator==(const Stamp&, const Stamp&) = default;
+  bool same_file(const Stamp& other) const { return device == other.device && inode == other.inode; }
+  /// File times are coarse, so a file this new could change again and keep its stamp.
+  bool is_very_new() const;
+};
+
+/// Nothing unless it is a regular file. A relative path starts at `dir`, if one is given.
+std::optional<Stamp> stamp_of(const char* path, const Descriptor& dir = {});
+Stamp stamp_of(const Descriptor& file);
+bool is_dir(const std::string& path);
+/// For `stamp_of`. Empty if there is no such folder.
+Descriptor open_dir(const std::string& path);
+
+/// Up to `limit` bytes. Nothing, with `errno` set, unless it is a regular file that can be read.
+std::optional<std::string> read_file(const std::string& path, std::size_t limit = SIZE_MAX);
+/// A file or pipe that the user named. Throws InvalidArgument, also if it is longer than `limit`.
+std::string read_user_file(const std::string& path, std::size_t limit);
+
+/// Readers see the old file or the new one. Throws SystemError.
+void replace_file(const std::string& path, std::string_view bytes);
+/// Creates an empty file without opening it, unless it exists.
+void create_file(const std::string& path, unsigned mode);
+/// Creates a new, empty file whose name starts with `prefix`. Throws SystemError.
+std::string create_unique_file(const std::string& prefix);
+/// Throws SystemError.
+void rename_file(const std::string& from, const std::string& to);
+/// Flushes `from` to the disk, makes it readable to all, and renames it. Throws SystemError.
+void publish_file(const std::string& from, const std::string& to);
+void remove_file(const std::string& path);
+
+/// Sorted paths of the entries of `dir` whose names start with `prefix`.
+std::vector<std::string> entries_starting(const std::string& dir, std::string_view prefix);
+
+/// One write, with control characters but line ends and tabs made harmless.
+void write_stderr(std::string text);
+
+}  // namespace kjit::os

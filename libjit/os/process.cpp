@@ -1,0 +1,114 @@
+#include "os/process.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+
+#include "core/limits.h"
+#include "core/text.h"
+#include "os/files.h"
+
+namespace kjit::os {
+namespace {
+
+std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+struct SpawnSettings {
+  SpawnSettings(const Descriptor& socket, const Descriptor& output) {
+    ::posix_spawn_file_actions_init(&actions);
+    ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    ::posix_spawn_file_actions_adddup2(&actions, output.get(), STDOUT_FILENO);
+    ::posix_spawn_file_actions_adddup2(&actions, output.get(), STDERR_FILENO);
+    ::posix_spawn_file_actions_adddup2(&actions, socket.get(), Process::socket_number);
+#if __GLIBC_PREREQ(2, 34)
+    ::posix_spawn_file_actions_addclosefrom_np(&actions, Process::socket_number + 1);
+#endif
+
+    // Its own group keeps the terminal's Ctrl-C from looking like a crashed compiler.
+    sigset_t signals;
+    ::posix_spawnattr_init(&attributes);
+    ::posix_spawnattr_setflags(
+        &attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+    ::sigfillset(&signals);
+    ::posix_spawnattr_setsigdefault(&attributes, &signals);
+    ::sigemptyset(&signals);
+    ::posix_spawnattr_setsigmask(&attributes, &signals);
+  }
+  SpawnSettings(const SpawnSettings&) = delete;
+  SpawnSettings& operator=(const SpawnSettings&) = delete;
+  ~SpawnSettings() {
+    ::posix_spawn_file_actions_destroy(&actions);
+    ::posix_spawnattr_destroy(&attributes);
+  }
+
+  posix_spawn_file_actions_t actions{};
+  posix_spawnattr_t attributes{};
+};
+
+}  // namespace
+
+Process::Process(const std::vector<std::string>& command,
+                 const std::vector<std::string>& environment, const Descriptor& socket)
+    : output_(::memfd_create("kjit-worker-output", MFD_CLOEXEC)) {
+  if (!output_) throw SystemError("memfd_create");
+  ::fcntl(output_.get(), F_SETFL, O_APPEND);
+  const SpawnSettings settings(socket, output_);
+  errno = ::posix_spawn(&id_, command[0].c_str(), &settings.actions, &settings.attributes,
+                        pointers_to(command).data(), pointers_to(environment).data());
+  if (errno != 0) throw SystemError("can't start " + in_quotes(command[0]));
+}
+
+std::string Process::end() {
+  const int id = std::exchange(id_, -1);
+  siginfo_t status{};
+  // If the host reaped it already, the id may be another process's by now.
+  if (id < 0 || ::waitid(P_PID, static_cast<id_t>(id), &status, WEXITED | WNOHANG | WNOWAIT) != 0) {
+    return "status unknown";
+  }
+  ::kill(-id, SIGKILL);
+  while (::waitid(P_PID, static_cast<id_t>(id), &status, WEXITED) != 0) {
+    if (errno != EINTR) return "status unknown";
+  }
+  if (status.si_code == CLD_EXITED) return concat("exit status ", status.si_status);
+  return concat("signal ", status.si_status, ", ", ::strsignal(status.si_status));
+}
+
+std::uint64_t Process::resident_bytes() const {
+  const std::string usage = read_file(concat("/proc/", id_, "/statm")).value_or("0 0 0");
+  const auto pages = split(usage, ' ');
+  if (pages.size() < 3) return 0;
+  // Less the pages of files, which the system can drop and other workers share.
+  const auto count = [&](std::size_t i) { return to_number<std::uint64_t>(pages[i]).value_or(0); };
+  return (count(1) - count(2)) * static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
+}
+
+std::string Process::take_output() {
+  std::string text = output_.read(limits::log_bytes);
+  if (!text.empty() && ::ftruncate(output_.get(), 0) != 0) throw SystemError("ftruncate");
+  return text;
+}
+
+void end_own_group() {
+  if (::getpgrp() == ::getpid()) ::kill(0, SIGKILL);
+  ::_exit(0);
+}
+
+bool ignores_child_signals() {
+  struct sigaction action {};
+  ::sigaction(SIGCHLD, nullptr, &action);
+  return action.sa_handler == SIG_IGN || (action.sa_flags & SA_NOCLDWAIT) != 0;
+}
+
+}  // namespace kjit::os

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "os/descriptor.h"
+
+namespace kjit::os {
+
+/// A child process in a group of its own, killed with that group at the end. It works whatever the
+/// host does with SIGCHLD and its standard descriptors.
+class Process {
+ public:
+  /// Where the child finds `socket`. It inherits no other descriptor.
+  static constexpr int socket_number = 3;
+
+  /// Throws SystemError.
+  Process(const std::vector<std::string>& command, const std::vector<std::string>& environment,
+          const Descriptor& socket);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process() { end(); }
+
+  /// Kills it if it still runs, and says how it ended: `signal 6, Aborted` or `exit status 1`.
+  std::string end();
+
+  std::uint64_t resident_bytes() const;
+  /// What it printed since the last call.
+  std::string take_output();
+
+ private:
+  int id_ = -1;
+  Descriptor output_;
+};
+
+/// In a child: ends this process and any that it started.
+[[noreturn]] void end_own_group();
+
+/// Whether children are reaped unasked, so that nobody can wait for one.
+bool ignores_child_signals();
+
+}  // namespace kjit::os

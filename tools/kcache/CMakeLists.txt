@@ -1,0 +1,3 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(kcache ${sources})
+target_link_libraries(kcache PRIVATE kjit)

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <kjit/kjit.h>
+
+#include <string>
+#include <vector>
+
+namespace kcache {
+
+/// The requests that the recipes of a cache or bundle stand for, made one at a time.
+class Replay {
+ public:
+  /// Without `targets`, each recipe keeps its own. A recipe is skipped for a target that its
+  /// language can't be built for.
+  Replay(const std::string& path, const std::vector<kjit::Target>& targets);
+
+  std::size_t size() const { return items_.size(); }
+  kjit::Request at(std::size_t index) const;
+
+ private:
+  struct Item {
+    kjit::EntrySummary entry;
+    kjit::Target target;
+  };
+
+  kjit::Cache cache_;
+  std::vector<Item> items_;
+};
+
+}  // namespace kcache
