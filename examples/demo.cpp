@@ -1,5 +1,5 @@
-// One CUDA C++ template, for two dtypes and two shapes: built for NVIDIA, AMD and OpenCL, run on the
-// CPU, and checked. Run it twice, and the second time it compiles nothing.
+// One CUDA C++ template, for two dtypes and two shapes: built for NVIDIA, AMD and OpenCL, run on
+// the CPU, and checked. Run it twice, and the second time it compiles nothing.
 #include <kjit/kjit.h>
 
 #include <chrono>
@@ -15,7 +15,8 @@ bool build_and_run(kjit::Engine& engine, const kjit::Template& row_sums, int row
   const kjit::Specialization specialization{dtype, kjit::Shape{rows, columns}};
   std::printf("%-18s", specialization.str().c_str());
   for (const char* target : {"sm_90", "gfx90a", "spirv64"}) {
-    const kjit::Binary binary = engine.compile(row_sums, specialization, kjit::Target::parse(target));
+    const kjit::Binary binary =
+        engine.compile(row_sums, specialization, kjit::Target::parse(target));
     std::printf("%s: %-10s", target, std::string(name_of(binary.origin())).c_str());
   }
 
@@ -39,7 +40,8 @@ bool build_and_run(kjit::Engine& engine, const kjit::Template& row_sums, int row
 int main(int argc, char** argv) try {
   const auto start = std::chrono::steady_clock::now();
   kjit::Engine engine;
-  const auto row_sums = kjit::Template::from_file(argc > 1 ? argv[1] : "examples/row_sums.cu", "row_sums");
+  const auto row_sums =
+      kjit::Template::from_file(argc > 1 ? argv[1] : "examples/row_sums.cu", "row_sums");
 
   bool is_right = true;
   for (const auto& [rows, columns] : {std::pair{8, 100}, std::pair{32, 1000}}) {
@@ -53,7 +55,8 @@ int main(int argc, char** argv) try {
               static_cast<unsigned long long>(stats.compiles),
               static_cast<unsigned long long>(stats.device_builds), took.count());
   if (stats.saved_microseconds > 0) {
-    std::printf("; compiling what it found took %.3f s", static_cast<double>(stats.saved_microseconds) / 1e6);
+    std::printf("; compiling what it found took %.3f s",
+                static_cast<double>(stats.saved_microseconds) / 1e6);
   }
   std::printf("\n");
   return is_right ? 0 : 1;

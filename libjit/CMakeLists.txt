@@ -30,7 +30,7 @@ set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp)
 kjit_generate(${embedded} embed_headers BASE ${CMAKE_CURRENT_SOURCE_DIR}/frontends/headers
               FILES ${kernel_headers} ${KJIT_OPENCL_BASE_HEADER})
 kjit_sources(sources frontends/worker)
-list(FILTER sources EXCLUDE REGEX "/main.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(main|pch_mapping).cpp$")
 add_library(kjit_worker_common STATIC ${sources} ${embedded})
 target_link_libraries(kjit_worker_common PUBLIC kjit_base)
 
@@ -43,7 +43,7 @@ function(kjit_add_worker name)
   add_dependencies(kjit ${name})
 endfunction()
 
-kjit_add_worker(kjit-worker frontends/worker/main.cpp)
+kjit_add_worker(kjit-worker frontends/worker/main.cpp frontends/worker/pch_mapping.cpp)
 
 if(KJIT_SPIRV)
   kjit_sources(sources frontends/spirv)

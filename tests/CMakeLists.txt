@@ -1,0 +1,55 @@
+include(GoogleTest)
+find_package(GTest REQUIRED)
+find_library(KJIT_RAPIDCHECK rapidcheck)
+kjit_require(KJIT_RAPIDCHECK librapidcheck-dev)
+
+set(KJIT_DEV_DIR "$ENV{KJIT_DEV_DIR}" CACHE PATH "Where scripts/install-test-deps put its files")
+find_path(KJIT_CUDA_INCLUDE cuda.h PATH_SUFFIXES include NO_DEFAULT_PATH
+          PATHS $ENV{CUDA_HOME} /usr/local/cuda ${KJIT_DEV_DIR}/cuda/nvidia/cu13)
+if(NOT KJIT_CUDA_INCLUDE)
+  message(FATAL_ERROR "The tests need cuda.h; run scripts/install-deps")
+endif()
+kjit_require_header(hip/hip_runtime_api.h libamdhip64-dev)
+
+add_subdirectory(doubles)
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(kjit_test_support STATIC ${sources})
+target_include_directories(kjit_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/libjit)
+target_link_libraries(kjit_test_support PUBLIC kjit GTest::gmock)
+set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
+                            KJIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(kjit-tests ${sources})
+target_link_libraries(kjit-tests PRIVATE kjit_test_support ${KJIT_RAPIDCHECK} ${KJIT_SQLITE})
+add_dependencies(kjit-tests kcache kjit-demo kjit_doubles)
+gtest_discover_tests(kjit-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+
+# These only have to compile: our symbol lists beside the vendors' headers, and ours as C++17.
+file(GLOB sources CONFIGURE_DEPENDS vendor/*.cpp)
+add_library(kjit_vendor_checks OBJECT ${sources})
+target_include_directories(kjit_vendor_checks PRIVATE ${PROJECT_SOURCE_DIR}/libjit)
+target_include_directories(kjit_vendor_checks SYSTEM PRIVATE ${KJIT_CUDA_INCLUDE})
+add_library(kjit_cxx17_check OBJECT cxx17/public_headers.cpp)
+target_link_libraries(kjit_cxx17_check PRIVATE kjit)
+set_target_properties(kjit_cxx17_check PROPERTIES CXX_STANDARD 17)
+
+# Runs the tests that match `filter` again, in another environment.
+function(kjit_test_again name filter)
+  add_test(NAME ${name} COMMAND kjit-tests --gtest_filter=${filter} --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${ARGN}" TIMEOUT 1200 COST 100)
+endfunction()
+
+kjit_test_again(Again.OpenClWithoutSharedVirtualMemory "*Conformance*/cpu:Language.Variables*"
+                KJIT_OPENCL_DISABLE=svm)
+kjit_test_again(Again.Nvrtc12 "*/sm_90:*/cuda:Nvidia.*"
+                KJIT_NVRTC=${KJIT_DEV_DIR}/nvrtc12/nvidia/cuda_nvrtc/lib)
+# scripts/install-test-deps makes sure that CI has these two.
+if(EXISTS ${KJIT_DEV_DIR}/hip6)
+  kjit_test_again(Again.Hiprtc6 "*/gfx90a:*/hip:Amd.*" KJIT_HIPRTC=${KJIT_DEV_DIR}/hip6/lib)
+endif()
+if(EXISTS ${KJIT_DEV_DIR}/pocl7)
+  kjit_test_again(Again.Pocl7 "*/cpu:*OnDevice*:Language.*:OpenCl.*"
+                  OCL_ICD_VENDORS=${KJIT_DEV_DIR}/pocl7/etc/OpenCL/vendors)
+endif()

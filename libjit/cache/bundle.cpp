@@ -12,7 +12,8 @@ Connection open_bundle(const std::string& path) try {
 } catch (const CacheError& error) {
   const bool is_damaged = dynamic_cast<const Damaged*>(&error) != nullptr;
   throw CacheError(concat("can't use the bundle ", in_quotes(path), ": ",
-                          is_damaged ? "it is damaged, or not from `kcache export`: " : "", error.what()));
+                          is_damaged ? "it is damaged, or not from `kcache export`: " : "",
+                          error.what()));
 }
 
 BundleTier::BundleTier(const std::string& path, const Log& log)

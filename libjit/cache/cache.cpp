@@ -14,6 +14,17 @@ using namespace cache;
 
 namespace {
 
+/// Those that processes left when they were killed.
+void remove_dead_locks(const std::string& dir) {
+  for (const std::string& path : os::entries_starting(dir + "/locks", "")) {
+    try {
+      if (os::LockedFile lock(path); lock.try_lock()) lock.remove();
+    } catch (const os::SystemError&) {
+      continue;  // Another user's.
+    }
+  }
+}
+
 Target stored_target(const std::string& name) {
   return name == device_build_target().str() ? device_build_target() : Target::parse(name);
 }
@@ -21,7 +32,8 @@ Target stored_target(const std::string& name) {
 }  // namespace
 
 Cache::Cache(const Config& config) : data_(std::make_unique<Data>()) {
-  data_->patience = std::min<std::chrono::milliseconds>(config.wait_timeout, std::chrono::seconds(30));
+  data_->patience =
+      std::min<std::chrono::milliseconds>(config.wait_timeout, std::chrono::seconds(30));
   Database& database = data_->database.emplace(config, [](const std::string&) {});
   data_->path = database.configured_dir();
   data_->attempt([&] { data_->path = database.dir(); });
@@ -76,14 +88,16 @@ EntryDetails Cache::details(const EntrySummary& summary) const {
     if (!code) throw CacheError(concat("the entry ", summary.key.str(), " is damaged or gone"));
 
     std::vector<Dependency> all = entry->dependencies;
-    if (const Bytes list = entry->toolchain_dependencies ? store.blob(*entry->toolchain_dependencies) : nullptr) {
+    if (const Bytes list =
+            entry->toolchain_dependencies ? store.blob(*entry->toolchain_dependencies) : nullptr) {
       std::ranges::move(decode<std::vector<Dependency>>(*list), std::back_inserter(all));
     }
-    details = {.binary = to_binary(*entry, code, data_->bundle ? Origin::bundle : Origin::disk,
-                                   stored_target(entry->target),
-                                   replay(*entry, [&](Digest digest) { return store.blob(digest); })),
-               .created = to_time(entry->created),
-               .compile_time = std::chrono::microseconds(entry->compile_microseconds)};
+    details = {
+        .binary = to_binary(*entry, code, data_->bundle ? Origin::bundle : Origin::disk,
+                            stored_target(entry->target),
+                            replay(*entry, [&](Digest digest) { return store.blob(digest); })),
+        .created = to_time(entry->created),
+        .compile_time = std::chrono::microseconds(entry->compile_microseconds)};
     for (const auto& [root, path, content] : all) {
       details->dependencies.push_back({name_of(root), path, content});
     }
@@ -101,9 +115,12 @@ CacheUsage Cache::purge(const EntryFilter& filter, bool dry_run) {
     data_->write([&](Store& store) {
       for (const EntrySummary& entry : page) store.remove(entry.key, entry.id);
     });
-    for (const EntrySummary& entry : page) os::remove_tree(concat(path(), "/sources/", entry.key.str()));
+    for (const EntrySummary& entry : page)
+      os::remove_tree(concat(path(), "/sources/", entry.key.str()));
   });
-  if (!dry_run) data_->give_space_back();
+  if (dry_run) return removed;
+  data_->give_space_back();
+  remove_dead_locks(path());
   return removed;
 }
 

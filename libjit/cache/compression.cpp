@@ -10,7 +10,8 @@ namespace kjit::cache {
 std::string compress(std::string_view bytes) {
   constexpr int level = 9;
   std::string frame(ZSTD_compressBound(bytes.size()), '\0');
-  const std::size_t size = ZSTD_compress(frame.data(), frame.size(), bytes.data(), bytes.size(), level);
+  const std::size_t size =
+      ZSTD_compress(frame.data(), frame.size(), bytes.data(), bytes.size(), level);
   if (ZSTD_isError(size) != 0) throw CacheError(ZSTD_getErrorName(size));
   frame.resize(size);
   return frame;

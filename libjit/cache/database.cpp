@@ -72,7 +72,8 @@ bool Database::is_open(Session& session) {
   session.connection.reset();
   // It is mapped, so reading past its new end would raise SIGBUS.
   if (is_same) throw Damaged("its index was cut short");
-  if (!os::stamp_of(file_in(os::parent_dir(session.index_path)).c_str()) && opened_inode_.exchange(0) != 0) {
+  if (!os::stamp_of(file_in(os::parent_dir(session.index_path)).c_str()) &&
+      opened_inode_.exchange(0) != 0) {
     notify_(concat("the cache in ", configured_dir_, " was deleted; starting a new one"));
   }
   return false;
@@ -146,10 +147,10 @@ void Database::with_writer(std::chrono::milliseconds patience,
     open(writer_, folder);
     // The log stays a small part of the size cap.
     const std::uint64_t log_pages = std::clamp<std::uint64_t>(max_size_ / page_size / 16, 8, 1000);
-    writer_.connection->run_script(
-        concat("PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = OFF; ",
-               "PRAGMA wal_autocheckpoint = ", log_pages,
-               "; PRAGMA journal_size_limit = ", log_pages * page_size));
+    writer_.connection->run_script(concat(
+        "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = OFF; ",
+        "PRAGMA wal_autocheckpoint = ", log_pages,
+        "; PRAGMA journal_size_limit = ", log_pages * page_size));
   }
   writer_.connection->set_busy_timeout(patience);
   work(*writer_.connection);

@@ -47,7 +47,8 @@ class Database {
   struct Session {
     std::mutex mutex;
     std::optional<Connection> connection;
-    std::string index_path;  // SQLite's shared memory, which is the sign of life of the three files.
+    std::string
+        index_path;  // SQLite's shared memory, which is the sign of life of the three files.
     os::Stamp index{};
   };
 
@@ -55,7 +56,8 @@ class Database {
   bool is_open(Session& session);
   void open(Session& session, const std::string& dir);
   void create(const std::string& dir, const Work& fill) const;
-  void with_writer(std::chrono::milliseconds patience, const std::function<void(Connection&)>& work);
+  void with_writer(std::chrono::milliseconds patience,
+                   const std::function<void(Connection&)>& work);
 
   const std::string configured_dir_;
   const bool trust_shared_;

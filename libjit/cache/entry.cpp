@@ -64,14 +64,16 @@ Recipe recipe_of(const Request& request) {
                 .debug = source.options.debug,
                 .source = source.source_digest,
                 .include_dirs = static_cast<std::uint32_t>(source.roots.include_dirs.size())};
-  for (const auto& [name, text] : source.options.headers) recipe.headers.emplace_back(name, hash(text));
+  for (const auto& [name, text] : source.options.headers)
+    recipe.headers.emplace_back(name, hash(text));
   return recipe;
 }
 
 void add_texts(const Request& request, Blobs& blobs) {
   const auto& source = Access::data(request.source);
   blobs.emplace(source->source_digest, Bytes(source, &source->source));
-  for (const auto& [name, text] : source->options.headers) blobs.emplace(hash(text), Bytes(source, &text));
+  for (const auto& [name, text] : source->options.headers)
+    blobs.emplace(hash(text), Bytes(source, &text));
 }
 
 std::optional<Request> replay(const Entry& entry, const ReadBlob& read_blob) {

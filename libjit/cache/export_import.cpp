@@ -13,17 +13,21 @@ namespace {
 Time oldest_that_fits(Store& store, const BundleOptions& options) {
   if (!options.max_bytes) return Time::min();
   std::vector<std::pair<Time, std::uint64_t>> uses;
-  for_each_entry(store, options.filter, [&](const EntrySummary& entry) { uses.emplace_back(entry.last_used, entry.bytes); });
+  for_each_entry(store, options.filter, [&](const EntrySummary& entry) {
+    uses.emplace_back(entry.last_used, entry.bytes);
+  });
   std::ranges::sort(uses, std::greater{});
   std::uint64_t total = 0;
-  const auto too_much = std::ranges::find_if(uses, [&](const auto& use) { return (total += use.second) > *options.max_bytes; });
+  const auto too_much = std::ranges::find_if(
+      uses, [&](const auto& use) { return (total += use.second) > *options.max_bytes; });
   return too_much != uses.end() ? too_much->first + Time::duration(1) : Time::min();
 }
 
 void copy_selection(Store& from, Store& bundle, const BundleOptions& options) {
   const Time oldest = oldest_that_fits(from, options);
   for_each_entry(from, options.filter, [&](const EntrySummary& entry) {
-    if (entry.last_used >= oldest && !copy_entry(from, bundle, entry, {options.with_source, true})) {
+    if (entry.last_used >= oldest &&
+        !copy_entry(from, bundle, entry, {options.with_source, true})) {
       throw Damaged(concat("entry ", entry.key.str()));
     }
   });
@@ -35,7 +39,8 @@ void check_replaceable(const std::string& path) {
   if (os::real_path(path).empty() || (stamp && stamp->size == 0)) return;
   const std::string start = os::read_file(path, 72).value_or("");
   if (!start.starts_with("SQLite format 3") || !start.ends_with("kjtb")) {
-    throw CacheError(concat(in_quotes(path), " exists and is not a bundle; remove it, or choose another name"));
+    throw CacheError(
+        concat(in_quotes(path), " exists and is not a bundle; remove it, or choose another name"));
   }
 }
 
@@ -49,11 +54,14 @@ CacheUsage Cache::export_bundle(const std::string& path, const BundleOptions& op
   CacheUsage written;
   {
     Connection connection(partial, Connection::Mode::read_write);
-    connection.run_script("PRAGMA page_size = 1024; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
+    connection.run_script(
+        "PRAGMA page_size = 1024; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
     Store bundle(connection);
     bundle.create_tables(Store::Kind::bundle);
     connection.transaction([&] {
-      data_->read([&](Store& store) { store.connection().snapshot([&] { copy_selection(store, bundle, options); }); });
+      data_->read([&](Store& store) {
+        store.connection().snapshot([&] { copy_selection(store, bundle, options); });
+      });
     });
     written = bundle.usage();
   }
@@ -70,7 +78,8 @@ CacheUsage Cache::import_bundles(const std::vector<std::string>& paths) {
     if (os::is_dir(path)) throw CacheError(concat(in_quotes(path), " is a folder, not a bundle"));
     const Verification check = sources.emplace_back(open(path)).verify();
     if (!check.problems.empty()) {
-      throw CacheError(concat("the bundle ", in_quotes(path), " is damaged (", check.problems[0], "); nothing was imported"));
+      throw CacheError(concat("the bundle ", in_quotes(path), " is damaged (", check.problems[0],
+                              "); nothing was imported"));
     }
   }
 

@@ -73,7 +73,8 @@ std::chrono::milliseconds LocalTier::patience() const {
 }
 
 std::int64_t LocalTier::most_facts() const {
-  return static_cast<std::int64_t>(std::clamp<std::uint64_t>(config_.max_cache_size / 4000, 64, 100'000));
+  return static_cast<std::int64_t>(
+      std::clamp<std::uint64_t>(config_.max_cache_size / 4000, 64, 100'000));
 }
 
 bool LocalTier::read(const Database::Work& work) {
@@ -89,7 +90,8 @@ bool LocalTier::write(const Database::Work& work) {
   const bool written = guarded([&] {
     database_.write(patience(), [&](Store& store) {
       for (const auto& [id, when] : batch.uses) store.touch(id, when);
-      for (const auto& [question, answer] : batch.facts) store.set_fact(question, answer, most_facts());
+      for (const auto& [question, answer] : batch.facts)
+        store.set_fact(question, answer, most_facts());
       store.add_counters(batch.counters);
       work(store);
     });

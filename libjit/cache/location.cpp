@@ -26,7 +26,8 @@ Location node_local_stand_in(const std::string& dir, const std::string& file_sys
 
 std::string configured_dir(const Config& config) {
   if (!config.cache_dir.empty()) return os::absolute(config.cache_dir);
-  if (const std::string xdg = os::variable("XDG_CACHE_HOME"); xdg.starts_with('/')) return xdg + "/kjit";
+  if (const std::string xdg = os::variable("XDG_CACHE_HOME"); xdg.starts_with('/'))
+    return xdg + "/kjit";
   const std::string home = os::home_dir();
   return home.empty() ? "" : os::absolute(home) + "/.cache/kjit";
 }
@@ -38,8 +39,9 @@ Location prepare_location(const std::string& dir, bool trust_shared) try {
     return node_local_stand_in(dir, name);
   }
   if (!trust_shared && os::others_can_write(dir)) {
-    throw CacheError("other users can write to it, and a cache is executable code; run `chmod go-w` "
-                     "on a folder of your own, or set KJIT_TRUST_SHARED_CACHE=1");
+    throw CacheError(
+        "other users can write to it, and a cache is executable code; run `chmod go-w` "
+        "on a folder of your own, or set KJIT_TRUST_SHARED_CACHE=1");
   }
   return {dir, ""};
 } catch (const os::SystemError& error) {

@@ -29,7 +29,8 @@ void MemoryTier::Stripe::add(Slot slot) {
 inline MemoryTier::Stripe& MemoryTier::own_stripe() {
   static std::atomic<unsigned> threads_seen{0};
   thread_local unsigned number = 0;
-  if (number == 0) [[unlikely]] number = ++threads_seen;
+  if (number == 0) [[unlikely]]
+    number = ++threads_seen;
   return stripes_[number % stripes_.size()];
 }
 

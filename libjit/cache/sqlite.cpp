@@ -56,18 +56,21 @@ void Rows::bind(int position, std::string_view text) {
 }
 
 void Rows::bind(int position, Blob blob) {
-  check(nullptr, sqlite3_bind_blob64(statement_.get(), position,
-                                     blob.bytes.empty() ? "" : blob.bytes.data(), blob.bytes.size(),
-                                     SQLITE_STATIC));
+  check(nullptr,
+        sqlite3_bind_blob64(statement_.get(), position, blob.bytes.empty() ? "" : blob.bytes.data(),
+                            blob.bytes.size(), SQLITE_STATIC));
 }
 
 bool Rows::next() {
   const int status = sqlite3_step(statement_.get());
-  if (status != SQLITE_ROW && status != SQLITE_DONE) report(sqlite3_db_handle(statement_.get()), status);
+  if (status != SQLITE_ROW && status != SQLITE_DONE)
+    report(sqlite3_db_handle(statement_.get()), status);
   return status == SQLITE_ROW;
 }
 
-std::int64_t Rows::integer(int column) const { return sqlite3_column_int64(statement_.get(), column); }
+std::int64_t Rows::integer(int column) const {
+  return sqlite3_column_int64(statement_.get(), column);
+}
 
 std::string_view Rows::bytes(int column) const {
   const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_.get(), column));

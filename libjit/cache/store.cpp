@@ -47,7 +47,9 @@ class SortedKey {
   }
 
  private:
-  static Digest swap(Digest key) { return {__builtin_bswap64(key.high), __builtin_bswap64(key.low)}; }
+  static Digest swap(Digest key) {
+    return {__builtin_bswap64(key.high), __builtin_bswap64(key.low)};
+  }
   Digest swapped_;
 };
 
@@ -65,7 +67,8 @@ SortedKey bound_of(const std::string& prefix, char filler) {
 std::int64_t blob_id(Digest digest) { return static_cast<std::int64_t>(digest.low); }
 
 Bytes checked_blob(Digest digest, bool is_packed, std::string_view stored) {
-  auto bytes = std::make_shared<const std::string>(is_packed ? decompress(stored) : std::string(stored));
+  auto bytes =
+      std::make_shared<const std::string>(is_packed ? decompress(stored) : std::string(stored));
   return hash(*bytes) == digest ? bytes : nullptr;
 }
 
@@ -108,8 +111,8 @@ void Store::check_kind(Kind kind) {
   if (version == format_version) return;
   // A cache has its version in its name, so no other release writes this file.
   if (kind == Kind::cache || version < format_version) throw Damaged("its format version is wrong");
-  throw CacheError(concat("it has format ", version, ", and this kjit reads format ", format_version,
-                          "; upgrade kjit"));
+  throw CacheError(concat("it has format ", version, ", and this kjit reads format ",
+                          format_version, "; upgrade kjit"));
 }
 
 Candidates Store::find(const Key& key) {
@@ -127,7 +130,8 @@ Candidates Store::find(const Key& key) {
       found.damaged.push_back(rows.integer(0));
     }
   }
-  std::ranges::sort(found.entries, std::greater{}, [](const Candidate& c) { return c.entry.created; });
+  std::ranges::sort(found.entries, std::greater{},
+                    [](const Candidate& c) { return c.entry.created; });
   return found;
 }
 
@@ -148,10 +152,10 @@ bool Store::has_blob(Digest digest) {
 
 std::vector<Entry> Store::similar(const Recipe& recipe) {
   std::vector<Entry> entries;
-  for (const EntrySummary& summary : summaries(db_.query(
-           "SELECT * FROM entries WHERE file = ?1 OR (entry = ?2 AND entry != '') "
-           "ORDER BY (entry = ?2) + (specialization = ?3) DESC, used DESC LIMIT 100",
-           recipe.file, recipe.entry, recipe.specialization))) {
+  for (const EntrySummary& summary : summaries(
+           db_.query("SELECT * FROM entries WHERE file = ?1 OR (entry = ?2 AND entry != '') "
+                     "ORDER BY (entry = ?2) + (specialization = ?3) DESC, used DESC LIMIT 100",
+                     recipe.file, recipe.entry, recipe.specialization))) {
     if (auto found = entry(summary.key, summary.id)) entries.push_back(std::move(*found));
   }
   return entries;
@@ -162,9 +166,10 @@ void Store::insert(const Entry& entry, std::int64_t last_used) {
   const SortedKey key(entry.key);
   const Recipe& recipe = entry.recipe;
   remove(entry.key, id);
-  db_.run("DELETE FROM entries WHERE id IN (SELECT id FROM entries WHERE key = ? "
-          "ORDER BY used DESC LIMIT -1 OFFSET ?)",
-          key, std::int64_t{limits::entries_per_key - 1});
+  db_.run(
+      "DELETE FROM entries WHERE id IN (SELECT id FROM entries WHERE key = ? "
+      "ORDER BY used DESC LIMIT -1 OFFSET ?)",
+      key, std::int64_t{limits::entries_per_key - 1});
   db_.run("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)", id, key, last_used, recipe.file,
           recipe.names.empty() ? recipe.entry : join(recipe.names, "; "), recipe.specialization,
           entry.target, static_cast<std::int64_t>(entry.code_size));
@@ -180,9 +185,10 @@ void Store::insert(const Entry& entry, std::int64_t last_used) {
 void Store::insert_blob(Digest digest, std::string_view bytes, bool compress) {
   const std::string packed = compress ? cache::compress(bytes) : "";
   // Writing over a copy that differs is what mends a damaged one.
-  db_.run("INSERT INTO blobs SELECT ?1, ?2, ?3 WHERE EXISTS (SELECT 1 FROM uses WHERE blob = ?1) "
-          "ON CONFLICT(id) DO UPDATE SET packed = ?2, data = ?3 WHERE data != ?3 OR packed != ?2",
-          blob_id(digest), std::int64_t{compress}, Blob{compress ? packed : bytes});
+  db_.run(
+      "INSERT INTO blobs SELECT ?1, ?2, ?3 WHERE EXISTS (SELECT 1 FROM uses WHERE blob = ?1) "
+      "ON CONFLICT(id) DO UPDATE SET packed = ?2, data = ?3 WHERE data != ?3 OR packed != ?2",
+      blob_id(digest), std::int64_t{compress}, Blob{compress ? packed : bytes});
 }
 
 void Store::remove(const Key& key, std::int64_t id) {
@@ -195,8 +201,10 @@ void Store::touch(std::int64_t id, std::int64_t when) {
   db_.run("UPDATE entries SET used = ?2 WHERE id = ?1 AND used < ?2", id, when);
 }
 
-std::vector<EntrySummary> Store::list(const EntryFilter& filter, const EntrySummary* after, int limit) {
-  const SortedKey first = after != nullptr ? SortedKey(after->key) : bound_of(filter.key_prefix, '0');
+std::vector<EntrySummary> Store::list(const EntryFilter& filter, const EntrySummary* after,
+                                      int limit) {
+  const SortedKey first =
+      after != nullptr ? SortedKey(after->key) : bound_of(filter.key_prefix, '0');
   const SortedKey last = bound_of(filter.key_prefix, 'f');
   const std::int64_t used_before =
       filter.older_than ? now_in_microseconds() - filter.older_than->count() * 1000 : INT64_MAX;
@@ -217,7 +225,8 @@ CacheUsage Store::usage() {
 }
 
 std::uint64_t Store::used_bytes() {
-  const std::int64_t pages = db_.integer("PRAGMA page_count") - db_.integer("PRAGMA freelist_count");
+  const std::int64_t pages =
+      db_.integer("PRAGMA page_count") - db_.integer("PRAGMA freelist_count");
   return static_cast<std::uint64_t>(pages * db_.integer("PRAGMA page_size"));
 }
 
@@ -248,8 +257,9 @@ Stats Store::counters() {
 void Store::add_counters(const Stats& more) {
   for (const auto& [name, counter] : all_counters) {
     if (more.*counter == 0) continue;
-    db_.run("INSERT INTO counters VALUES (?1, ?2) ON CONFLICT(name) DO UPDATE SET value = value + ?2",
-            name, static_cast<std::int64_t>(more.*counter));
+    db_.run(
+        "INSERT INTO counters VALUES (?1, ?2) ON CONFLICT(name) DO UPDATE SET value = value + ?2",
+        name, static_cast<std::int64_t>(more.*counter));
   }
 }
 

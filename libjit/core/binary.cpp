@@ -31,7 +31,8 @@ std::string_view name_of(Origin origin) {
 std::string Parameter::str() const {
   switch (kind) {
     case Kind::scalar: return std::string(name_of(dtype.value()));
-    case Kind::pointer: return concat(is_const ? "const " : "", dtype ? name_of(*dtype) : "void", '*');
+    case Kind::pointer:
+      return concat(is_const ? "const " : "", dtype ? name_of(*dtype) : "void", '*');
     case Kind::structure: return concat("struct of ", size, " bytes");
     case Kind::local_memory: return "local memory";
     case Kind::hidden_shared: return "hidden: dynamic shared memory";

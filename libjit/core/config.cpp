@@ -36,8 +36,14 @@ T choose(std::string_view text, Choices<T> choices) {
 }
 
 bool parse_switch(std::string_view text) {
-  return choose<bool>(text, {{"1", true}, {"true", true}, {"on", true}, {"yes", true},
-                             {"0", false}, {"false", false}, {"off", false}, {"no", false}});
+  return choose<bool>(text, {{"1", true},
+                             {"true", true},
+                             {"on", true},
+                             {"yes", true},
+                             {"0", false},
+                             {"false", false},
+                             {"off", false},
+                             {"no", false}});
 }
 
 CompilePolicy parse_policy(std::string_view text) {
@@ -47,8 +53,12 @@ CompilePolicy parse_policy(std::string_view text) {
 
 LogLevel parse_log_level(std::string_view text) {
   using enum LogLevel;
-  return choose<LogLevel>(text, {{"debug", debug}, {"info", info}, {"warning", warning},
-                                 {"warn", warning}, {"error", error}, {"off", off}});
+  return choose<LogLevel>(text, {{"debug", debug},
+                                 {"info", info},
+                                 {"warning", warning},
+                                 {"warn", warning},
+                                 {"error", error},
+                                 {"off", off}});
 }
 
 unsigned parse_count(std::string_view text) {
@@ -73,19 +83,38 @@ void read(const char* variable, Setting& setting, Parse parse) {
 }  // namespace
 
 std::uint64_t parse_size(std::string_view text) {
-  const auto bytes = quantity(text, {{"", 1}, {"b", 1},
-                                     {"k", 1e3}, {"kb", 1e3}, {"ki", 0x1p10}, {"kib", 0x1p10},
-                                     {"m", 1e6}, {"mb", 1e6}, {"mi", 0x1p20}, {"mib", 0x1p20},
-                                     {"g", 1e9}, {"gb", 1e9}, {"gi", 0x1p30}, {"gib", 0x1p30},
-                                     {"t", 1e12}, {"tb", 1e12}, {"ti", 0x1p40}, {"tib", 0x1p40}});
+  const auto bytes = quantity(text, {{"", 1},
+                                     {"b", 1},
+                                     {"k", 1e3},
+                                     {"kb", 1e3},
+                                     {"ki", 0x1p10},
+                                     {"kib", 0x1p10},
+                                     {"m", 1e6},
+                                     {"mb", 1e6},
+                                     {"mi", 0x1p20},
+                                     {"mib", 0x1p20},
+                                     {"g", 1e9},
+                                     {"gb", 1e9},
+                                     {"gi", 0x1p30},
+                                     {"gib", 0x1p30},
+                                     {"t", 1e12},
+                                     {"tb", 1e12},
+                                     {"ti", 0x1p40},
+                                     {"tib", 0x1p40}});
   if (bytes && *bytes < 0x1p62) return static_cast<std::uint64_t>(*bytes);
   throw InvalidArgument(concat(in_quotes(text), " is not a size such as 500M or 2GiB"));
 }
 
 std::chrono::milliseconds parse_duration(std::string_view text) {
   constexpr double century = 100 * 365 * 86400e3;  // Clocks can add this without overflow.
-  const auto count = quantity(text, {{"ms", 1}, {"", 1e3}, {"s", 1e3}, {"m", 60e3}, {"min", 60e3},
-                                     {"h", 3600e3}, {"d", 86400e3}, {"w", 7 * 86400e3}});
+  const auto count = quantity(text, {{"ms", 1},
+                                     {"", 1e3},
+                                     {"s", 1e3},
+                                     {"m", 60e3},
+                                     {"min", 60e3},
+                                     {"h", 3600e3},
+                                     {"d", 86400e3},
+                                     {"w", 7 * 86400e3}});
   if (count) return std::chrono::milliseconds(static_cast<std::int64_t>(std::min(*count, century)));
   throw InvalidArgument(concat(in_quotes(text), " is not a duration such as 90s, 12h or 30d"));
 }

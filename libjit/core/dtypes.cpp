@@ -2,43 +2,14 @@
 
 #include <kjit/error.h>
 
-#include <array>
-
 #include "core/text.h"
 
 namespace kjit {
-namespace {
-
-// In the order of the enumeration. `long` is no alias of int64: it is another C++ type than
-// `long long`, and a template can tell.
-constexpr auto table = std::to_array<DTypeInfo>({
-    {bool_, "bool", 1, "bool", "", "bool", "bool_"},
-    {int8, "int8", 1, "signed char", "", "char", "i8 int8_t"},
-    {int16, "int16", 2, "short", "", "short", "i16 int16_t short"},
-    {int32, "int32", 4, "int", "", "int", "i32 int32_t int"},
-    {int64, "int64", 8, "long long", "", "long", "i64 int64_t"},
-    {uint8, "uint8", 1, "unsigned char", "", "uchar", "u8 uint8_t"},
-    {uint16, "uint16", 2, "unsigned short", "", "ushort", "u16 uint16_t"},
-    {uint32, "uint32", 4, "unsigned int", "", "uint", "u32 uint32_t unsigned"},
-    {uint64, "uint64", 8, "unsigned long long", "", "ulong", "u64 uint64_t"},
-    {float16, "float16", 2, "__half", "cuda_fp16.h", "half", "f16 fp16 half __half"},
-    {bfloat16, "bfloat16", 2, "__nv_bfloat16", "cuda_bf16.h", "", "bf16 __nv_bfloat16"},
-    {float32, "float32", 4, "float", "", "float", "f32 fp32 float"},
-    {float64, "float64", 8, "double", "", "double", "f64 fp64 double"},
-    {complex64, "complex64", 8, "std::complex<float>", "complex", "float2", "c64"},
-    {complex128, "complex128", 16, "std::complex<double>", "complex", "double2", "c128"},
-    {float8_e4m3, "float8_e4m3", 1, "__nv_fp8_e4m3", "cuda_fp8.h", "", "float8_e4m3fn e4m3"},
-    {float8_e5m2, "float8_e5m2", 1, "__nv_fp8_e5m2", "cuda_fp8.h", "", "e5m2"},
-});
-
-}  // namespace
-
-std::span<const DTypeInfo> all_dtypes() { return table; }
-
 const DTypeInfo& info_of(DType dtype) {
   const std::size_t index = static_cast<std::size_t>(dtype) - 1;
-  if (index >= table.size()) throw InvalidArgument(concat("no dtype has the number ", index + 1));
-  return table[index];
+  if (index >= all_dtypes.size())
+    throw InvalidArgument(concat("no dtype has the number ", index + 1));
+  return all_dtypes[index];
 }
 
 std::string_view name_of(DType dtype) { return info_of(dtype).name; }
@@ -46,7 +17,7 @@ std::string_view name_of(DType dtype) { return info_of(dtype).name; }
 std::size_t size_of(DType dtype) { return info_of(dtype).size; }
 
 std::optional<DType> dtype_named(std::string_view name) {
-  for (const DTypeInfo& info : table) {
+  for (const DTypeInfo& info : all_dtypes) {
     if (info.name == name) return info.dtype;
   }
   return std::nullopt;
@@ -55,14 +26,14 @@ std::optional<DType> dtype_named(std::string_view name) {
 std::optional<DType> dtype_like(std::string_view name) {
   if (name.size() > 15 || !is_identifier(name)) return std::nullopt;
   const std::string wanted = lower(name);
-  for (const DTypeInfo& info : table) {
+  for (const DTypeInfo& info : all_dtypes) {
     if (info.name == wanted || contains_word(info.aliases, wanted)) return info.dtype;
   }
   return std::nullopt;
 }
 
 std::string dtype_names() {
-  return join(table, ", ", [](const DTypeInfo& info) { return info.name; });
+  return join(all_dtypes, ", ", [](const DTypeInfo& info) { return info.name; });
 }
 
 DType parse_dtype(std::string_view name) {

@@ -36,7 +36,8 @@ void fields(auto& io, Is<KernelInfo> auto& k) {
 }
 void fields(auto& io, Is<VariableInfo> auto& v) { io(v.name, v.lowered_name, v.size); }
 void fields(auto& io, Is<Interface> auto& i) {
-  io(i.format, i.kernels, i.variables, i.has_state, i.variable_image, i.variable_offsets, i.min_driver);
+  io(i.format, i.kernels, i.variables, i.has_state, i.variable_image, i.variable_offsets,
+     i.min_driver);
 }
 
 }  // namespace kjit

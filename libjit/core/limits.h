@@ -12,7 +12,6 @@ inline constexpr std::size_t specialization_bytes = 64 << 10;
 inline constexpr std::size_t entry_name_bytes = 64 << 10;
 inline constexpr std::size_t log_bytes = 1 << 20;
 inline constexpr std::size_t binary_bytes = 900 << 20;
-inline constexpr std::size_t include_depth = 200;
 inline constexpr std::size_t entries_per_key = 8;
 
 [[noreturn]] inline void refuse_specialization() {

@@ -29,7 +29,8 @@ class Sink final : public spdlog::sinks::base_sink<std::mutex> {
       return;
     }
     const auto level = spdlog::level::to_string_view(message.level);
-    os::write_stderr(concat("kjit: ", std::string_view(level.data(), level.size()), ": ", text, '\n'));
+    os::write_stderr(
+        concat("kjit: ", std::string_view(level.data(), level.size()), ": ", text, '\n'));
   }
   void flush_() override {}
 

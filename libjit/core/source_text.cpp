@@ -32,7 +32,8 @@ bool looks_like_utf16(std::string_view bytes) {
 
 void refuse_unless_text(std::string_view bytes, std::string_view name) {
   if (bytes.size() > limits::source_bytes) {
-    throw InvalidArgument(concat(in_quotes(name), " is past the limit of 64 MiB for a source file"));
+    throw InvalidArgument(
+        concat(in_quotes(name), " is past the limit of 64 MiB for a source file"));
   }
   if (looks_like_utf16(bytes)) {
     throw InvalidArgument(concat(in_quotes(name), " is UTF-16 text; save it as UTF-8"));

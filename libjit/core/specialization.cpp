@@ -17,6 +17,15 @@ namespace {
 
 using Digits = std::array<char, 24>;
 
+/// Copying a fixed size takes one instruction.
+using PaddedName = std::array<char, 16>;
+constexpr auto padded_names = [] {
+  std::array<PaddedName, all_dtypes.size()> names{};
+  for (std::size_t i = 0; i < names.size(); ++i)
+    std::ranges::copy(all_dtypes[i].name, names[i].begin());
+  return names;
+}();
+
 template <class T>
 std::string_view digits_of(T number, Digits& digits) {
   return {digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr};
@@ -69,12 +78,31 @@ Shape::Shape(const std::int64_t* extents, std::size_t rank) : rank_(rank) {
   }
 }
 
-Specialization::Specialization(std::initializer_list<Value> arguments) {
-  for (const Value& argument : arguments) add(argument);
+[[gnu::flatten]] Specialization::Specialization(std::initializer_list<Value> arguments) {
+  // Every memory hit starts here. Leading dtypes and numbers, the usual case, are written in place.
+  char* end = inline_.data();
+  const char* const last_start = inline_.data() + inline_.size() - sizeof(Digits) - 1;
+  const Value* next = arguments.begin();
+  for (; next != arguments.end() && end < last_start; ++next) {
+    if (next->kind_ == Value::Kind::dtype && next->bits_ - 1 < padded_names.size()) {
+      std::memcpy(end, padded_names[next->bits_ - 1].data(), sizeof(PaddedName));
+      end += all_dtypes[next->bits_ - 1].name.size();
+    } else if (next->kind_ == Value::Kind::signed_integer ||
+               next->kind_ == Value::Kind::unsigned_integer) {
+      if (next->bits_ > UINT32_MAX) break;
+      end = std::to_chars(end, end + sizeof(Digits), static_cast<std::uint32_t>(next->bits_)).ptr;
+    } else {
+      break;
+    }
+    *end++ = ',';
+  }
+  size_ = arguments_size_ =
+      static_cast<std::size_t>(std::max<std::ptrdiff_t>(end - inline_.data() - 1, 0));
+  for (; next != arguments.end(); ++next) add(*next);
 }
 
 Specialization Specialization::parse(std::string_view text) {
-  if (text.size() > limits::specialization_bytes) limits::refuse_specialization();
+  if (text.size() > 2 * limits::specialization_bytes) limits::refuse_specialization();
   Specialization result;
   for (std::string_view rest = trim(text); !rest.empty();) {
     const std::string_view item = trim(take_item(rest));
@@ -97,7 +125,7 @@ Specialization Specialization::parse(std::string_view text) {
   return result;
 }
 
-Specialization& Specialization::add(Value argument) {
+[[gnu::noinline]] Specialization& Specialization::add(Value argument) {
   if (argument.kind_ == Value::Kind::text) {
     const auto item = trim({static_cast<const char*>(argument.data_), argument.bits_});
     if (const auto dtype = dtype_like(item)) return add(*dtype);
@@ -105,6 +133,7 @@ Specialization& Specialization::add(Value argument) {
     check_argument(item);
     argument = item;
   }
+  check_room(argument);
   const std::size_t at = arguments_size_;
   const bool first = at == 0;
   if (size_ != 0) replace(at, 0, ",");
@@ -122,6 +151,7 @@ Specialization& Specialization::define(std::string_view name, Value value) {
     check_one_line(verbatim);
     if (!stands_unquoted(verbatim)) value = quoted = quote_value(verbatim);
   }
+  check_room(value, name.size());
 
   std::string_view rest = text().substr(std::min(size_, arguments_size_ + (arguments_size_ != 0)));
   while (!rest.empty() && define_name(rest) < name) take_item(rest);
@@ -155,6 +185,12 @@ std::vector<std::pair<std::string, std::string>> Specialization::defines() const
     if (!name.empty()) items.emplace_back(name, item.substr(name.size() + 1));
   }
   return items;
+}
+
+/// Before anything changes, so that a refused value leaves no trace.
+inline void Specialization::check_room(Value value, std::size_t name_size) const {
+  const std::size_t text_size = value.kind_ == Value::Kind::text ? value.bits_ : 0;
+  if (size_ + name_size + text_size > limits::specialization_bytes) limits::refuse_specialization();
 }
 
 /// Returns the position after the value.
@@ -191,7 +227,6 @@ inline void Specialization::replace(std::size_t at, std::size_t count, std::stri
     if (at + count != size_) std::memmove(place + with.size(), place + count, size_ - at - count);
     std::ranges::copy(with, place);
   } else {
-    if (size > limits::specialization_bytes) limits::refuse_specialization();
     if (size_ <= inline_.size()) heap_.assign(inline_.data(), size_);
     heap_.replace(at, count, with);
     if (size <= inline_.size()) heap_.copy(inline_.data(), size);

@@ -100,7 +100,8 @@ std::string_view name_of(Language language) {
 Template::Template(std::string_view source, std::string_view entry, TemplateOptions options)
     : data_(make(source, entry, std::move(options), {})) {}
 
-Template Template::from_file(const std::string& path, std::string_view entry, TemplateOptions options) {
+Template Template::from_file(const std::string& path, std::string_view entry,
+                             TemplateOptions options) {
   const std::string source = os::read_user_file(path, limits::source_bytes);
   if (options.name.empty()) options.name = path;
   return Template(make(source, entry, std::move(options), os::parent_dir(os::absolute(path))));
@@ -115,7 +116,8 @@ std::string Template::Data::label() const { return names.empty() ? entry : join(
 std::string Request::str() const {
   const std::string label = data_of(source).label();
   return concat(label, label.empty() ? "" : " in ", source.options().name,
-                specialization.text().empty() ? "" : " with ", specialization.text(), " for ", target.str());
+                specialization.text().empty() ? "" : " with ", specialization.text(), " for ",
+                target.str());
 }
 
 }  // namespace kjit

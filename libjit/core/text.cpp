@@ -60,8 +60,7 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 std::string in_quotes(std::string_view text) {
   constexpr std::size_t longest = 300;
   std::string shown(text.substr(0, longest));
-  std::ranges::replace_if(
-      shown, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+  std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
   return concat('\'', shown, text.size() > longest ? "...'" : "'");
 }
 

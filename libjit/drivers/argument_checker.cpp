@@ -9,10 +9,12 @@ namespace {
 
 using enum Parameter::Kind;
 
-bool takes_pointer(const Parameter& parameter, std::optional<DType> dtype, bool is_const, std::uint64_t position) {
-  if (parameter.kind != pointer) return parameter.kind == unknown && parameter.size == sizeof(void*);
-  return (!parameter.dtype || !dtype || *parameter.dtype == *dtype) && (parameter.is_const || !is_const) &&
-         (position & (parameter.pointee_alignment - 1)) == 0;
+bool takes_pointer(const Parameter& parameter, std::optional<DType> dtype, bool is_const,
+                   std::uint64_t position) {
+  if (parameter.kind != pointer)
+    return parameter.kind == unknown && parameter.size == sizeof(void*);
+  return (!parameter.dtype || !dtype || *parameter.dtype == *dtype) &&
+         (parameter.is_const || !is_const) && (position & (parameter.pointee_alignment - 1)) == 0;
 }
 
 /// Half, bfloat16, float8 and complex numbers have no host type here, and come as structs.
@@ -43,7 +45,8 @@ inline bool ArgumentChecker::accepts(const Rule& rule, const Argument& argument)
     case Argument::Kind::buffer: {
       const auto& buffer = *static_cast<const Buffer*>(argument.data_);
       return &Access::data(buffer)->context() == &context_ &&
-             takes_pointer(parameter, buffer.dtype(), buffer.is_read_only(), Access::offset(buffer));
+             takes_pointer(parameter, buffer.dtype(), buffer.is_read_only(),
+                           Access::offset(buffer));
     }
     case Argument::Kind::address:
       return takes_pointer(parameter, argument.dtype_, argument.is_const_, argument.bits_);
@@ -53,9 +56,11 @@ inline bool ArgumentChecker::accepts(const Rule& rule, const Argument& argument)
       }
       [[fallthrough]];
     case Argument::Kind::unsigned_integer:
-      return (rule.lowest <= 0 && argument.bits_ <= rule.highest) || (parameter.kind == unknown && same_size);
+      return (rule.lowest <= 0 && argument.bits_ <= rule.highest) ||
+             (parameter.kind == unknown && same_size);
     case Argument::Kind::floating:
-      return parameter.kind == scalar ? parameter.dtype == argument.dtype_ : parameter.kind == unknown && same_size;
+      return parameter.kind == scalar ? parameter.dtype == argument.dtype_
+                                      : parameter.kind == unknown && same_size;
     case Argument::Kind::structure: return same_size && takes_bytes(parameter);
     case Argument::Kind::local_memory:
       return parameter.kind == local_memory && argument.bits_ <= context_.info().max_shared_bytes;
@@ -66,15 +71,18 @@ inline bool ArgumentChecker::accepts(const Rule& rule, const Argument& argument)
 void ArgumentChecker::lay_out(const Argument* arguments, std::size_t given, void** values,
                               drivers::Location* buffers) const {
   if (given != rules_.size()) [[unlikely]] {
-    throw InvalidArgument(concat("launch ", kernel_.name, ": it takes ", rules_.size(), " arguments (",
-                                 join(rules_, ", ", [](const Rule& rule) { return rule.parameter.str(); }),
-                                 "), and got ", given));
+    throw InvalidArgument(
+        concat("launch ", kernel_.name, ": it takes ", rules_.size(), " arguments (",
+               join(rules_, ", ", [](const Rule& rule) { return rule.parameter.str(); }),
+               "), and got ", given));
   }
   for (std::size_t i = 0; i < given; ++i) {
     const Argument& argument = arguments[i];
-    if (!accepts(rules_[i], argument)) [[unlikely]] refuse(i, argument);
+    if (!accepts(rules_[i], argument)) [[unlikely]]
+      refuse(i, argument);
     // On a little-endian machine, a narrower integer starts where the wide one does.
-    const void* value = argument.kind_ == Argument::Kind::structure ? argument.data_ : &argument.bits_;
+    const void* value =
+        argument.kind_ == Argument::Kind::structure ? argument.data_ : &argument.bits_;
     buffers[i] = {};
     if (argument.kind_ == Argument::Kind::buffer) {
       const auto& buffer = *static_cast<const Buffer*>(argument.data_);
@@ -90,7 +98,8 @@ void ArgumentChecker::refuse(std::size_t index, const Argument& argument) const 
   const std::string where = concat("launch ", kernel_.name, ": argument ", index + 1);
   const auto misaligned = [&](std::uint64_t position) {
     return position % parameter.pointee_alignment == 0
-               ? "" : concat(" that is not aligned to ", parameter.pointee_alignment, " bytes");
+               ? ""
+               : concat(" that is not aligned to ", parameter.pointee_alignment, " bytes");
   };
   const std::string_view dtype = argument.dtype_ ? name_of(*argument.dtype_) : "void";
   const std::string_view range = rules_[index].lowest <= 0 ? ", which is out of its range" : "";
@@ -99,22 +108,26 @@ void ArgumentChecker::refuse(std::size_t index, const Argument& argument) const 
     case Argument::Kind::buffer: {
       const auto& buffer = *static_cast<const Buffer*>(argument.data_);
       drivers::check_same_device(where, *Access::data(buffer), context_);
-      got = concat(buffer.is_read_only() ? "a read-only" : "a", " buffer of ", name_of(buffer.dtype()),
-                   misaligned(Access::offset(buffer)));
+      got = concat(buffer.is_read_only() ? "a read-only" : "a", " buffer of ",
+                   name_of(buffer.dtype()), misaligned(Access::offset(buffer)));
       break;
     }
     case Argument::Kind::address:
-      got = concat("a ", argument.is_const_ ? "const " : "", dtype, '*', misaligned(argument.bits_));
+      got =
+          concat("a ", argument.is_const_ ? "const " : "", dtype, '*', misaligned(argument.bits_));
       break;
     case Argument::Kind::signed_integer:
-      got = concat("the ", argument.size_, "-byte integer ", static_cast<std::int64_t>(argument.bits_), range);
+      got = concat("the ", argument.size_, "-byte integer ",
+                   static_cast<std::int64_t>(argument.bits_), range);
       break;
     case Argument::Kind::unsigned_integer:
       got = concat("the ", argument.size_, "-byte integer ", argument.bits_, range);
       break;
     case Argument::Kind::floating: got = concat("a ", dtype); break;
     case Argument::Kind::structure: got = concat("a struct of ", argument.size_, " bytes"); break;
-    case Argument::Kind::local_memory: got = concat(argument.bits_, " bytes of local memory"); break;
+    case Argument::Kind::local_memory:
+      got = concat(argument.bits_, " bytes of local memory");
+      break;
   }
   throw InvalidArgument(concat(where, " must be ", parameter.str(), ", and is ", got));
 }

@@ -19,7 +19,8 @@ class ArgumentChecker {
 
   /// Fills `count()` items of each array. The values point into the arguments and the buffers.
   /// Throws InvalidArgument, naming the argument.
-  void lay_out(const Argument* arguments, std::size_t given, void** values, drivers::Location* buffers) const;
+  void lay_out(const Argument* arguments, std::size_t given, void** values,
+               drivers::Location* buffers) const;
 
  private:
   struct Rule {

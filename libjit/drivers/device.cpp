@@ -72,7 +72,8 @@ class Registry {
   Api& api_of(Backend backend) {
     Api& api = apis_.at(static_cast<std::size_t>(backend));
     const int started_in = api.started_in;
-    if (started_in >= 0 && started_in != static_cast<int>(os::fork_generation())) Context::report_fork();
+    if (started_in >= 0 && started_in != static_cast<int>(os::fork_generation()))
+      Context::report_fork();
     return api;
   }
 
@@ -123,7 +124,8 @@ void drivers::Context::report_fork() {
 Device Device::open(std::string_view name) {
   std::string asked(name);
   auto parsed = DeviceName::parse(asked);
-  if (parsed && parsed->kind == DeviceName::Kind::automatic && !os::variable("KJIT_DEVICE").empty()) {
+  if (parsed && parsed->kind == DeviceName::Kind::automatic &&
+      !os::variable("KJIT_DEVICE").empty()) {
     asked = os::variable("KJIT_DEVICE");
     parsed = DeviceName::parse(asked);
   }
@@ -151,8 +153,8 @@ Stream Device::default_stream() const { return Access::make<Stream>(data_->defau
 Buffer Device::allocate(DType dtype, std::size_t count) const {
   data_->check_process();
   if (count > info().memory_bytes / size_of(dtype)) {
-    throw DeviceError(concat("allocate: ", count, " elements of ", name_of(dtype), " are more than the ",
-                             info().memory_bytes, " bytes of ", info().id));
+    throw DeviceError(concat("allocate: ", count, " elements of ", name_of(dtype),
+                             " are more than the ", info().memory_bytes, " bytes of ", info().id));
   }
   return Access::make<Buffer>(data_->allocate(count * size_of(dtype)), dtype);
 }

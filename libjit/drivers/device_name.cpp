@@ -16,7 +16,8 @@ std::optional<DeviceName> DeviceName::parse(std::string_view text) {
     if (rest.size() > 1 && rest.starts_with(':')) rest.remove_prefix(1);
 
     std::vector<unsigned> numbers;
-    for (const std::string_view piece : rest.empty() ? std::vector<std::string_view>{} : split(rest, ':')) {
+    for (const std::string_view piece :
+         rest.empty() ? std::vector<std::string_view>{} : split(rest, ':')) {
       const auto number = to_number<unsigned>(piece);
       if (!number) return std::nullopt;
       numbers.push_back(*number);

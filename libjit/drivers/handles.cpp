@@ -19,17 +19,22 @@ void check_writable(std::string_view call, const Buffer& buffer) {
   if (buffer.is_read_only()) throw InvalidArgument(concat(call, ": the buffer is read-only"));
 }
 
-void check_host_range(std::string_view call, const Buffer& buffer, const void* host, std::size_t bytes) {
+void check_host_range(std::string_view call, const Buffer& buffer, const void* host,
+                      std::size_t bytes) {
   if (bytes > buffer.bytes()) {
-    throw InvalidArgument(concat(call, ": ", bytes, " bytes don't fit a buffer of ", buffer.bytes()));
+    throw InvalidArgument(
+        concat(call, ": ", bytes, " bytes don't fit a buffer of ", buffer.bytes()));
   }
-  if (host == nullptr && bytes != 0) throw InvalidArgument(concat(call, ": the host pointer is null"));
+  if (host == nullptr && bytes != 0)
+    throw InvalidArgument(concat(call, ": the host pointer is null"));
 }
 
 }  // namespace
 
-void drivers::report_other_device(std::string_view what, const Resource& resource, const Context& context) {
-  throw InvalidArgument(concat(what, " belongs to ", resource.context().info().id, ", not to ", context.info().id));
+void drivers::report_other_device(std::string_view what, const Resource& resource,
+                                  const Context& context) {
+  throw InvalidArgument(
+      concat(what, " belongs to ", resource.context().info().id, ", not to ", context.info().id));
 }
 
 void Event::synchronize() const { usable(data_).synchronize(); }
@@ -52,11 +57,15 @@ void Stream::wait(const Event& event) const {
 }
 
 Buffer::Buffer(std::shared_ptr<Allocation> allocation, DType dtype)
-    : data_(std::move(allocation)), address_(data_->address()), bytes_(data_->size()), dtype_(dtype) {}
+    : data_(std::move(allocation)),
+      address_(data_->address()),
+      bytes_(data_->size()),
+      dtype_(dtype) {}
 
 Buffer Buffer::slice(std::size_t first, std::size_t count) const {
   if (first > size() || count > size() - first) {
-    throw InvalidArgument(concat("slice: ", count, " elements from ", first, " pass the end of ", size()));
+    throw InvalidArgument(
+        concat("slice: ", count, " elements from ", first, " pass the end of ", size()));
   }
   Buffer view = *this;
   view.offset_ += first * size_of(dtype_);
@@ -83,8 +92,9 @@ Buffer Buffer::read_only() const {
 
 void Buffer::check_host_type(std::optional<DType> dtype, std::size_t size) const {
   if (dtype ? *dtype == dtype_ : bytes_ % size == 0) return;
-  throw InvalidArgument(concat("to_vector: a buffer of ", bytes_, " bytes of ", name_of(dtype_), " is no vector of ",
-                               dtype ? std::string(name_of(*dtype)) : concat(size, "-byte elements")));
+  throw InvalidArgument(
+      concat("to_vector: a buffer of ", bytes_, " bytes of ", name_of(dtype_), " is no vector of ",
+             dtype ? std::string(name_of(*dtype)) : concat(size, "-byte elements")));
 }
 
 void Buffer::write(const void* host, std::size_t bytes, const std::optional<Stream>& stream) const {
@@ -104,9 +114,11 @@ void Buffer::copy_from(const Buffer& source, const std::optional<Stream>& stream
   check_writable("copy_from", *this);
   check_same_device("copy_from: the source", *source.data_, data_->context());
   if (source.bytes_ != bytes_) {
-    throw InvalidArgument(concat("copy_from: the source has ", source.bytes_, " bytes, not ", bytes_));
+    throw InvalidArgument(
+        concat("copy_from: the source has ", source.bytes_, " bytes, not ", bytes_));
   }
-  if (source.data_ == data_ && source.offset_ < offset_ + bytes_ && offset_ < source.offset_ + bytes_) {
+  if (source.data_ == data_ && source.offset_ < offset_ + bytes_ &&
+      offset_ < source.offset_ + bytes_) {
     throw InvalidArgument("copy_from: the source overlaps the destination");
   }
   Queue& queue = queue_for(stream, data_->context());

@@ -8,10 +8,12 @@
 
 namespace kjit::drivers {
 
-[[noreturn]] void report_other_device(std::string_view what, const Resource& resource, const Context& context);
+[[noreturn]] void report_other_device(std::string_view what, const Resource& resource,
+                                      const Context& context);
 
 /// Throws InvalidArgument unless the resource is this device's.
-inline void check_same_device(std::string_view what, const Resource& resource, const Context& context) {
+inline void check_same_device(std::string_view what, const Resource& resource,
+                              const Context& context) {
   if (&resource.context() != &context) report_other_device(what, resource, context);
 }
 

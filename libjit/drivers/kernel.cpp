@@ -23,46 +23,55 @@ std::string shown(const Extents& e) { return shown(Dim3(e[0], e[1], e[2])); }
 
 /// Whether each extent is from `least` up to its limit.
 bool within(const Dim3& d, std::int64_t least, const Extents& most) {
-  return d.x >= least && d.y >= least && d.z >= least && d.x <= most[0] && d.y <= most[1] && d.z <= most[2];
+  return d.x >= least && d.y >= least && d.z >= least && d.x <= most[0] && d.y <= most[1] &&
+         d.z <= most[2];
 }
 
 [[gnu::noinline]] void check_attributes(const KernelData& kernel, const LaunchConfig& config) {
   const DeviceInfo& device = kernel.context.info();
   const auto cuda = CudaArchitecture::parse(device.architecture);
-  if (config.cooperative && !cuda) refuse(kernel, "a cooperative launch needs CUDA, and this is ", device.id);
+  if (config.cooperative && !cuda)
+    refuse(kernel, "a cooperative launch needs CUDA, and this is ", device.id);
   if ((config.cluster || config.dependent) && (!cuda || cuda->number < 90)) {
-    refuse(kernel, config.cluster ? "clusters need" : "a dependent launch needs", " sm_90 or later, and ",
-           device.id, " is ", device.architecture);
+    refuse(kernel, config.cluster ? "clusters need" : "a dependent launch needs",
+           " sm_90 or later, and ", device.id, " is ", device.architecture);
   }
   if (const auto& cluster = config.cluster;
       cluster && (!within(*cluster, 1, {16, 16, 16}) || config.grid.x % cluster->x != 0 ||
                   config.grid.y % cluster->y != 0 || config.grid.z % cluster->z != 0)) {
-    refuse(kernel, "the grid ", shown(config.grid), " is not a whole number of clusters ", shown(*cluster));
+    refuse(kernel, "the grid ", shown(config.grid), " is not a whole number of clusters ",
+           shown(*cluster));
   }
 }
 
-[[noreturn, gnu::cold, gnu::noinline]] void refuse_shape(const KernelData& kernel, const LaunchConfig& config) {
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_shape(const KernelData& kernel,
+                                                         const LaunchConfig& config) {
   const DeviceInfo& device = kernel.context.info();
   const Dim3& block = config.block;
   if (!within(config.grid, 0, device.max_grid)) {
-    refuse(kernel, "the grid ", shown(config.grid), " is outside ", device.id, "'s limit of ", shown(device.max_grid));
+    refuse(kernel, "the grid ", shown(config.grid), " is outside ", device.id, "'s limit of ",
+           shown(device.max_grid));
   }
   if (!within(block, 1, device.max_block)) {
-    refuse(kernel, "the block ", shown(block), " is empty or outside ", device.id, "'s limit of ", shown(device.max_block));
+    refuse(kernel, "the block ", shown(block), " is empty or outside ", device.id, "'s limit of ",
+           shown(device.max_block));
   }
   if (block.x * block.y * block.z > kernel.function->max_threads) {
-    refuse(kernel, "the block ", shown(block), " is past this kernel's limit of ", kernel.function->max_threads,
-           " threads on ", device.id);
+    refuse(kernel, "the block ", shown(block), " is past this kernel's limit of ",
+           kernel.function->max_threads, " threads on ", device.id);
   }
-  refuse(kernel, config.shared, " bytes of dynamic shared memory and ", kernel.function->static_shared_bytes,
-         " of static are past ", device.id, "'s limit of ", device.max_shared_bytes);
+  refuse(kernel, config.shared, " bytes of dynamic shared memory and ",
+         kernel.function->static_shared_bytes, " of static are past ", device.id, "'s limit of ",
+         device.max_shared_bytes);
 }
 
-inline void start(const KernelData& kernel, const LaunchConfig& config, void** values, const drivers::Location* buffers) {
+inline void start(const KernelData& kernel, const LaunchConfig& config, void** values,
+                  const drivers::Location* buffers) {
   const DeviceInfo& device = kernel.context.info();
   const Dim3& block = config.block;
   if (!within(config.grid, 0, device.max_grid) || !within(block, 1, device.max_block) ||
-      block.x * block.y * block.z > kernel.function->max_threads || config.shared > device.max_shared_bytes ||
+      block.x * block.y * block.z > kernel.function->max_threads ||
+      config.shared > device.max_shared_bytes ||
       config.shared + kernel.function->static_shared_bytes > device.max_shared_bytes) [[unlikely]] {
     refuse_shape(kernel, config);
   }
@@ -74,7 +83,8 @@ inline void start(const KernelData& kernel, const LaunchConfig& config, void** v
 
 }  // namespace
 
-void Kernel::launch_list(const LaunchConfig& config, const Argument* arguments, std::size_t count) const {
+void Kernel::launch_list(const LaunchConfig& config, const Argument* arguments,
+                         std::size_t count) const {
   const auto launch_with = [&](void** values, drivers::Location* buffers) {
     data_->checker.lay_out(arguments, count, values, buffers);
     start(*data_, config, values, buffers);
@@ -102,7 +112,8 @@ void* Kernel::native() const { return data_->function->native(); }
 std::uint32_t Kernel::occupancy(std::uint32_t block_threads, std::size_t shared) const {
   data_->context.check_process();
   if (block_threads == 0) throw InvalidArgument("occupancy: the block is empty");
-  const std::size_t most_shared = data_->context.info().max_shared_bytes - data_->function->static_shared_bytes;
+  const std::size_t most_shared =
+      data_->context.info().max_shared_bytes - data_->function->static_shared_bytes;
   if (block_threads > max_threads() || shared > most_shared) return 0;
   return data_->function->occupancy(block_threads, shared);
 }

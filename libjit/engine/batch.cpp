@@ -19,6 +19,17 @@ Digest family_of(const Request& request) {
       .finish();
 }
 
+/// Whether `__device__` or `__constant__` is followed by something that is not a function.
+bool may_have_variables(const Request& request) {
+  const std::string_view text = request.source.source();
+  for (std::size_t at = text.find("__device__"); at != text.npos;
+       at = text.find("__device__", at + 1)) {
+    const std::size_t next = text.find_first_of("(=[;", at);
+    if (next != text.npos && text[next] != '(') return true;
+  }
+  return contains(text, "__constant__");
+}
+
 constexpr std::size_t divide_up(std::size_t count, std::size_t by) { return (count + by - 1) / by; }
 
 }  // namespace
@@ -28,7 +39,8 @@ Batch::Data::Data(std::shared_ptr<engine::Pipeline> pipeline, std::vector<Reques
       requests_(std::move(requests)),
       results_(requests_.size()),
       progress_{.total = requests_.size()} {
-  const auto threads = static_cast<unsigned>(std::min<std::size_t>(pipeline_->slots.count(), requests_.size()));
+  const auto threads =
+      static_cast<unsigned>(std::min<std::size_t>(pipeline_->slots.count(), requests_.size()));
   plan(threads);
   for (unsigned i = 0; i < threads; ++i) {
     try {
@@ -48,17 +60,29 @@ void Batch::Data::plan(unsigned threads) {
   std::vector<Chunk> families;
   std::map<Digest, std::size_t> places;
   for (std::size_t i = 0; i < requests_.size(); ++i) {
-    const std::size_t place = frontends::can_share_compile(requests_[i])
-                                  ? places.try_emplace(family_of(requests_[i]), families.size()).first->second
-                                  : families.size();
+    const std::size_t place =
+        frontends::can_share_compile(requests_[i])
+            ? places.try_emplace(family_of(requests_[i]), families.size()).first->second
+            : families.size();
     if (place == families.size()) families.push_back({{}, std::make_shared<std::atomic<bool>>()});
     families[place].members.push_back(i);
   }
   // Chunks as large as leaves every thread something to do, and of even sizes.
-  const std::size_t size = std::min(largest_chunk, divide_up(requests_.size(), std::max(threads, 1U)));
+  const std::size_t size =
+      std::min(largest_chunk, divide_up(requests_.size(), std::max(threads, 1U)));
   for (auto family = families.rbegin(); family != families.rend(); ++family) {
-    const std::size_t count = family->members.size();
-    requeue(*family, divide_up(count, divide_up(count, size)));
+    // A program with variables is wasted work. Where there may be some, each thread first compiles
+    // one request alone, which tells.
+    std::vector<std::size_t>& members = family->members;
+    const std::size_t scouts = may_have_variables(requests_[members[0]])
+                                   ? std::min<std::size_t>(threads, members.size())
+                                   : 0;
+    const Chunk alone{{members.begin(), members.begin() + static_cast<std::ptrdiff_t>(scouts)},
+                      family->apart};
+    members.erase(members.begin(), members.begin() + static_cast<std::ptrdiff_t>(scouts));
+    if (!members.empty())
+      requeue(*family, divide_up(members.size(), divide_up(members.size(), size)));
+    requeue(alone, 1);
   }
 }
 
@@ -83,11 +107,12 @@ void Batch::Data::work() {
     const Chunk chunk = std::move(queue_.front());
     queue_.pop_front();
     const std::size_t others = chunk.members.size() - 1;
-    const auto shown = running_.insert(
-        running_.end(), requests_[chunk.members[0]].str() + (others > 0 ? concat(" and ", others, " more") : ""));
+    const auto shown =
+        running_.insert(running_.end(), requests_[chunk.members[0]].str() +
+                                            (others > 0 ? concat(" and ", others, " more") : ""));
     lock.unlock();
     if (others == 0) {
-      run_alone(chunk.members[0]);
+      run_alone(chunk);
     } else if (*chunk.apart || cancelled_) {
       requeue(chunk, 1);
     } else {
@@ -99,15 +124,20 @@ void Batch::Data::work() {
   }
 }
 
-void Batch::Data::run_alone(std::size_t index) try {
-  if (cancelled_) throw Cancelled("the batch was cancelled");
-  bool compiled = false;
-  Binary binary = pipeline_->obtain(requests_[index], {&cancelled_, &compiled});
-  finish(index, std::move(binary), compiled ? &Progress::compiled : &Progress::cached);
-} catch (const Cancelled&) {
-  finish(index, std::current_exception(), &Progress::cancelled);
-} catch (const std::exception&) {
-  finish(index, std::current_exception(), &Progress::failed);
+void Batch::Data::run_alone(const Chunk& chunk) {
+  const std::size_t index = chunk.members[0];
+  try {
+    if (cancelled_) throw Cancelled("the batch was cancelled");
+    bool compiled = false;
+    Binary binary = pipeline_->obtain(requests_[index], {&cancelled_, &compiled});
+    if (data_of(binary).interface.has_state && binary.format() != Format::spirv)
+      *chunk.apart = true;
+    finish(index, std::move(binary), compiled ? &Progress::compiled : &Progress::cached);
+  } catch (const Cancelled&) {
+    finish(index, std::current_exception(), &Progress::cancelled);
+  } catch (const std::exception&) {
+    finish(index, std::current_exception(), &Progress::failed);
+  }
 }
 
 void Batch::Data::run_together(const Chunk& chunk) {
@@ -132,13 +162,14 @@ std::vector<engine::Member> Batch::Data::members_of(const Chunk& chunk) {
   std::vector<engine::Member> members;
   for (const std::size_t index : chunk.members) {
     members.push_back({requests_[index], [this, index](Binary binary, bool compiled) {
-                         finish(index, std::move(binary), compiled ? &Progress::compiled : &Progress::cached);
+                         finish(index, std::move(binary),
+                                compiled ? &Progress::compiled : &Progress::cached);
                        }});
   }
   return members;
 }
 
-void Batch::Data::finish(std::size_t index, Result result, std::size_t Progress::*counter) {
+void Batch::Data::finish(std::size_t index, Result result, std::size_t Progress::* counter) {
   const std::lock_guard lock(mutex_);
   results_[index] = std::move(result);
   ++(progress_.*counter);
@@ -152,16 +183,19 @@ std::unique_lock<std::mutex> Batch::Data::lock() {
 
 bool Batch::Data::wait_until(os::Clock::time_point deadline) {
   auto held = lock();
-  return changed_.wait_until(held, deadline, [&] { return progress_.finished() == progress_.total; });
+  return changed_.wait_until(held, deadline,
+                             [&] { return progress_.finished() == progress_.total; });
 }
 
 Binary Batch::Data::get(std::size_t index) {
   if (index >= results_.size()) {
-    throw InvalidArgument(concat("the batch has ", results_.size(), " requests, and none at ", index));
+    throw InvalidArgument(
+        concat("the batch has ", results_.size(), " requests, and none at ", index));
   }
   auto held = lock();
   changed_.wait(held, [&] { return results_[index].index() != 0; });
-  if (const auto* error = std::get_if<std::exception_ptr>(&results_[index])) std::rethrow_exception(*error);
+  if (const auto* error = std::get_if<std::exception_ptr>(&results_[index]))
+    std::rethrow_exception(*error);
   return std::get<Binary>(results_[index]);
 }
 

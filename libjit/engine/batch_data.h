@@ -44,11 +44,11 @@ class Batch::Data {
 
   void plan(unsigned threads);
   void work();
-  void run_alone(std::size_t index);
+  void run_alone(const Chunk& chunk);
   void run_together(const Chunk& chunk);
   std::vector<engine::Member> members_of(const Chunk& chunk);
   void requeue(const Chunk& chunk, std::size_t size);
-  void finish(std::size_t index, Result result, std::size_t Progress::*counter);
+  void finish(std::size_t index, Result result, std::size_t Progress::* counter);
   std::unique_lock<std::mutex> lock();
 
   const std::shared_ptr<engine::Pipeline> pipeline_;

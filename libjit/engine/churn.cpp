@@ -27,8 +27,9 @@ void Churn::note_compile(const Request& request) {
     std::set<std::string>& values = history.values[name];
     values.insert(std::move(value));
     if (values.size() < too_many_values) continue;
-    log_.warn(request.str(), ": ", name, " has had ", values.size(),
-              " values, and each costs a compile; pass it at the launch, or round it to a few sizes");
+    log_.warn(
+        request.str(), ": ", name, " has had ", values.size(),
+        " values, and each costs a compile; pass it at the launch, or round it to a few sizes");
     history = {.warned = true};
     return;
   }

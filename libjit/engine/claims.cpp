@@ -34,10 +34,13 @@ std::unique_ptr<Claims::Claim> Claims::acquire(const Query& query, Caller caller
   return take(query, &wait);
 }
 
-std::unique_ptr<Claims::Claim> Claims::try_acquire(const Query& query) { return take(query, nullptr); }
+std::unique_ptr<Claims::Claim> Claims::try_acquire(const Query& query) {
+  return take(query, nullptr);
+}
 
 std::unique_ptr<Claims::Claim> Claims::take(const Query& query, Wait* wait) {
-  const Digest name = Hasher("claim").add("key", query.key).add("roots", query.source().identity).finish();
+  const Digest name =
+      Hasher("claim").add("key", query.key).add("roots", query.source().identity).finish();
   std::unique_ptr<Claim> claim(new Claim(*this, name));
   if (take_in_process(*claim, wait) && take_across_processes(*claim, query, wait)) return claim;
   if (wait == nullptr) return nullptr;
@@ -65,12 +68,14 @@ bool Claims::take_in_process(Claim& claim, Wait* wait) {
 bool Claims::take_across_processes(Claim& claim, const Query& query, Wait* wait) try {
   const std::string dir = local_.subfolder("locks");
   if (dir.empty()) return true;
-  const Digest name = Hasher("lease").add("key", query.key).add("by", query.toolchain->identity).finish();
+  const Digest name =
+      Hasher("lease").add("key", query.key).add("by", query.toolchain->identity).finish();
   Leases::Bid bid(leases_, concat(dir, '/', name.str()), config_.trust_shared_cache ? 0666 : 0600);
   for (os::Backoff backoff;; backoff.sleep()) {
     claim.lease_ = bid.attempt();
     if (claim.lease_) return true;
-    if (const auto failure = failure_in(bid.note()); failure && failure->identity == query.source().identity) {
+    if (const auto failure = failure_in(bid.note());
+        failure && failure->identity == query.source().identity) {
       claim.fail(*failure);
       failure->raise();
     }

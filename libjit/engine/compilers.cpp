@@ -81,9 +81,9 @@ void Compilers::visit_working(Backend backend, const auto& visit) {
   }
   if (any_works) return;
   const std::lock_guard lock(mutex_);
-  throw ToolchainError(concat("no compiler for ", name_of(backend), " was found: ",
-                              search(backend)->remedy(), faults, "\n  searched: ",
-                              join(search(backend)->places())));
+  throw ToolchainError(concat("no compiler for ", name_of(backend),
+                              " was found: ", search(backend)->remedy(), faults,
+                              "\n  searched: ", join(search(backend)->places())));
 }
 
 ToolchainPtr Compilers::choose(const Target& target) {
@@ -94,7 +94,8 @@ ToolchainPtr Compilers::choose(const Target& target) {
     valid += concat("\n  ", can.name, " builds for ", join(can.architectures));
     return chosen != nullptr;
   });
-  if (!chosen) throw InvalidArgument(concat("no compiler here knows the target ", target.str(), valid));
+  if (!chosen)
+    throw InvalidArgument(concat("no compiler here knows the target ", target.str(), valid));
   const std::lock_guard lock(mutex_);
   return chosen_[target.str()] = chosen;
 }
@@ -118,13 +119,15 @@ ToolchainPtr Compilers::for_opencl_device(const std::string& build_name,
   const std::lock_guard lock(mutex_);
   ToolchainPtr& known = chosen_[build_name];
   if (!known) {
-    known = std::make_shared<const Toolchain>(opencl_toolchain(
-        build_name, driver_library, [this](const std::string& path) { return hash_library(path); }));
+    known = std::make_shared<const Toolchain>(
+        opencl_toolchain(build_name, driver_library,
+                         [this](const std::string& path) { return hash_library(path); }));
   }
   return known;
 }
 
-Reply Compilers::run(const Toolchain& toolchain, const Job& job, Caller caller, const std::string& what) {
+Reply Compilers::run(const Toolchain& toolchain, const Job& job, Caller caller,
+                     const std::string& what) {
   Wait wait(log_, config_.compile_timeout, caller, [&] { return what; });
   return pool_.run(toolchain, job, [&] { wait.goes_on(); });
 }

@@ -15,7 +15,9 @@ class Sentences {
   void say(const auto&... parts) { list.push_back(concat(parts...)); }
 
   void compare(std::string_view what, std::string_view now, std::string_view stored) {
-    const auto shown = [](std::string_view text) { return text.empty() ? "nothing" : in_quotes(text); };
+    const auto shown = [](std::string_view text) {
+      return text.empty() ? "nothing" : in_quotes(text);
+    };
     if (now != stored) say(what, " is ", shown(now), "; the stored entry has ", shown(stored));
   }
 
@@ -45,7 +47,8 @@ void compare_source(Sentences& out, const std::string& now, const Bytes& stored)
   if (here == ours.end() || there == theirs.end()) out.say("the source has another length");
 }
 
-void compare_specialization(Sentences& out, const Specialization& now, const Specialization& stored) {
+void compare_specialization(Sentences& out, const Specialization& now,
+                            const Specialization& stored) {
   std::vector<std::string> ours = now.arguments();
   std::vector<std::string> theirs = stored.arguments();
   ours.resize(std::max(ours.size(), theirs.size()));
@@ -72,17 +75,22 @@ void compare_options(Sentences& out, const std::vector<std::string>& now,
   }
 }
 
-void compare_recipe(Sentences& out, const Query& query, const cache::Recipe& stored, cache::Tier& tier) {
+void compare_recipe(Sentences& out, const Query& query, const cache::Recipe& stored,
+                    cache::Tier& tier) {
   const cache::Recipe now = cache::recipe_of(query.request);
   const auto on_off = [](bool value) { return value ? "on" : "off"; };
   out.compare("the file name", now.file, stored.file);
   out.compare("the language", name_of(now.language), name_of(stored.language));
   out.compare("the entry", now.entry + join(now.names), stored.entry + join(stored.names));
   out.compare("the debug setting", on_off(now.debug), on_off(stored.debug));
-  out.compare("the standard headers setting", on_off(now.standard_headers), on_off(stored.standard_headers));
-  out.compare("the number of include folders", concat(now.include_dirs), concat(stored.include_dirs));
-  if (now.source != stored.source) compare_source(out, query.source().source, tier.blob(stored.source));
-  compare_specialization(out, query.request.specialization, Specialization::parse(stored.specialization));
+  out.compare("the standard headers setting", on_off(now.standard_headers),
+              on_off(stored.standard_headers));
+  out.compare("the number of include folders", concat(now.include_dirs),
+              concat(stored.include_dirs));
+  if (now.source != stored.source)
+    compare_source(out, query.source().source, tier.blob(stored.source));
+  compare_specialization(out, query.request.specialization,
+                         Specialization::parse(stored.specialization));
   compare_options(out, now.options, stored.options);
   Sentences::compare_named(now.headers, stored.headers, [&](const auto& name, auto, auto) {
     out.say("the in-memory header ", in_quotes(name), " differs");
@@ -93,11 +101,14 @@ void compare_headers(Sentences& out, const std::vector<Dependency>& stored, cons
   const UserRoots& roots = query.source().roots;
   const frontends::Setup* setup = query.toolchain ? &query.toolchain->setup : nullptr;
   for (const Dependency& now : Freshness::changes(stored, roots, setup)) {
-    const std::string name = concat(now.root == Root::toolchain ? "the compiler's header " : "header ",
-                                    in_quotes(roots.folder(now.root).value_or("") + now.path));
+    const std::string name =
+        concat(now.root == Root::toolchain ? "the compiler's header " : "header ",
+               in_quotes(roots.folder(now.root).value_or("") + now.path));
     const bool was_absent =
         std::ranges::find(stored, Dependency{now.root, now.path, std::nullopt}) != stored.end();
-    out.say(name, was_absent ? " is new, and is found first" : now.content ? " has changed" : " is gone");
+    out.say(name, was_absent    ? " is new, and is found first"
+                  : now.content ? " has changed"
+                                : " is gone");
   }
 }
 
@@ -111,12 +122,15 @@ std::vector<std::string> differences(const Query& query, const cache::Entry& ent
   compare_headers(out, entry.dependencies, query);
 
   if (query.toolchain && query.toolchain->identity == entry.toolchain) {
-    if (const Bytes list = entry.toolchain_dependencies ? tier.blob(*entry.toolchain_dependencies) : nullptr) {
+    if (const Bytes list =
+            entry.toolchain_dependencies ? tier.blob(*entry.toolchain_dependencies) : nullptr) {
       compare_headers(out, decode<std::vector<Dependency>>(*list), query);
     }
-  } else if (!any_compiler && Target::parse(entry.target).backend() == query.request.target.backend()) {
+  } else if (!any_compiler &&
+             Target::parse(entry.target).backend() == query.request.target.backend()) {
     out.say("the compiler is ", query.toolchain->name, "; the stored entry is from ",
-            query.toolchain->name == entry.compiler ? "another build of it, or of kjit" : entry.compiler);
+            query.toolchain->name == entry.compiler ? "another build of it, or of kjit"
+                                                    : entry.compiler);
   }
   if (entry.interface.min_driver > query.driver_version) {
     out.say("the stored entry is from ", entry.compiler, ", which is newer than the driver");

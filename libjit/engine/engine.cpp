@@ -51,10 +51,12 @@ Template as_link(const std::vector<Binary>& inputs) {
   std::vector<KernelInfo> kernels;
   for (const Binary& input : inputs) {
     if (input.target().backend() != Backend::cuda) {
-      throw InvalidArgument(concat("link: only CUDA code links, and one input is for ", input.target().str()));
+      throw InvalidArgument(
+          concat("link: only CUDA code links, and one input is for ", input.target().str()));
     }
-    data.options.headers.emplace(concat("input", data.options.headers.size() + 1, '.', name_of(input.format())),
-                                 input.code());
+    data.options.headers.emplace(
+        concat("input", data.options.headers.size() + 1, '.', name_of(input.format())),
+        input.code());
     kernels.insert(kernels.end(), input.kernels().begin(), input.kernels().end());
   }
   data.source = encode(kernels);
@@ -75,23 +77,28 @@ Engine::~Engine() {
 
 inline Engine::Process& Engine::process() const {
   Process* current = process_.load(std::memory_order_acquire);
-  if (current->generation == os::fork_generation()) [[likely]] return *current;
+  if (current->generation == os::fork_generation()) [[likely]]
+    return *current;
   auto fresh = std::make_unique<Process>(current->state->pipeline.config);
   if (!process_.compare_exchange_strong(current, fresh.get())) return *current;
   os::abandon(current);
   return *fresh.release();
 }
 
-Binary Engine::compile(const Template& source, const Specialization& specialization, const Target& target) {
+Binary Engine::compile(const Template& source, const Specialization& specialization,
+                       const Target& target) {
   const Digest key = memory_key(source, specialization, Access::digest(target));
-  if (auto hit = process().state->pipeline.memory.find(key)) return from_memory<Binary>(std::move(hit));
+  if (auto hit = process().state->pipeline.memory.find(key))
+    return from_memory<Binary>(std::move(hit));
   const auto state = process().state;
   return state->pipeline.obtain(Request{source, specialization, target});
 }
 
-Kernel Engine::kernel(const Template& source, const Specialization& specialization, const Device& device) {
+Kernel Engine::kernel(const Template& source, const Specialization& specialization,
+                      const Device& device) {
   const Digest key = memory_key(source, specialization, Access::data(device)->digest());
-  if (auto hit = process().state->pipeline.memory.find(key)) return from_memory<Kernel>(std::move(hit));
+  if (auto hit = process().state->pipeline.memory.find(key))
+    return from_memory<Kernel>(std::move(hit));
   const auto state = process().state;
   Kernel kernel = only_kernel_of(state->loader.obtain(source, specialization, device));
   state->pipeline.memory.insert(key, Access::data(kernel));
@@ -129,10 +136,16 @@ std::vector<Binary> Engine::compile(std::vector<Request> requests) {
   return binaries;
 }
 
-bool Engine::contains(const Request& request) { return process().state->pipeline.explain(request, false).hit.has_value(); }
-Explanation Engine::explain(const Request& request) { return process().state->pipeline.explain(request, true); }
+bool Engine::contains(const Request& request) {
+  return process().state->pipeline.explain(request, false).hit.has_value();
+}
+Explanation Engine::explain(const Request& request) {
+  return process().state->pipeline.explain(request, true);
+}
 void Engine::refresh() { process().state->pipeline.refresh(); }
-std::vector<CompilerReport> Engine::compilers() { return process().state->pipeline.compilers.report(); }
+std::vector<CompilerReport> Engine::compilers() {
+  return process().state->pipeline.compilers.report();
+}
 Stats Engine::stats() const { return process().state->pipeline.stats(); }
 const Config& Engine::config() const { return process().state->pipeline.config; }
 

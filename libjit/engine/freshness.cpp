@@ -69,7 +69,8 @@ class Freshness::Files {
     std::vector<std::string> real;
     for (const std::string& path : folders.paths) real.push_back(os::real_path(path) + '/');
     const auto is_immutable = [&](const std::string& path) {
-      return std::ranges::any_of(immutable_dirs_, [&](const auto& dir) { return path.starts_with(dir); });
+      return std::ranges::any_of(immutable_dirs_,
+                                 [&](const auto& dir) { return path.starts_with(dir); });
     };
     if (std::ranges::all_of(real, is_immutable)) folders.immutable = hash(encode(real));
     return folders;
@@ -83,7 +84,8 @@ class Freshness::Files {
 
 Freshness::Freshness(const Config& config, cache::LocalTier& facts) : facts_(facts) {
   for (const std::string& dir : config.immutable_dirs) {
-    if (const std::string real = os::real_path(dir); !real.empty()) immutable_dirs_.push_back(real + '/');
+    if (const std::string real = os::real_path(dir); !real.empty())
+      immutable_dirs_.push_back(real + '/');
   }
 }
 
@@ -92,7 +94,8 @@ bool Freshness::holds(std::span<const Dependency> dependencies, Digest list, Fil
   std::string states(bytes_of(list));
   states.reserve(sizeof list + dependencies.size() * sizeof(os::Stamp));
   bool is_settled = true;
-  for (const Dependency& dependency : dependencies) files.append_state(dependency, states, is_settled);
+  for (const Dependency& dependency : dependencies)
+    files.append_state(dependency, states, is_settled);
   const Digest witness = Hasher("witness").add("states", hash(states)).finish();
   if (is_settled && facts_.recall(witness)) return true;
 

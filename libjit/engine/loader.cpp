@@ -9,14 +9,15 @@ namespace {
 using drivers::DeviceCompiler;
 
 /// The request for an OpenCL device's own binary.
-Request device_build_of(const Binary& binary, const drivers::Context& context, DeviceCompiler::Input input) {
+Request device_build_of(const Binary& binary, const drivers::Context& context,
+                        DeviceCompiler::Input input) {
   const Request* recipe = binary.recipe();
   if (input != DeviceCompiler::Input::source) {
-    TemplateData data{
-        .stage = input == DeviceCompiler::Input::spirv ? Stage::device_from_spirv : Stage::device_from_spir,
-        .source = std::string(binary.code()),
-        .entry = binary.kernels().size() == 1 ? binary.kernels()[0].name : "",
-        .options = {.name = "SPIR-V", .language = Language::opencl}};
+    TemplateData data{.stage = input == DeviceCompiler::Input::spirv ? Stage::device_from_spirv
+                                                                     : Stage::device_from_spir,
+                      .source = std::string(binary.code()),
+                      .entry = binary.kernels().size() == 1 ? binary.kernels()[0].name : "",
+                      .options = {.name = "SPIR-V", .language = Language::opencl}};
     return {seal(std::move(data)), {}, device_build_target()};
   }
   if (recipe == nullptr || data_of(recipe->source).language() != Language::opencl) {
@@ -41,7 +42,8 @@ void check_loadable(const Binary& binary, const drivers::Context& context) {
 
 }  // namespace
 
-Module Loader::obtain(const Template& source, const Specialization& specialization, const Device& device) {
+Module Loader::obtain(const Template& source, const Specialization& specialization,
+                      const Device& device) {
   const drivers::Context& context = *Access::data(device);
   context.check_process();
   const Binary binary = binary_for(source, specialization, context, std::nullopt);
@@ -82,13 +84,15 @@ Binary Loader::binary_for(const Template& source, const Specialization& speciali
   }
 
   request.target = context.target();
-  if (pipeline_.config.compile == CompilePolicy::forbid) return pipeline_.obtain(query_with(likely), miss);
+  if (pipeline_.config.compile == CompilePolicy::forbid)
+    return pipeline_.obtain(query_with(likely), miss);
   auto [toolchain, target] = pipeline_.compilers.choose(context.target(), context.driver_version());
   request.target = std::move(target);
   return pipeline_.obtain(query_with(std::move(toolchain)), miss);
 }
 
-std::shared_ptr<Loader::Loaded> Loader::place_for(const Binary& binary, const drivers::Context& context) {
+std::shared_ptr<Loader::Loaded> Loader::place_for(const Binary& binary,
+                                                  const drivers::Context& context) {
   const BinaryData& data = data_of(binary);
   Hasher name("loaded");
   name.add("device", context.digest()).add("code", data.code_digest);
@@ -120,15 +124,18 @@ Module Loader::load(const Binary& binary, const Device& device) {
     place->program = program = load_program(binary, context);
     if (data_of(binary).interface.has_state) place->kept = program;
   }
-  return Access::make<Module>(std::make_shared<const ModuleData>(ModuleData{binary, device, program}));
+  return Access::make<Module>(
+      std::make_shared<const ModuleData>(ModuleData{binary, device, program}));
 }
 
-std::shared_ptr<drivers::Program> Loader::load_program(const Binary& binary, drivers::Context& context) {
+std::shared_ptr<drivers::Program> Loader::load_program(const Binary& binary,
+                                                       drivers::Context& context) {
   const DeviceCompiler* compiler = context.device_compiler();
   if (compiler == nullptr) return context.load(binary, {});
 
   const Request request = device_build_of(binary, context, compiler->input);
-  Query query(request, pipeline_.compilers.for_opencl_device(compiler->build_name, compiler->library));
+  Query query(request,
+              pipeline_.compilers.for_opencl_device(compiler->build_name, compiler->library));
   const Binary built = pipeline_.obtain(query);
   try {
     return context.load(binary, built.code());

@@ -29,11 +29,10 @@ Counter Lookup::objection(const Query& query, cache::Tier& tier, const cache::En
       (!same_compiler && !takes_any_compiler(query, tier))) {
     return &Stats::misses_compiler;
   }
-  const bool is_fresh =
-      entry.recipe.include_dirs == roots.include_dirs.size() &&
-      freshness_.holds(entry.dependencies, roots) &&
-      (!same_compiler || !entry.toolchain_dependencies ||
-       freshness_.holds(*entry.toolchain_dependencies, tier, *query.toolchain));
+  const bool is_fresh = entry.recipe.include_dirs == roots.include_dirs.size() &&
+                        freshness_.holds(entry.dependencies, roots) &&
+                        (!same_compiler || !entry.toolchain_dependencies ||
+                         freshness_.holds(*entry.toolchain_dependencies, tier, *query.toolchain));
   return is_fresh ? nullptr : &Stats::misses_header;
 }
 
@@ -47,7 +46,8 @@ Lookup::Result Lookup::find(const Query& query) {
       const Counter cause = objection(query, *tier, candidate.entry);
       if (cause == nullptr) return {tier, std::move(candidate)};
       // Another compiler's entry says less about this miss than one with another header.
-      if (cause != &Stats::misses_compiler || result.miss == &Stats::misses_new) result.miss = cause;
+      if (cause != &Stats::misses_compiler || result.miss == &Stats::misses_new)
+        result.miss = cause;
     }
     if (!found.damaged.empty()) result.miss = &Stats::misses_damaged;
   }
@@ -68,7 +68,8 @@ std::vector<std::string> Lookup::reasons(const Query& query) {
   };
 
   for (cache::Tier* tier : tiers_) {
-    for (const cache::Candidate& same_key : tier->find(query.key).entries) consider(*tier, same_key.entry);
+    for (const cache::Candidate& same_key : tier->find(query.key).entries)
+      consider(*tier, same_key.entry);
   }
   if (nearest) return *nearest;
   if (local_.recall(cache::eviction_of(query.key))) {

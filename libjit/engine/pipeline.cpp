@@ -9,8 +9,9 @@ namespace {
 /// Device builds share one target, so their toolchain is what places them.
 Digest memory_key(const Query& query) {
   return engine::memory_key(query.request.source, query.request.specialization,
-                            is_device_build(query.source().stage) ? query.toolchain->identity
-                                                                  : Access::digest(query.request.target));
+                            is_device_build(query.source().stage)
+                                ? query.toolchain->identity
+                                : Access::digest(query.request.target));
 }
 
 /// Variables would be shared between requests, and a helper that several kernels call may no longer
@@ -117,8 +118,10 @@ Binary Pipeline::claim_and_build(const Query& query, Counter miss, Caller caller
 frontends::Reply Pipeline::run(const Query& query, frontends::Job& job, Caller caller) {
   const std::string name = query.request.str();
   const auto run_on = [&](const frontends::Toolchain& toolchain) {
-    frontends::Reply reply = compilers.run(toolchain, job, caller, concat(toolchain.name, " to build ", name));
-    if (reply.verdict != frontends::Verdict::built) throw explain_rejection(query.request, job, reply);
+    frontends::Reply reply =
+        compilers.run(toolchain, job, caller, concat(toolchain.name, " to build ", name));
+    if (reply.verdict != frontends::Verdict::built)
+      throw explain_rejection(query.request, job, reply);
     return reply;
   };
   try {
@@ -145,16 +148,19 @@ std::vector<Binary> Pipeline::build(std::span<const Query* const> queries, Calle
   const auto time = std::chrono::duration_cast<std::chrono::microseconds>(os::Clock::now() - start);
   local.count(&Stats::compile_microseconds, static_cast<std::uint64_t>(time.count()));
   if (job.is_batch && !keeps_meaning_and_speed(reply)) return {};
-  local.count(is_device_build(first.source().stage) ? &Stats::device_builds : &Stats::compiles, queries.size());
-  log.info("compiled ", first.request.str(), job.is_batch ? concat(" and ", queries.size() - 1, " more") : "",
-           " in ", time.count() / 1000, " ms");
+  local.count(is_device_build(first.source().stage) ? &Stats::device_builds : &Stats::compiles,
+              queries.size());
+  log.info("compiled ", first.request.str(),
+           job.is_batch ? concat(" and ", queries.size() - 1, " more") : "", " in ",
+           time.count() / 1000, " ms");
 
   Products products = products_of(queries, job, std::move(reply), time);
   local.store(products.entries, products.blobs);
   std::vector<Binary> binaries;
   for (std::size_t i = 0; i < queries.size(); ++i) {
     Bytes code = products.blobs.at(products.entries[i].code);
-    binaries.push_back(deliver(*queries[i], std::move(products.entries[i]), std::move(code), Origin::compiled,
+    binaries.push_back(deliver(*queries[i], std::move(products.entries[i]), std::move(code),
+                               Origin::compiled,
                                [&](Digest digest) { return products.blobs.at(digest); }));
   }
   return binaries;
@@ -169,13 +175,15 @@ std::string Pipeline::sources_dir(const Query& query) {
 Binary Pipeline::deliver(const Query& query, cache::Entry entry, Bytes code, Origin origin,
                          const cache::ReadBlob& read_blob) {
   try {
-    if (const std::string dir = sources_dir(query); !dir.empty()) write_sources(dir, entry, read_blob);
+    if (const std::string dir = sources_dir(query); !dir.empty())
+      write_sources(dir, entry, read_blob);
   } catch (const os::SystemError& error) {
     log.warn("debuggers won't find the source: ", error.what());
   }
   const Request& request = query.request;
-  Binary binary = cache::to_binary(std::move(entry), std::move(code), origin, request.target,
-                                   query.source().stage == Stage::compile ? std::optional(request) : std::nullopt);
+  Binary binary = cache::to_binary(
+      std::move(entry), std::move(code), origin, request.target,
+      query.source().stage == Stage::compile ? std::optional(request) : std::nullopt);
   memory.insert(memory_key(query), Access::data(binary));
   return binary;
 }
@@ -189,7 +197,8 @@ Explanation Pipeline::explain(const Request& request, bool with_reasons) {
     found = lookup.find(query);
   }
   if (found.tier != nullptr) return {query.key, found.tier->origin()};
-  return {query.key, std::nullopt, with_reasons ? lookup.reasons(query) : std::vector<std::string>{}};
+  return {query.key, std::nullopt,
+          with_reasons ? lookup.reasons(query) : std::vector<std::string>{}};
 }
 
 Stats Pipeline::stats() {

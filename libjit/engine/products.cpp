@@ -30,17 +30,20 @@ Products products_of(std::span<const Query* const> queries, const frontends::Job
                      frontends::Reply reply, std::chrono::microseconds time) {
   Products products;
   const Query& first = *queries.front();
-  cache::Entry common{.target = first.request.target.str(),
-                      .toolchain = first.toolchain->identity,
-                      .compiler = first.toolchain->name,
-                      .log = frontends::portable_log(job, reply),
-                      .created = cache::now_in_microseconds(),
-                      .compile_microseconds = static_cast<std::uint64_t>(time.count()) / queries.size()};
+  cache::Entry common{
+      .target = first.request.target.str(),
+      .toolchain = first.toolchain->identity,
+      .compiler = first.toolchain->name,
+      .log = frontends::portable_log(job, reply),
+      .created = cache::now_in_microseconds(),
+      .compile_microseconds = static_cast<std::uint64_t>(time.count()) / queries.size()};
   std::vector<Dependency> toolchains;
   for (Dependency& dependency : reply.dependencies) {
-    (dependency.root == Root::toolchain ? toolchains : common.dependencies).push_back(std::move(dependency));
+    (dependency.root == Root::toolchain ? toolchains : common.dependencies)
+        .push_back(std::move(dependency));
   }
-  if (!toolchains.empty()) common.toolchain_dependencies = add_blob(products.blobs, encode(toolchains));
+  if (!toolchains.empty())
+    common.toolchain_dependencies = add_blob(products.blobs, encode(toolchains));
   for (HeaderText& header : reply.headers) add_blob(products.blobs, std::move(header.text));
   cache::add_texts(first.request, products.blobs);
 
@@ -65,7 +68,8 @@ Products products_of(std::span<const Query* const> queries, const frontends::Job
   return products;
 }
 
-void write_sources(const std::string& dir, const cache::Entry& entry, const cache::ReadBlob& read_blob) {
+void write_sources(const std::string& dir, const cache::Entry& entry,
+                   const cache::ReadBlob& read_blob) {
   const auto write = [&](const std::string& folder, const std::string& name, Digest content) {
     const std::string relative = concat(folder, '/', name);
     const Bytes text = stays_inside(relative) ? read_blob(content) : nullptr;

@@ -19,6 +19,7 @@ Products products_of(std::span<const Query* const> queries, const frontends::Job
 
 /// Writes an entry's source and headers under `dir`, where its line information says they are.
 /// Throws SystemError.
-void write_sources(const std::string& dir, const cache::Entry& entry, const cache::ReadBlob& read_blob);
+void write_sources(const std::string& dir, const cache::Entry& entry,
+                   const cache::ReadBlob& read_blob);
 
 }  // namespace kjit::engine

@@ -34,7 +34,8 @@ struct Query {
 
 /// The memory tier's key. `place` is a target's digest or a device's. The three hashes are
 /// independent, so mixing them is as good as hashing them again, and far quicker.
-inline Digest memory_key(const Template& source, const Specialization& specialization, Digest place) {
+inline Digest memory_key(const Template& source, const Specialization& specialization,
+                         Digest place) {
   const Digest text = hash(specialization.text());
   const Digest identity = data_of(source).identity;
   return {text.high ^ identity.high ^ place.high, text.low ^ identity.low ^ place.low};

@@ -33,8 +33,9 @@ unsigned Slots::count() {
 }
 
 Slots::Slot Slots::acquire(Caller caller) {
-  Wait wait(log_, config_.wait_timeout, caller,
-            [&] { return concat("one of this node's ", count(), " compile slots (KJIT_MAX_COMPILES)"); });
+  Wait wait(log_, config_.wait_timeout, caller, [&] {
+    return concat("one of this node's ", count(), " compile slots (KJIT_MAX_COMPILES)");
+  });
   const unsigned is_caller = caller.is_background() ? 0 : 1;
   callers_waiting_ += is_caller;
   const auto done_waiting = finally([&] {

@@ -24,7 +24,10 @@ class Wait {
  public:
   Wait(const Log& log, std::chrono::milliseconds bound, Caller caller,
        std::function<std::string()> describe)
-      : log_(log), deadline_(os::deadline_after(bound)), caller_(caller), describe_(std::move(describe)) {}
+      : log_(log),
+        deadline_(os::deadline_after(bound)),
+        caller_(caller),
+        describe_(std::move(describe)) {}
 
   /// Call it often. Returns false once the bound has passed, and throws Cancelled.
   bool goes_on() {
@@ -37,7 +40,9 @@ class Wait {
     return now < deadline_;
   }
 
-  void report_giving_up() const { log_.warn("going ahead without waiting any longer for ", describe_()); }
+  void report_giving_up() const {
+    log_.warn("going ahead without waiting any longer for ", describe_());
+  }
 
  private:
   const Log& log_;

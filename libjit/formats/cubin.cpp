@@ -5,8 +5,8 @@
 #include "formats/elf.h"
 #include "formats/inspect.h"
 
-// NVIDIA doesn't document the attribute sections. The numbers here are checked by the tests, against
-// what the compiler reports for two major versions.
+// NVIDIA doesn't document the attribute sections. The numbers here are checked by the tests,
+// against what the compiler reports for two major versions.
 namespace kjit::formats {
 namespace {
 

@@ -18,7 +18,8 @@ Declared read_declaration(std::string_view line) {
   Declared declared;
   for (const std::string_view word : split(trim(line.substr(0, line.find_first_of("=;,"))), ' ')) {
     if (word.size() > 2 && word[0] == '.' && contains("bsuf", word.substr(1, 1))) {
-      declared.size = std::max(declared.size, to_number<std::uint64_t>(word.substr(2)).value_or(0) / 8);
+      declared.size =
+          std::max(declared.size, to_number<std::uint64_t>(word.substr(2)).value_or(0) / 8);
     }
     declared.name = word;
   }
@@ -70,9 +71,10 @@ void drop_unused_state(Interface& interface, std::string_view ptx) {
   }
   interface.has_state = unused.size() < interface.variables.size();
   std::vector<VariableInfo> kept;
-  std::ranges::copy_if(interface.variables, std::back_inserter(kept), [&](const VariableInfo& variable) {
-    return !unused.contains(variable.lowered_name) || !contains(variable.name, ">::");
-  });
+  std::ranges::copy_if(
+      interface.variables, std::back_inserter(kept), [&](const VariableInfo& variable) {
+        return !unused.contains(variable.lowered_name) || !contains(variable.name, ">::");
+      });
   interface.variables = std::move(kept);
 }
 

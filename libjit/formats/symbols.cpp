@@ -23,9 +23,9 @@ KernelInfo kernel_named(std::string_view symbol) {
 void add_variable(Interface& interface, std::string_view symbol, std::uint64_t size) {
   std::string name = source_name(symbol);
   if (name.starts_with("_INTERNAL_")) name.erase(0, name.find("::") + 2);
-  for (const std::string_view prefix : {"$", ".", "__cudart", "__hip_", "__nv", "__unnamed",
-                                        "__const.", "__oclc", "cuda::", "thrust::", "cub::",
-                                        "cute::"}) {
+  for (const std::string_view prefix :
+       {"$", ".", "__cudart", "__hip_", "__nv", "__unnamed", "__const.", "__oclc",
+        "cuda::", "thrust::", "cub::", "cute::"}) {
     if (name.starts_with(prefix)) return;
   }
   if (contains(symbol, "__kjit")) return;

@@ -19,7 +19,8 @@ std::string located_log(const Job& job, const Reply& reply) {
   log = replace_all(log, " when compiling for .", ".");  // clang, with no processor to name.
   const std::string source_dir = job.roots.folder(Root::source).value_or("");
   for (const char* after : {"(", ":"}) {
-    log = replace_all(log, concat('\n', job.name, after), concat('\n', source_dir, job.name, after));
+    log =
+        replace_all(log, concat('\n', job.name, after), concat('\n', source_dir, job.name, after));
   }
   for (const Root root : job.roots.all()) {
     log = replace_all(log, concat(mount_of(job), mounted_name(root), '/'),
@@ -73,20 +74,32 @@ std::string unknown_dtype_hint(const Request& request, const Reply& reply) {
   for (const std::string& item : request.specialization.arguments()) {
     if (is_identifier(item) && !dtype_named(item) && item != "true" && item != "false" &&
         contains_word(reply.log, item) && !contains_word(request.source.source(), item)) {
-      return concat(in_quotes(item), " is neither in the source nor a dtype; valid: ", dtype_names());
+      return concat(in_quotes(item),
+                    " is neither in the source nor a dtype; valid: ", dtype_names());
     }
   }
   return "";
 }
 
+/// The compiler reports this against kjit's own code, which describes the kernel.
+std::string mismatch_hint(const Reply& reply) {
+  const std::string_view first_error =
+      split(std::string_view(reply.log).substr(std::min(reply.log.find("error"), reply.log.size())),
+            '\n')[0];
+  return contains(first_error, "__describe")
+             ? "the template doesn't take these arguments, or the name is overloaded"
+             : "";
+}
+
 std::string host_code_hint(const Job& job, const Reply& reply) {
-  constexpr std::array signs{"<<<",      "cudaMalloc", "cudaMemcpy", "cudaDeviceSynchronize",
+  constexpr std::array signs{"<<<",       "cudaMalloc", "cudaMemcpy", "cudaDeviceSynchronize",
                              "hipMalloc", "hipMemcpy",  "iostream",   "fstream",
                              "<vector>",  "<string>",   "main("};
   for (const char* sign : signs) {
     if (contains(job.source, sign) && contains(reply.log, sign)) {
-      return concat(sign, " is host code, which can't be compiled at run time; move it to another "
-                          "file, or put it under `#ifndef KJIT_VERSION`");
+      return concat(sign,
+                    " is host code, which can't be compiled at run time; move it to another "
+                    "file, or put it under `#ifndef KJIT_VERSION`");
     }
   }
   return "";
@@ -95,7 +108,8 @@ std::string host_code_hint(const Job& job, const Reply& reply) {
 std::string missing_header_hint(const Job& job, const Reply& reply) {
   if (!contains(reply.log, "open source file") && !contains(reply.log, "file not found")) return "";
   if (!job.target.starts_with("gfx") && job.target != "spirv64") {
-    return "a header is missing; add its folder with -I. CUB, libcu++ and cuda_fp16.h come with the "
+    return "a header is missing; add its folder with -I. CUB, libcu++ and cuda_fp16.h come with "
+           "the "
            "CUDA toolkit, or `pip install nvidia-cuda-cccl nvidia-cuda-runtime nvidia-cuda-crt`";
   }
   return "a header is missing; add its folder with -I. NVIDIA's own libraries, such as CUB, build "
@@ -106,8 +120,9 @@ std::string missing_header_hint(const Job& job, const Reply& reply) {
 
 CompileError explain_rejection(const Request& request, const Job& job, const Reply& reply) {
   std::string summary = concat("can't compile ", request.str());
-  for (const std::string& hint : {unknown_entry_hint(job, reply), unknown_dtype_hint(request, reply),
-                                  host_code_hint(job, reply), missing_header_hint(job, reply)}) {
+  for (const std::string& hint :
+       {unknown_entry_hint(job, reply), unknown_dtype_hint(request, reply), mismatch_hint(reply),
+        host_code_hint(job, reply), missing_header_hint(job, reply)}) {
     if (hint.empty()) continue;
     summary += ": " + hint;
     break;

@@ -20,7 +20,8 @@ std::string spell(std::string_view item, Language language, std::vector<std::str
       throw InvalidArgument(concat("OpenCL C has no ", item, "; CUDA C++ has, on every back end"));
     }
     if (language == Language::opencl) return std::string(info.opencl_type);
-    if (!info.cuda_header.empty() && std::ranges::find(headers, info.cuda_header) == headers.end()) {
+    if (!info.cuda_header.empty() &&
+        std::ranges::find(headers, info.cuda_header) == headers.end()) {
       headers.emplace_back(info.cuda_header);
     }
     return std::string(info.cuda_type);
@@ -37,7 +38,9 @@ std::string spell(std::string_view item, Language language, std::vector<std::str
 std::string name_expression(const Request& request, std::vector<std::string>& headers) {
   const std::vector<std::string> arguments = request.specialization.arguments();
   if (arguments.empty()) return request.source.entry();
-  const auto spelled = [&](const std::string& item) { return spell(item, Language::cuda, headers); };
+  const auto spelled = [&](const std::string& item) {
+    return spell(item, Language::cuda, headers);
+  };
   return concat(request.source.entry(), '<', join(arguments, ", ", spelled), '>');
 }
 
@@ -97,7 +100,7 @@ Job make_job(std::span<const Request* const> requests) {
           .kernels = source.names,
           .standard_headers = source.options.standard_headers,
           .debug = source.options.debug,
- .is_batch = requests.size() > 1};
+          .is_batch = requests.size() > 1};
   for (const auto& [name, value] : first.specialization.defines()) {
     job.defines.emplace_back(name, spell(value, job.language, job.define_headers));
   }

@@ -82,7 +82,8 @@ std::vector<std::string> loader_dirs() {
 std::vector<ToolchainSearch::Place> usual_places(Backend backend) {
   Places places;
   for (const std::string& library : os::loaded_libraries()) {
-    if (os::file_name(library).starts_with(backend == Backend::cuda ? "libnvrtc.so" : "libhiprtc.so")) {
+    if (os::file_name(library).starts_with(backend == Backend::cuda ? "libnvrtc.so"
+                                                                    : "libhiprtc.so")) {
       places.add("loaded by this program", library);
     }
   }

@@ -18,7 +18,9 @@ using Cause = CompilerFailure::Cause;
 /// A compiler gets almost nothing, so that no variable changes its output unseen. An OpenCL driver
 /// needs the host's settings to find the same device, and those that matter are in its identity.
 std::vector<std::string> worker_environment(Compiler compiler, const std::string& scratch) {
-  std::vector<std::string> kept{"TMPDIR=" + scratch, "TZ=UTC0", "LC_ALL=C"};
+  // Huge pages spare a compiler most of its page faults.
+  std::vector<std::string> kept{"TMPDIR=" + scratch, "TZ=UTC0", "LC_ALL=C",
+                                "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"};
   for (std::string& variable : os::environment()) {
     const auto has = [&](std::string_view prefix) { return variable.starts_with(prefix); };
     const bool wanted =
@@ -93,7 +95,8 @@ class Pool::Worker {
       if (reply.verdict != Verdict::built && !contains(reply.log, printed)) reply.log += printed;
       return reply;
     } catch (const Malformed&) {
-      throw ToolchainError("the worker program is from another build of kjit; install them together");
+      throw ToolchainError(
+          "the worker program is from another build of kjit; install them together");
     }
   }
 
@@ -108,9 +111,9 @@ class Pool::Worker {
   void enforce(const Limits& limits, bool is_late) {
     peak_bytes_ = std::max(peak_bytes_, process_.resident_bytes());
     if (peak_bytes_ > limits.memory_bytes) {
-      throw CompilerFailure(Cause::memory,
-                            concat(name_, " passed its memory cap of ", limits.memory_bytes / 1000000,
-                                   " MB; if the kernel needs more, raise KJIT_COMPILE_MEMORY"));
+      throw CompilerFailure(
+          Cause::memory, concat(name_, " passed its memory cap of ", limits.memory_bytes / 1000000,
+                                " MB; if the kernel needs more, raise KJIT_COMPILE_MEMORY"));
     }
     if (is_late) {
       throw CompilerFailure(Cause::timeout,

@@ -105,7 +105,8 @@ void fields(auto& io, Is<Setup> auto& s) {
 }
 void fields(auto& io, Is<Job> auto& j) {
   io(j.task, j.language, j.target, j.name, j.source, j.headers, j.roots, j.options, j.defines,
-     j.define_headers, j.argument_headers, j.kernels, j.standard_headers, j.debug, j.is_batch, j.mount);
+     j.define_headers, j.argument_headers, j.kernels, j.standard_headers, j.debug, j.is_batch,
+     j.mount);
 }
 void fields(auto& io, Is<Output> auto& o) { io(o.code, o.interface); }
 void fields(auto& io, Is<Reply> auto& r) {

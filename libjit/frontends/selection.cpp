@@ -36,8 +36,8 @@ std::string explain_no_choice(std::span<const Capabilities> compilers, const Tar
   for (const Capabilities& compiler : compilers) {
     if (choose_for_device({&compiler, 1}, device, INT_MAX)) {
       const std::string driver = concat(driver_version / 1000, '.', driver_version % 1000 / 10);
-      text += concat("\n  ", compiler.name, " is newer than the driver, which supports CUDA ", driver,
-                     ": update the driver, or install NVRTC ", driver);
+      text += concat("\n  ", compiler.name, " is newer than the driver, which supports CUDA ",
+                     driver, ": update the driver, or install NVRTC ", driver);
     } else {
       text += concat("\n  ", compiler.name, " builds only for ", join(compiler.architectures),
                      ": install a version that covers ", device.str());

@@ -84,8 +84,8 @@ Setup nvrtc_setup(const std::string& library) {
 Setup hiprtc_setup(const std::string& library) {
   const Libraries beside(os::parent_dir(library));
   Setup setup{.compiler = Compiler::hiprtc, .version = version_in(library), .library = library};
-  for (std::string path : {beside.one("libamd_comgr"),
-                           beside.one("libhiprtc-builtins", setup.version / 1000)}) {
+  for (std::string path :
+       {beside.one("libamd_comgr"), beside.one("libhiprtc-builtins", setup.version / 1000)}) {
     if (!path.empty()) setup.companions.push_back(std::move(path));
   }
   const std::string prefix = os::parent_dir(os::parent_dir(library));
@@ -122,7 +122,8 @@ std::vector<std::string> compilers_in(Backend backend, const std::string& dir) {
 /// Whether an OpenCL driver's variable can change what it builds.
 bool shapes_device_binary(std::string_view variable) {
   const auto has = [&](std::string_view prefix) { return variable.starts_with(prefix); };
-  if (std::ranges::any_of(std::array{"POCL_CACHE_DIR=", "POCL_KERNEL_CACHE=", "POCL_DEBUG="}, has)) {
+  if (std::ranges::any_of(std::array{"POCL_CACHE_DIR=", "POCL_KERNEL_CACHE=", "POCL_DEBUG="},
+                          has)) {
     return false;
   }
   return std::ranges::any_of(
@@ -147,12 +148,14 @@ ToolchainSearch::ToolchainSearch(Backend backend, const std::string& setting, Ha
 }
 
 const Toolchain* ToolchainSearch::at(std::size_t rank) {
-  while (rank >= found_.size() && next_place_ < places_.size()) look_in(places_[next_place_++].path);
+  while (rank >= found_.size() && next_place_ < places_.size())
+    look_in(places_[next_place_++].path);
   return rank < found_.size() ? &found_[rank] : nullptr;
 }
 
 void ToolchainSearch::look_in(const std::string& path) {
-  for (const std::string& name : os::is_dir(path) ? compilers_in(backend_, path) : std::vector{path}) {
+  for (const std::string& name :
+       os::is_dir(path) ? compilers_in(backend_, path) : std::vector{path}) {
     const std::string library = os::real_path(name);
     const auto is_same = [&](const Toolchain& known) { return known.setup.library == library; };
     if (library.empty() || std::ranges::any_of(found_, is_same)) continue;
@@ -192,7 +195,8 @@ Toolchain opencl_toolchain(const std::string& build_name, const std::string& dri
   for (const std::string& variable : variables) {
     if (shapes_device_binary(variable)) identity.add("variable", variable);
   }
-  return {{.compiler = Compiler::opencl_driver, .library = build_name}, build_name, identity.finish()};
+  return {
+      {.compiler = Compiler::opencl_driver, .library = build_name}, build_name, identity.finish()};
 }
 
 }  // namespace kjit::frontends

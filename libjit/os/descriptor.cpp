@@ -45,7 +45,7 @@ bool Descriptor::write(std::string_view bytes) const {
 }
 
 std::string Descriptor::read(std::size_t limit) const {
-  struct stat status {};
+  struct stat status{};
   ::fstat(number_, &status);
   const bool seekable = S_ISREG(status.st_mode);
   std::string bytes(std::min(limit, static_cast<std::size_t>(status.st_size) + 512), '\0');
@@ -53,9 +53,9 @@ std::string Descriptor::read(std::size_t limit) const {
   while (size < limit) {
     if (size == bytes.size()) bytes.resize(std::min(limit, size * 2));
     char* const into = bytes.data() + size;
-    const ssize_t count = seekable
-                              ? ::pread(number_, into, bytes.size() - size, static_cast<off_t>(size))
-                              : ::read(number_, into, bytes.size() - size);
+    const ssize_t count =
+        seekable ? ::pread(number_, into, bytes.size() - size, static_cast<off_t>(size))
+                 : ::read(number_, into, bytes.size() - size);
     if (count == 0) break;
     if (count < 0 && errno != EINTR) throw SystemError("read");
     if (count > 0) size += static_cast<std::size_t>(count);

@@ -40,7 +40,9 @@ std::string real_path(const std::string& path) {
   return ::realpath(path.c_str(), resolved.data()) != nullptr ? resolved.data() : "";
 }
 
-std::string file_name(std::string_view path) { return std::string(path.substr(path.rfind('/') + 1)); }
+std::string file_name(std::string_view path) {
+  return std::string(path.substr(path.rfind('/') + 1));
+}
 
 std::string parent_dir(std::string_view path) {
   const std::size_t slash = path.rfind('/');
@@ -63,7 +65,7 @@ std::optional<Stamp> stamp_of(const char* path, const Descriptor& dir) {
 }
 
 Stamp stamp_of(const Descriptor& file) {
-  struct stat status {};
+  struct stat status{};
   ::fstat(file.get(), &status);
   return to_stamp(status);
 }
@@ -77,7 +79,7 @@ Descriptor open_dir(const std::string& path) {
 std::optional<std::string> read_file(const std::string& path, std::size_t limit) {
   // Not blocking keeps a FIFO with a header's name from hanging the caller.
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  struct stat status {};
+  struct stat status{};
   if (!file || ::fstat(file.get(), &status) != 0) return std::nullopt;
   errno = EISDIR;
   if (!S_ISREG(status.st_mode)) return std::nullopt;
@@ -112,7 +114,9 @@ void replace_file(const std::string& path, std::string_view bytes) {
   }
 }
 
-void create_file(const std::string& path, unsigned mode) { ::mknod(path.c_str(), S_IFREG | mode, 0); }
+void create_file(const std::string& path, unsigned mode) {
+  ::mknod(path.c_str(), S_IFREG | mode, 0);
+}
 
 std::string create_unique_file(const std::string& prefix) {
   std::string path = prefix + ".partial-XXXXXX";

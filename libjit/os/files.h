@@ -26,7 +26,9 @@ struct Stamp {
   std::int64_t changed_ns;
 
   friend bool operator==(const Stamp&, const Stamp&) = default;
-  bool same_file(const Stamp& other) const { return device == other.device && inode == other.inode; }
+  bool same_file(const Stamp& other) const {
+    return device == other.device && inode == other.inode;
+  }
   /// File times are coarse, so a file this new could change again and keep its stamp.
   bool is_very_new() const;
 };

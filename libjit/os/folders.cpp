@@ -52,14 +52,14 @@ void remove_tree(const std::string& path) {
 }
 
 bool others_can_write(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (::stat(path.c_str(), &status) != 0) return false;
   return (status.st_uid != ::geteuid() && status.st_uid != 0) || (status.st_mode & S_IWOTH) != 0 ||
          ((status.st_mode & S_IWGRP) != 0 && !is_own_group(status.st_gid));
 }
 
 std::string network_file_system(const std::string& path) {
-  struct statfs status {};
+  struct statfs status{};
   if (::statfs(path.c_str(), &status) != 0) return "";
   switch (static_cast<std::uint32_t>(status.f_type)) {
     case 0x6969: return "NFS";
@@ -83,7 +83,7 @@ std::string user_dir_in(const std::vector<std::string>& parents) {
   for (const std::string& parent : parents) {
     std::string dir = concat(parent, "/kjit-", user_id());
     ::mkdir(dir.c_str(), 0700);
-    struct stat status {};
+    struct stat status{};
     if (::lstat(dir.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
         status.st_uid == ::geteuid() && (status.st_mode & 077) == 0 &&
         ::access(dir.c_str(), W_OK) == 0 && network_file_system(dir).empty()) {

@@ -20,7 +20,8 @@ struct ForkRegistry {
   /// Never destroyed: other threads may still use it while the process exits.
   static ForkRegistry& get() {
     static ForkRegistry* const registry = [] {
-      ::pthread_atfork([] { get().prepare(); }, [] { get().in_parent(); }, [] { get().in_child(); });
+      ::pthread_atfork([] { get().prepare(); }, [] { get().in_parent(); },
+                       [] { get().in_child(); });
       return new ForkRegistry;
     }();
     return *registry;

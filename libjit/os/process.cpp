@@ -106,7 +106,7 @@ void end_own_group() {
 }
 
 bool ignores_child_signals() {
-  struct sigaction action {};
+  struct sigaction action{};
   ::sigaction(SIGCHLD, nullptr, &action);
   return action.sa_handler == SIG_IGN || (action.sa_flags & SA_NOCLDWAIT) != 0;
 }

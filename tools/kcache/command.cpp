@@ -8,14 +8,16 @@ namespace kcache {
 void RequestArguments::declare(Arguments& arguments) {
   arguments.option("FILE", file, "A .cu, .hip, .cl or .ptx file", true);
   arguments.option("-t,--target", target, "Such as sm_90, compute_90, gfx90a or spirv64", true);
-  arguments.option("-e,--entry", entry, "The kernel; without it, every kernel that is not a template");
+  arguments.option("-e,--entry", entry,
+                   "The kernel; without it, every kernel that is not a template");
   arguments.option("-a,--args", args, "Template arguments, such as float32,4");
   arguments.option("-D", defines, "A define, NAME=VALUE");
   arguments.option("-I", include_dirs, "An include folder");
   arguments.option("--option", options, "An option for the compiler, as --option=-lineinfo");
   arguments.option("--language", language, "cuda, opencl or ptx, if the extension doesn't say");
   arguments.flag("--debug", debug, "Add line information, and keep the source for debuggers");
-  arguments.flag("--no-standard-headers", no_standard_headers, "Leave out kjit's <cstdint> and its like");
+  arguments.flag("--no-standard-headers", no_standard_headers,
+                 "Leave out kjit's <cstdint> and its like");
 }
 
 kjit::Request RequestArguments::request() const {
@@ -30,7 +32,8 @@ kjit::Request RequestArguments::request() const {
   for (const std::string& define : defines) {
     parsed("-D", define, [&](const std::string& text) {
       const std::size_t equals = text.find('=');
-      define_as_typed(specialization, text.substr(0, equals), equals == text.npos ? "1" : text.substr(equals + 1),
+      define_as_typed(specialization, text.substr(0, equals),
+                      equals == text.npos ? "1" : text.substr(equals + 1),
                       source.options().language.value());
     });
   }
@@ -46,18 +49,21 @@ void FilterArguments::declare(Arguments& arguments) {
 
 kjit::EntryFilter FilterArguments::filter() const {
   kjit::EntryFilter filter{.key_prefix = key, .target = target, .entry = entry};
-  if (!target.empty() && target != "opencl") filter.target = parsed("--target", target, kjit::Target::parse).str();
-  if (!older_than.empty()) filter.older_than = parsed("--older-than", older_than, kjit::parse_duration);
+  if (!target.empty() && target != "opencl")
+    filter.target = parsed("--target", target, kjit::Target::parse).str();
+  if (!older_than.empty())
+    filter.older_than = parsed("--older-than", older_than, kjit::parse_duration);
   return filter;
 }
 
-void define_as_typed(kjit::Specialization& specialization, const std::string& name, const std::string& value,
-                     kjit::Language language) {
+void define_as_typed(kjit::Specialization& specialization, const std::string& name,
+                     const std::string& value, kjit::Language language) {
   constexpr std::array opencl_vectors{"int8", "int16", "uint8", "uint16", "float16"};
-  const bool is_opencl_type =
-      language == kjit::Language::opencl && std::ranges::find(opencl_vectors, value) != opencl_vectors.end();
+  const bool is_opencl_type = language == kjit::Language::opencl &&
+                              std::ranges::find(opencl_vectors, value) != opencl_vectors.end();
   try {
-    if (const kjit::DType dtype = kjit::parse_dtype(value); kjit::name_of(dtype) == value && !is_opencl_type) {
+    if (const kjit::DType dtype = kjit::parse_dtype(value);
+        kjit::name_of(dtype) == value && !is_opencl_type) {
       specialization.define(name, dtype);
       return;
     }
@@ -75,6 +81,8 @@ kjit::Language parse_language(const std::string& name) {
   throw kjit::InvalidArgument("unknown language '" + name + "'; valid: cuda, hip, opencl, ptx");
 }
 
-kjit::Cache open_cache(const std::string& path) { return path.empty() ? kjit::Cache() : kjit::Cache::open(path); }
+kjit::Cache open_cache(const std::string& path) {
+  return path.empty() ? kjit::Cache() : kjit::Cache::open(path);
+}
 
 }  // namespace kcache

@@ -26,7 +26,8 @@ class Arguments {
   void flag(const char* names, bool& value, const char* help);
   /// `names` is `-o,--output` for an option, or `FILE` for a positional argument.
   void option(const char* names, std::string& value, const char* help, bool required = false);
-  void option(const char* names, std::vector<std::string>& values, const char* help, bool required = false);
+  void option(const char* names, std::vector<std::string>& values, const char* help,
+              bool required = false);
 
  private:
   CLI::App& app_;
@@ -84,8 +85,8 @@ struct FilterArguments {
 
 /// Sets a define from what a user typed: a dtype's own name is that dtype, unless the language has
 /// a type of that name, and all else is text.
-void define_as_typed(kjit::Specialization& specialization, const std::string& name, const std::string& value,
-                     kjit::Language language);
+void define_as_typed(kjit::Specialization& specialization, const std::string& name,
+                     const std::string& value, kjit::Language language);
 kjit::Language parse_language(const std::string& name);
 
 /// The cache or bundle at `path`, or if that is empty, the local cache.

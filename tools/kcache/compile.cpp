@@ -16,10 +16,12 @@ class Compile final : public Command {
 
   int run() override {
     std::error_code unused;
-    if (std::filesystem::equivalent(what_.file, output_, unused)) throw UsageError("-o names the source file");
+    if (std::filesystem::equivalent(what_.file, output_, unused))
+      throw UsageError("-o names the source file");
     if (json && output_ == "-") throw UsageError("--json and -o - both need stdout");
     const kjit::Request request = what_.request();
-    const kjit::Binary binary = kjit::Engine().compile(request.source, request.specialization, request.target);
+    const kjit::Binary binary =
+        kjit::Engine().compile(request.source, request.specialization, request.target);
     if (!binary.log().empty()) std::cerr << printable(binary.log(), true) << '\n';
     if (binary.kernels().empty() && binary.format() != kjit::Format::lto_ir) {
       std::cerr << "kcache: warning: no kernel was built; a template needs --entry and --args\n";

@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <numeric>
 #include <iostream>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "command.h"
 #include "output.h"
@@ -30,13 +30,17 @@ void run_probe(kjit::Engine& engine, const std::string& id) {
     const kjit::Buffer buffer = device.upload(numbers);
     engine.kernel(source, specialization, device).launch({.block = numbers.size()}, buffer);
     for (int& number : numbers) number *= 2;
-    if (buffer.to_vector<int>() != numbers) throw kjit::Error("a small kernel gave wrong numbers; update the driver");
+    if (buffer.to_vector<int>() != numbers)
+      throw kjit::Error("a small kernel gave wrong numbers; update the driver");
   };
   try {
     run({probe, "doubled"}, {kjit::int32});
   } catch (const kjit::DeviceError& error) {
     if (!is_opencl) throw;
-    run({"kernel void doubled(global int* x) { x[get_local_id(0)] *= 2; }", "doubled", {.name = "probe.cl"}}, {});
+    run({"kernel void doubled(global int* x) { x[get_local_id(0)] *= 2; }",
+         "doubled",
+         {.name = "probe.cl"}},
+        {});
     throw kjit::DeviceError(std::string("OpenCL C runs, and CUDA C++ doesn't: ") + error.what());
   }
 }
@@ -81,17 +85,26 @@ class Doctor final : public Command {
         const auto compile = [&] {
           if (!compiler.fault.empty()) throw kjit::Error(compiler.fault + "; " + search.remedy);
           const auto usual = std::ranges::find(compiler.targets, "gfx906");
-          const auto target = kjit::Target::parse(usual != compiler.targets.end() ? *usual : compiler.targets.at(0));
+          const auto target = kjit::Target::parse(
+              usual != compiler.targets.end() ? *usual : compiler.targets.at(0));
           kjit::Engine(only_this).compile({probe, "doubled"}, {kjit::int32}, target);
         };
-        found.push_back({{"name", compiler.name}, {"path", compiler.path}, {"include_dirs", compiler.include_dirs},
-                         {"targets", compiler.targets}, {"fault", counted(fault_of(compile))}});
+        found.push_back({{"name", compiler.name},
+                         {"path", compiler.path},
+                         {"include_dirs", compiler.include_dirs},
+                         {"targets", compiler.targets},
+                         {"fault", counted(fault_of(compile))}});
       }
       const std::string& setting = is_cuda ? engine.config().nvrtc : engine.config().hiprtc;
-      const bool was_asked_for = search.backend != kjit::Backend::opencl && !setting.empty() && setting != "none";
-      list.push_back({{"backend", name_of(search.backend)}, {"found", found}, {"searched", search.searched},
-                      {"remedy", found.empty() ? Json(search.remedy) : Json()},
-                      {"fault", counted(found.empty() && was_asked_for ? "there is no compiler at " + setting : "")}});
+      const bool was_asked_for =
+          search.backend != kjit::Backend::opencl && !setting.empty() && setting != "none";
+      list.push_back(
+          {{"backend", name_of(search.backend)},
+           {"found", found},
+           {"searched", search.searched},
+           {"remedy", found.empty() ? Json(search.remedy) : Json()},
+           {"fault",
+            counted(found.empty() && was_asked_for ? "there is no compiler at " + setting : "")}});
     }
     return list;
   }
@@ -99,8 +112,11 @@ class Doctor final : public Command {
   Json devices(kjit::Engine& engine, std::vector<std::string>& unavailable) {
     Json list = Json::array();
     for (const kjit::DeviceInfo& device : kjit::Device::list(&unavailable)) {
-      list.push_back({{"id", device.id}, {"name", device.name}, {"target", device.architecture},
-                      {"driver", device.driver}, {"memory_bytes", device.memory_bytes},
+      list.push_back({{"id", device.id},
+                      {"name", device.name},
+                      {"target", device.architecture},
+                      {"driver", device.driver},
+                      {"memory_bytes", device.memory_bytes},
                       {"fault", counted(fault_of([&] { run_probe(engine, device.id); }))}});
     }
     return list;
@@ -117,13 +133,17 @@ class Doctor final : public Command {
         path = cache.path();
         usage = cache.usage();
       });
-      list.push_back({{"path", path}, {"entries", usage.entries}, {"bytes", usage.bytes}, {"fault", counted(fault)}});
+      list.push_back({{"path", path},
+                      {"entries", usage.entries},
+                      {"bytes", usage.bytes},
+                      {"fault", counted(fault)}});
     }
     return list;
   }
 
   static void say(int depth, const std::string& line) {
-    std::cout << std::string(static_cast<std::size_t>(2 * depth), ' ') << printable(line, true) << '\n';
+    std::cout << std::string(static_cast<std::size_t>(2 * depth), ' ') << printable(line, true)
+              << '\n';
   }
   static std::string text(const Json& value) { return value.get<std::string>(); }
   static std::string status(const Json& item, const std::string& if_sound) {
@@ -149,16 +169,18 @@ class Doctor final : public Command {
     for (const Json& search : report["compilers"]) print_search(search);
     say(0, "\ndevices");
     for (const Json& device : report["devices"]) {
-      say(1, text(device["id"]) + ": " + text(device["name"]) + ", " + text(device["target"]) + ", " +
-                 format_size(device["memory_bytes"]));
+      say(1, text(device["id"]) + ": " + text(device["name"]) + ", " + text(device["target"]) +
+                 ", " + format_size(device["memory_bytes"]));
       say(2, text(device["driver"]));
       say(2, status(device, "it ran a kernel"));
     }
-    for (const Json& driver : report["unavailable_drivers"]) say(1, "not available: " + text(driver));
+    for (const Json& driver : report["unavailable_drivers"])
+      say(1, "not available: " + text(driver));
     say(0, "\ncaches");
     for (const Json& cache : report["caches"]) {
       say(1, text(cache["path"]));
-      say(2, status(cache, format_count(cache["entries"], "entry", "entries") + ", " + format_size(cache["bytes"])));
+      say(2, status(cache, format_count(cache["entries"], "entry", "entries") + ", " +
+                               format_size(cache["bytes"])));
     }
     say(0, faults_ == 0 ? "\nno faults" : '\n' + format_count(faults_, "fault", "faults"));
   }

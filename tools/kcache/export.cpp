@@ -11,7 +11,8 @@ class Export final : public Command {
   void declare(Arguments& arguments) override {
     arguments.option("BUNDLE", path_, "The file to write", true);
     which_.declare(arguments);
-    arguments.option("--max-size", max_size_, "Only the most recently used whose code fits this, such as 1G");
+    arguments.option("--max-size", max_size_,
+                     "Only the most recently used whose code fits this, such as 1G");
     arguments.flag("--no-source", no_source_, "Leave out the source and the headers' text");
   }
 
@@ -19,12 +20,13 @@ class Export final : public Command {
     kjit::BundleOptions options{.filter = which_.filter(), .with_source = !no_source_};
     if (!max_size_.empty()) options.max_bytes = parsed("--max-size", max_size_, kjit::parse_size);
     const kjit::CacheUsage written = kjit::Cache().export_bundle(path_, options);
-    if (written.entries == 0) std::cerr << "kcache: warning: no entry matched, so the bundle is empty\n";
+    if (written.entries == 0)
+      std::cerr << "kcache: warning: no entry matched, so the bundle is empty\n";
     if (json) {
       print({{"path", path_}, {"entries", written.entries}, {"bytes", written.bytes}});
     } else {
-      std::cout << "wrote " << format_count(written.entries, "entry", "entries") << " to " << printable(path_) << ", "
-                << format_size(written.bytes) << '\n';
+      std::cout << "wrote " << format_count(written.entries, "entry", "entries") << " to "
+                << printable(path_) << ", " << format_size(written.bytes) << '\n';
     }
     return 0;
   }

@@ -8,7 +8,9 @@ namespace kcache {
 namespace {
 
 class Import final : public Command {
-  void declare(Arguments& arguments) override { arguments.option("BUNDLE", paths_, "The bundles to merge", true); }
+  void declare(Arguments& arguments) override {
+    arguments.option("BUNDLE", paths_, "The bundles to merge", true);
+  }
 
   int run() override {
     const kjit::CacheUsage added = kjit::Cache().import_bundles(paths_);

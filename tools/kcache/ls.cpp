@@ -42,9 +42,9 @@ class List final : public Command {
     Table table;
     table.add({"KEY", "FILE", "ENTRY", "SPECIALIZATION", "TARGET", "SIZE", "LAST USED"});
     cache.list(filter, [&](const kjit::EntrySummary& entry) {
-      table.add({entry.key.str().substr(0, 12), entry.file, entry.entry.empty() ? "(all)" : entry.entry,
-                 entry.specialization, entry.target, format_size(entry.bytes),
-                 format_duration(now - entry.last_used) + " ago"});
+      table.add({entry.key.str().substr(0, 12), entry.file,
+                 entry.entry.empty() ? "(all)" : entry.entry, entry.specialization, entry.target,
+                 format_size(entry.bytes), format_duration(now - entry.last_used) + " ago"});
     });
   }
 

@@ -6,16 +6,21 @@
 
 namespace kcache {
 
-void Arguments::flag(const char* names, bool& value, const char* help) { app_.add_flag(names, value, help); }
+void Arguments::flag(const char* names, bool& value, const char* help) {
+  app_.add_flag(names, value, help);
+}
 
 // An empty value is most often an unset shell variable. As a filter it would match everything.
-static std::string refuse_empty(const std::string& text) { return text.empty() ? "it is empty" : ""; }
+static std::string refuse_empty(const std::string& text) {
+  return text.empty() ? "it is empty" : "";
+}
 
 void Arguments::option(const char* names, std::string& value, const char* help, bool required) {
   app_.add_option(names, value, help)->required(required)->check(refuse_empty);
 }
 
-void Arguments::option(const char* names, std::vector<std::string>& values, const char* help, bool required) {
+void Arguments::option(const char* names, std::vector<std::string>& values, const char* help,
+                       bool required) {
   // An option takes one value each time, so that `-I dir FILE` leaves FILE alone.
   app_.add_option(names, values, help)->required(required)->allow_extra_args(names[0] != '-');
 }

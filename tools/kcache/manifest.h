@@ -13,7 +13,8 @@ class Manifest {
  public:
   static constexpr std::size_t most_requests = 1'000'000;
 
-  /// `targets`, if any, replace the manifest's. Throws kjit::InvalidArgument with the file and line.
+  /// `targets`, if any, replace the manifest's. Throws kjit::InvalidArgument with the file and
+  /// line.
   Manifest(const std::string& path, const std::vector<kjit::Target>& targets);
 
   std::size_t size() const { return size_; }

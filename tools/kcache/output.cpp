@@ -23,12 +23,15 @@ std::string with_unit(double number, int decimals, const char* unit) {
 
 /// In characters, counting each UTF-8 sequence once.
 std::size_t width_of(const std::string& text) {
-  return static_cast<std::size_t>(std::ranges::count_if(text, [](char c) { return (c & 0xc0) != 0x80; }));
+  return static_cast<std::size_t>(
+      std::ranges::count_if(text, [](char c) { return (c & 0xc0) != 0x80; }));
 }
 
 }  // namespace
 
-std::string to_text(const Json& value, int indent) { return value.dump(indent, ' ', false, Json::error_handler_t::replace); }
+std::string to_text(const Json& value, int indent) {
+  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
 
 void print(const Json& value) { std::cout << to_text(value) << '\n'; }
 
@@ -38,7 +41,8 @@ std::string printable(std::string_view text, bool keep_lines) {
     const auto byte = static_cast<unsigned char>(shown[i]);
     const bool is_layout = keep_lines && (byte == '\n' || byte == '\t');
     if ((byte < ' ' && !is_layout) || byte == 0x7f) shown[i] = '?';
-    if (byte == 0xc2 && (shown[i + 1] & 0xe0) == 0x80) shown.replace(i, 2, "?");  // U+0080 to U+009F.
+    if (byte == 0xc2 && (shown[i + 1] & 0xe0) == 0x80)
+      shown.replace(i, 2, "?");  // U+0080 to U+009F.
   }
   return shown;
 }
@@ -58,7 +62,8 @@ std::string format_duration(std::chrono::duration<double> time) {
   if (seconds < 1) return with_unit(seconds * 1000, 0, "ms");
   if (seconds < 120) return with_unit(seconds, seconds < 10 ? 1 : 0, "s");
   if (seconds < 7200) return with_unit(seconds / 60, 0, "min");
-  return seconds < 172800 ? with_unit(seconds / 3600, 0, "h") : with_unit(seconds / 86400, 0, "days");
+  return seconds < 172800 ? with_unit(seconds / 3600, 0, "h")
+                          : with_unit(seconds / 86400, 0, "days");
 }
 
 std::string format_count(std::uint64_t count, const char* one, const char* many) {
@@ -80,7 +85,9 @@ std::string joined(const std::vector<std::string>& items, const char* separator)
 }
 
 std::string version() {
-  return joined({std::to_string(KJIT_VERSION_MAJOR), std::to_string(KJIT_VERSION_MINOR), std::to_string(KJIT_VERSION_PATCH)}, ".");
+  return joined({std::to_string(KJIT_VERSION_MAJOR), std::to_string(KJIT_VERSION_MINOR),
+                 std::to_string(KJIT_VERSION_PATCH)},
+                ".");
 }
 
 void Table::add(std::vector<std::string> row) {
@@ -110,7 +117,8 @@ void write_output(const std::string& path, std::string_view bytes) {
   std::ofstream file;
   if (path != "-") file.open(path, std::ios::binary);
   std::ostream& out = path == "-" ? std::cout : file;
-  if (!(out << bytes).flush()) throw kjit::Error("can't write '" + path + "': " + std::strerror(errno));
+  if (!(out << bytes).flush())
+    throw kjit::Error("can't write '" + path + "': " + std::strerror(errno));
 }
 
 }  // namespace kcache

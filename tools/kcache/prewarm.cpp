@@ -20,7 +20,7 @@ std::atomic<bool> interrupted{false};
 
 /// The first signal ends the run in good order, and a second at once.
 void catch_interruptions() {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = [](int) { interrupted = true; };
   action.sa_flags = static_cast<int>(SA_RESETHAND);
   for (const int signal : {SIGINT, SIGTERM}) ::sigaction(signal, &action, nullptr);
@@ -40,7 +40,8 @@ struct Shard {
   static Shard parse(const std::string& text) {
     const std::size_t slash = text.find('/');
     if (slash != text.npos) {
-      const Shard shard{parse_positive(text.substr(0, slash)), parse_positive(text.substr(slash + 1))};
+      const Shard shard{parse_positive(text.substr(0, slash)),
+                        parse_positive(text.substr(slash + 1))};
       if (shard.number <= shard.count) return shard;
     }
     throw kjit::InvalidArgument("expected I/N with I from 1 to N, such as 2/8");
@@ -61,14 +62,17 @@ class Prewarm final : public Command {
   void declare(Arguments& arguments) override {
     arguments.option("MANIFEST", manifest_, "A TOML file that lists the kernels");
     arguments.option("--from", from_, "Instead, the recipes in this cache folder or bundle");
-    arguments.option("-t,--target", targets_, "A target, instead of the manifest's or the recipes' own");
-    arguments.option("-j,--jobs", jobs_, "Compiles at once; by default, what the cores and memory allow");
+    arguments.option("-t,--target", targets_,
+                     "A target, instead of the manifest's or the recipes' own");
+    arguments.option("-j,--jobs", jobs_,
+                     "Compiles at once; by default, what the cores and memory allow");
     arguments.option("--shard", shard_, "Only this share, from 1/N to N/N");
     arguments.flag("-n,--dry-run", dry_run_, "Only list what would be compiled");
   }
 
   int run() override {
-    if (manifest_.empty() == from_.empty()) throw UsageError("prewarm needs a MANIFEST or --from, and not both");
+    if (manifest_.empty() == from_.empty())
+      throw UsageError("prewarm needs a MANIFEST or --from, and not both");
     const Shard shard = shard_.empty() ? Shard{} : parsed("--shard", shard_, Shard::parse);
     const std::vector<kjit::Target> targets = parse_targets(targets_);
     kjit::Config config = kjit::Config::from_environment();
@@ -90,7 +94,8 @@ class Prewarm final : public Command {
     std::cerr << "kcache: " + printable(message, true) + '\n';
   }
 
-  int list(kjit::Engine& engine, const auto& requests, const std::vector<std::size_t>& indices) const {
+  int list(kjit::Engine& engine, const auto& requests,
+           const std::vector<std::size_t>& indices) const {
     std::vector<std::string> missing;
     for (const std::size_t index : indices) {
       const kjit::Request request = requests.at(index);
@@ -112,19 +117,27 @@ class Prewarm final : public Command {
     const auto start = std::chrono::steady_clock::now();
     for (std::size_t first = 0; first < indices.size() && !interrupted; first += slice_size) {
       std::vector<kjit::Request> slice;
-      for (std::size_t i = first; i < std::min(first + slice_size, indices.size()); ++i) slice.push_back(requests.at(indices[i]));
+      for (std::size_t i = first; i < std::min(first + slice_size, indices.size()); ++i)
+        slice.push_back(requests.at(indices[i]));
       build_slice(engine, slice);
     }
     display_.clear();
     const std::size_t left = done_.total - done_.compiled - done_.cached - done_.failed;
     if (left > 0) warn("interrupted with " + std::to_string(left) + " left; run it again to go on");
-    if (engine.stats().evictions > 0) warn("the cache is full and has evicted entries; raise KJIT_CACHE_MAX_SIZE");
+    if (engine.stats().evictions > 0)
+      warn("the cache is full and has evicted entries; raise KJIT_CACHE_MAX_SIZE");
     if (json) {
-      print({{"compiled", done_.compiled}, {"cached", done_.cached}, {"failed", done_.failed}, {"left", left}, {"failures", failures_}});
+      print({{"compiled", done_.compiled},
+             {"cached", done_.cached},
+             {"failed", done_.failed},
+             {"left", left},
+             {"failures", failures_}});
     } else {
-      for (const Json& failure : failures_) std::cout << "failed: " << printable(failure["request"].get<std::string>()) << '\n';
-      std::cout << done_.compiled << " compiled, " << done_.cached << " cached, " << done_.failed << " failed, in "
-                << format_duration(std::chrono::steady_clock::now() - start) << '\n';
+      for (const Json& failure : failures_)
+        std::cout << "failed: " << printable(failure["request"].get<std::string>()) << '\n';
+      std::cout << done_.compiled << " compiled, " << done_.cached << " cached, " << done_.failed
+                << " failed, in " << format_duration(std::chrono::steady_clock::now() - start)
+                << '\n';
     }
     return done_.failed + left == 0 ? 0 : 1;
   }
@@ -133,8 +146,12 @@ class Prewarm final : public Command {
     const kjit::Batch batch = engine.submit(slice);
     const auto overall = [&] {
       kjit::Progress now = batch.progress();
-      return kjit::Progress{done_.total, done_.compiled + now.compiled, done_.cached + now.cached,
-                            done_.failed + now.failed, 0, std::move(now.running)};
+      return kjit::Progress{done_.total,
+                            done_.compiled + now.compiled,
+                            done_.cached + now.cached,
+                            done_.failed + now.failed,
+                            0,
+                            std::move(now.running)};
     };
     while (!batch.wait_for(100ms)) {
       if (interrupted) batch.cancel();
@@ -154,8 +171,10 @@ class Prewarm final : public Command {
     const std::string_view message = error.what();
     const bool is_repeat = std::exchange(last_error_, message) == message;
     if (failures_.size() < most_logs && !is_repeat) warn(message);
-    failures_.push_back({{"request", request.str()},
-                         {"error", failures_.size() < most_logs ? message : message.substr(0, message.find('\n'))}});
+    failures_.push_back(
+        {{"request", request.str()},
+         {"error",
+          failures_.size() < most_logs ? message : message.substr(0, message.find('\n'))}});
   }
 
   static constexpr std::size_t slice_size = 4096;

@@ -20,7 +20,8 @@ std::size_t fingerprint(const kjit::EntrySummary& entry, const kjit::EntryDetail
   const kjit::Template& source = details.binary.recipe()->source;
   std::vector<std::string> parts = source.options().options;
   parts.insert(parts.end(), {source.source(), entry.file, entry.entry, entry.specialization,
-                             std::to_string(source.options().debug), std::to_string(source.options().standard_headers)});
+                             std::to_string(source.options().debug),
+                             std::to_string(source.options().standard_headers)});
   for (const auto& [name, text] : source.options().headers) parts.insert(parts.end(), {name, text});
   for (const auto& [root, path, content] : details.dependencies) {
     if (content && root != "toolchain") parts.insert(parts.end(), {root, path, content->str()});
@@ -30,7 +31,8 @@ std::size_t fingerprint(const kjit::EntrySummary& entry, const kjit::EntryDetail
 
 }  // namespace
 
-Replay::Replay(const std::string& path, const std::vector<kjit::Target>& targets) : cache_(kjit::Cache::open(path)) {
+Replay::Replay(const std::string& path, const std::vector<kjit::Target>& targets)
+    : cache_(kjit::Cache::open(path)) {
   std::set<std::pair<std::size_t, std::string>> seen;
   std::size_t without_source = 0;
   std::size_t skipped = 0;
@@ -54,15 +56,19 @@ Replay::Replay(const std::string& path, const std::vector<kjit::Target>& targets
     throw kjit::Error("'" + path + "' holds no source to compile; export it without --no-source");
   }
   if (without_source + skipped > 0) {
-    std::cerr << "kcache: warning: skipping " << format_count(without_source + skipped, "recipe", "recipes")
+    std::cerr << "kcache: warning: skipping "
+              << format_count(without_source + skipped, "recipe", "recipes")
               << " with no source, or in a language that the target doesn't take\n";
   }
-  std::ranges::stable_sort(items_, {}, [](const Item& item) { return std::tie(item.target.str(), item.entry.file, item.entry.entry); });
+  std::ranges::stable_sort(items_, {}, [](const Item& item) {
+    return std::tie(item.target.str(), item.entry.file, item.entry.entry);
+  });
 }
 
 kjit::Request Replay::at(std::size_t index) const {
   const kjit::Binary binary = cache_.details(items_[index].entry).binary;
-  if (binary.recipe() == nullptr) throw kjit::Error("the cache changed while it was being replayed");
+  if (binary.recipe() == nullptr)
+    throw kjit::Error("the cache changed while it was being replayed");
   return {binary.recipe()->source, binary.recipe()->specialization, items_[index].target};
 }
 

@@ -22,28 +22,31 @@ Json kernel_json(const kjit::KernelInfo& kernel) {
 Json entry_json(const kjit::EntrySummary& entry, const kjit::EntryDetails& details) {
   const kjit::Binary& binary = details.binary;
   const kjit::Request* recipe = binary.recipe();
-  Json result{{"key", entry.key.str()},
-              {"file", entry.file},
-              {"entry", entry.entry},
-              {"specialization", entry.specialization},
-              {"options", recipe != nullptr ? Json(recipe->source.options().options) : Json::array()},
-              {"target", entry.target},
-              {"compiler", binary.compiler()},
-              {"format", name_of(binary.format())},
-              {"bytes", entry.bytes},
-              {"created", format_time(details.created)},
-              {"last_used", format_time(entry.last_used)},
-              {"compile_seconds", std::chrono::duration<double>(details.compile_time).count()},
-              {"kernels", Json::array()},
-              {"variables", Json::array()},
-              {"dependencies", Json::array()},
-              {"log", binary.log()}};
-  for (const kjit::KernelInfo& kernel : binary.kernels()) result["kernels"].push_back(kernel_json(kernel));
+  Json result{
+      {"key", entry.key.str()},
+      {"file", entry.file},
+      {"entry", entry.entry},
+      {"specialization", entry.specialization},
+      {"options", recipe != nullptr ? Json(recipe->source.options().options) : Json::array()},
+      {"target", entry.target},
+      {"compiler", binary.compiler()},
+      {"format", name_of(binary.format())},
+      {"bytes", entry.bytes},
+      {"created", format_time(details.created)},
+      {"last_used", format_time(entry.last_used)},
+      {"compile_seconds", std::chrono::duration<double>(details.compile_time).count()},
+      {"kernels", Json::array()},
+      {"variables", Json::array()},
+      {"dependencies", Json::array()},
+      {"log", binary.log()}};
+  for (const kjit::KernelInfo& kernel : binary.kernels())
+    result["kernels"].push_back(kernel_json(kernel));
   for (const kjit::VariableInfo& variable : binary.variables()) {
     result["variables"].push_back({{"name", variable.name}, {"bytes", variable.size}});
   }
   for (const auto& [root, path, content] : details.dependencies) {
-    result["dependencies"].push_back({{"root", root}, {"path", path}, {"hash", content ? Json(content->str()) : Json()}});
+    result["dependencies"].push_back(
+        {{"root", root}, {"path", path}, {"hash", content ? Json(content->str()) : Json()}});
   }
   return result;
 }
@@ -73,9 +76,11 @@ void print_dependencies(const Json& dependencies) {
       continue;
     }
     const Json& hash = dependency["hash"];
-    table.add({plain(dependency["root"]), plain(dependency["path"]), hash.is_null() ? "absent" : plain(hash).substr(0, 12)});
+    table.add({plain(dependency["root"]), plain(dependency["path"]),
+               hash.is_null() ? "absent" : plain(hash).substr(0, 12)});
   }
-  if (toolchains > 0) table.add({"toolchain", format_count(toolchains, "file", "files"), "listed by --json"});
+  if (toolchains > 0)
+    table.add({"toolchain", format_count(toolchains, "file", "files"), "listed by --json"});
 }
 
 void print_text(const Json& entry) {
@@ -85,7 +90,8 @@ void print_text(const Json& entry) {
     print_fields(kernel, "  ");
   }
   for (const Json& variable : entry["variables"]) {
-    std::cout << "\nvariable " << printable(plain(variable["name"])) << ", " << variable["bytes"] << " bytes\n";
+    std::cout << "\nvariable " << printable(plain(variable["name"])) << ", " << variable["bytes"]
+              << " bytes\n";
   }
   if (!entry["dependencies"].empty()) print_dependencies(entry["dependencies"]);
   if (entry["log"] != "") std::cout << "\nlog\n" << printable(plain(entry["log"]), true) << '\n';
@@ -121,7 +127,8 @@ class Show final : public Command {
     }
     print_text(result);
     if (entries.size() > 1) {
-      std::cout << "\nThis key has " << format_count(entries.size() - 1, "other build", "other builds")
+      std::cout << "\nThis key has "
+                << format_count(entries.size() - 1, "other build", "other builds")
                 << ", with other headers or compilers; --json shows them.\n";
     }
     return 0;
@@ -132,11 +139,13 @@ class Show final : public Command {
     std::vector<kjit::EntrySummary> entries;
     cache.list({.key_prefix = key_}, [&](const kjit::EntrySummary& entry) {
       if (!entries.empty() && entry.key != entries[0].key) {
-        throw kjit::Error("'" + key_ + "' starts several keys, such as " + entries[0].key.str() + " and " + entry.key.str());
+        throw kjit::Error("'" + key_ + "' starts several keys, such as " + entries[0].key.str() +
+                          " and " + entry.key.str());
       }
       entries.push_back(entry);
     });
-    if (entries.empty()) throw kjit::Error("no key starts with '" + key_ + "'; `kcache ls` lists them");
+    if (entries.empty())
+      throw kjit::Error("no key starts with '" + key_ + "'; `kcache ls` lists them");
     std::ranges::sort(entries, std::greater{}, &kjit::EntrySummary::last_used);
     return entries;
   }

@@ -12,8 +12,10 @@ class Verify final : public Command {
   void declare(Arguments& arguments) override {
     arguments.option("BUNDLE", path_, "A bundle or a cache folder, instead of the local cache");
     arguments.flag("--repair", repair_, "Remove what is damaged, and keep the rest");
-    arguments.option("--against", manifest_, "Also fail unless it has every kernel of this manifest");
-    arguments.option("-t,--target", targets_, "With --against: a target, instead of the manifest's");
+    arguments.option("--against", manifest_,
+                     "Also fail unless it has every kernel of this manifest");
+    arguments.option("-t,--target", targets_,
+                     "With --against: a target, instead of the manifest's");
   }
 
   int run() override {
@@ -21,16 +23,23 @@ class Verify final : public Command {
     kjit::Cache cache = open_cache(path_);
     const kjit::Verification result = cache.verify(repair_);
     const bool is_sound = result.problems.empty() || repair_;
-    const std::vector<std::string> missing = manifest_.empty() || !is_sound ? std::vector<std::string>{} : find_missing(cache);
+    const std::vector<std::string> missing =
+        manifest_.empty() || !is_sound ? std::vector<std::string>{} : find_missing(cache);
     const bool ok = is_sound && missing.empty();
     if (json) {
-      print({{"ok", ok}, {"entries", result.entries}, {"damaged", result.damaged}, {"problems", result.problems},
-             {"repaired", repair_ && !result.problems.empty()}, {"missing", missing}});
+      print({{"ok", ok},
+             {"entries", result.entries},
+             {"damaged", result.damaged},
+             {"problems", result.problems},
+             {"repaired", repair_ && !result.problems.empty()},
+             {"missing", missing}});
       return ok ? 0 : 1;
     }
-    for (const std::string& problem : result.problems) std::cout << printable(problem, true) << '\n';
+    for (const std::string& problem : result.problems)
+      std::cout << printable(problem, true) << '\n';
     for (const std::string& kernel : missing) std::cout << "missing: " << printable(kernel) << '\n';
-    std::cout << format_count(result.entries, "entry", "entries") << " checked: " << verdict(cache, result);
+    std::cout << format_count(result.entries, "entry", "entries")
+              << " checked: " << verdict(cache, result);
     if (!manifest_.empty() && is_sound) std::cout << ", " << missing.size() << " missing";
     std::cout << '\n';
     return ok ? 0 : 1;
@@ -39,7 +48,8 @@ class Verify final : public Command {
   std::string verdict(const kjit::Cache& cache, const kjit::Verification& result) const {
     if (result.problems.empty()) return "no damage";
     if (repair_) return "repaired, keeping " + std::to_string(cache.usage().entries);
-    return cache.is_bundle() ? "it is damaged; export it again" : "it is damaged; run `kcache verify --repair`";
+    return cache.is_bundle() ? "it is damaged; export it again"
+                             : "it is damaged; run `kcache verify --repair`";
   }
 
   /// Asks as an application would that has only this cache or bundle, and may not compile.

@@ -21,7 +21,8 @@ class Why final : public Command {
       std::cout << answer.key.str() << " hits, in the " << name_of(*answer.hit) << " tier\n";
     } else {
       std::cout << answer.key.str() << " misses:\n";
-      for (const std::string& reason : answer.reasons) std::cout << "  " << printable(reason) << '\n';
+      for (const std::string& reason : answer.reasons)
+        std::cout << "  " << printable(reason) << '\n';
     }
     return 0;
   }

@@ -14,11 +14,15 @@ std::string_view likely_cause(int status) {
     case 1: return "an argument is out of the driver's range";
     case 2: return "the device is out of memory";
     case 3: return "the driver could not start, or was started before a fork";
-    case 34: return "this is the toolkit's stub library, not a driver; take its folder out of LD_LIBRARY_PATH";
+    case 34:
+      return "this is the toolkit's stub library, not a driver; take its folder out of "
+             "LD_LIBRARY_PATH";
     case 35: return "the driver is older than the runtime; update it";
     case 46: return "another program holds the device in exclusive mode";
     case 100:
-    case 101: return "no GPU is visible; check the kernel module, the container's devices and *_VISIBLE_DEVICES";
+    case 101:
+      return "no GPU is visible; check the kernel module, the container's devices and "
+             "*_VISIBLE_DEVICES";
     case 200: return "the binary is damaged, or from a compiler newer than the driver";
     case 201: return "the device's context was destroyed or reset";
     case 209: return "the binary is for another architecture";
@@ -26,7 +30,8 @@ std::string_view likely_cause(int status) {
     case 222: return "the PTX is from a compiler newer than the driver; update the driver";
     case 400: return "a handle is another device's, or was destroyed";
     case 500: return "the binary has no such symbol";
-    case 700: return "a kernel read or wrote out of bounds; the process must restart to use the device";
+    case 700:
+      return "a kernel read or wrote out of bounds; the process must restart to use the device";
     case 701: return "the block needs too many registers; use a smaller one, or __launch_bounds__";
     case 702: return "a kernel ran past the display's watchdog";
     case 710: return "an assert in a kernel failed; the process must restart to use the device";
@@ -39,12 +44,15 @@ std::string_view likely_cause(int status) {
   }
 }
 
-bool refuses_binary(int status) { return status == 200 || status == 209 || status == 218 || status == 500; }
+bool refuses_binary(int status) {
+  return status == 200 || status == 209 || status == 218 || status == 500;
+}
 
 }  // namespace
 
 void Api::report(int status, const char* call) const {
-  const std::string message = concat(call, " failed with ", error_name(status), " (", status, "): ", likely_cause(status));
+  const std::string message =
+      concat(call, " failed with ", error_name(status), " (", status, "): ", likely_cause(status));
   if (refuses_binary(status)) throw Refused(message);
   throw DeviceError(message);
 }
@@ -105,7 +113,8 @@ std::shared_ptr<Context> Api::open(const DeviceInfo& info) {
   return std::make_shared<GpuContext>(*this, info, version, bind(device));
 }
 
-void Api::start_plain(void* function, const LaunchConfig& config, void* stream, void** values) const {
+void Api::start_plain(void* function, const LaunchConfig& config, void* stream,
+                      void** values) const {
   const auto grid = extents(config.grid);
   const auto block = extents(config.block);
   call(launch, function, grid[0], grid[1], grid[2], block[0], block[1], block[2],

@@ -34,7 +34,8 @@ class Api : public Driver, public vendor::Gpu {
 
   /// Lets a function use this much dynamic shared memory.
   virtual void allow_shared(void* function, std::size_t bytes) const = 0;
-  virtual void start(void* function, const LaunchConfig& config, void* stream, void** values) const = 0;
+  virtual void start(void* function, const LaunchConfig& config, void* stream,
+                     void** values) const = 0;
 
  protected:
   virtual std::string error_name(int status) const = 0;

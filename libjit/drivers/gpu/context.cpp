@@ -93,7 +93,8 @@ std::shared_ptr<Queue> GpuContext::create_queue() {
   return std::make_shared<GpuQueue>(*this, stream);
 }
 
-void GpuContext::release(const vendor::Call<int(void*)>& destroy, void* handle, bool after_work) const noexcept try {
+void GpuContext::release(const vendor::Call<int(void*)>& destroy, void* handle,
+                         bool after_work) const noexcept try {
   if (handle == nullptr || is_inherited()) return;
   const Scope scope(*this);
   if (after_work) api.synchronize.function();

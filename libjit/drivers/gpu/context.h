@@ -17,7 +17,8 @@ class GpuContext final : public Context {
   /// Makes the device current, and puts the host's choice back at the end.
   class Scope {
    public:
-    explicit Scope(const GpuContext& context) : api_(context.api), previous_(api_.enter(context.binding_)) {}
+    explicit Scope(const GpuContext& context)
+        : api_(context.api), previous_(api_.enter(context.binding_)) {}
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
     ~Scope() {
@@ -37,7 +38,8 @@ class GpuContext final : public Context {
 
   /// For destructors. A failure means that the driver is shutting down or the device is lost, and
   /// either way the handle is gone.
-  void release(const vendor::Call<int(void*)>& destroy, void* handle, bool after_work = false) const noexcept;
+  void release(const vendor::Call<int(void*)>& destroy, void* handle,
+               bool after_work = false) const noexcept;
 
   const Api& api;
 
@@ -49,7 +51,8 @@ class GpuContext final : public Context {
 /// Memory that `owner` keeps alive, or if there is none, that this frees.
 class GpuAllocation final : public Allocation {
  public:
-  GpuAllocation(GpuContext& context, void* address, std::size_t size, std::shared_ptr<void> owner = nullptr)
+  GpuAllocation(GpuContext& context, void* address, std::size_t size,
+                std::shared_ptr<void> owner = nullptr)
       : Allocation(context, size), gpu_(context), address_(address), owner_(std::move(owner)) {}
   ~GpuAllocation() override {
     // Freeing is not promised to wait for kernels on other streams.

@@ -11,7 +11,8 @@ using namespace gpu;
 /// Works in the device's primary context, which the CUDA runtime and every framework share.
 class CudaApi final : public Api {
  public:
-  explicit CudaApi(const os::SharedLibrary& library) : Api(library, Backend::cuda), cuda_(library) {}
+  explicit CudaApi(const os::SharedLibrary& library)
+      : Api(library, Backend::cuda), cuda_(library) {}
 
   std::uintptr_t bind(int device) const override {
     void* context = nullptr;
@@ -37,13 +38,15 @@ class CudaApi final : public Api {
     set(function, vendor::function_max_dynamic_shared_bytes, static_cast<int>(bytes));
   }
 
-  void start(void* function, const LaunchConfig& config, void* stream, void** values) const override {
-    if (config.cluster || config.dependent) return start_with_attributes(function, config, stream, values);
+  void start(void* function, const LaunchConfig& config, void* stream,
+             void** values) const override {
+    if (config.cluster || config.dependent)
+      return start_with_attributes(function, config, stream, values);
     if (!config.cooperative) return start_plain(function, config, stream, values);
     const auto grid = extents(config.grid);
     const auto block = extents(config.block);
-    check(cuda_.launch_cooperative(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-                                   static_cast<unsigned>(config.shared), stream, values),
+    check(cuda_.launch_cooperative(function, grid[0], grid[1], grid[2], block[0], block[1],
+                                   block[2], static_cast<unsigned>(config.shared), stream, values),
           "cuLaunchCooperativeKernel");
   }
 
@@ -52,7 +55,8 @@ class CudaApi final : public Api {
     check(cuda_.set_function_attribute(function, which, value), "cuFuncSetAttribute");
   }
 
-  void start_with_attributes(void* function, const LaunchConfig& config, void* stream, void** values) const {
+  void start_with_attributes(void* function, const LaunchConfig& config, void* stream,
+                             void** values) const {
     using Attribute = vendor::LaunchAttribute;
     if (cuda_.launch_with_attributes == nullptr) {
       throw DeviceError("clusters and dependent launches need a driver for CUDA 11.8 or later");
@@ -67,8 +71,12 @@ class CudaApi final : public Api {
     }
     if (config.cooperative) list[count++] = {Attribute::cooperative, {1}};
     if (config.dependent) list[count++] = {Attribute::programmatic_serialization, {1}};
-    const vendor::LaunchSettings settings{extents(config.grid), extents(config.block),
-                                          static_cast<unsigned>(config.shared), stream, list.data(), count};
+    const vendor::LaunchSettings settings{extents(config.grid),
+                                          extents(config.block),
+                                          static_cast<unsigned>(config.shared),
+                                          stream,
+                                          list.data(),
+                                          count};
     check(cuda_.launch_with_attributes(&settings, function, values, nullptr), "cuLaunchKernelEx");
   }
 
@@ -83,7 +91,8 @@ class CudaApi final : public Api {
     info.architecture = concat("sm_", attribute(vendor::cuda_capability_major, device),
                                attribute(vendor::cuda_capability_minor, device));
     info.driver = concat("CUDA ", version / 1000, '.', version % 1000 / 10);
-    info.max_shared_bytes = std::max(info.max_shared_bytes, attribute(vendor::cuda_max_shared_bytes_opt_in, device));
+    info.max_shared_bytes =
+        std::max(info.max_shared_bytes, attribute(vendor::cuda_max_shared_bytes_opt_in, device));
   }
 
   vendor::Cuda cuda_;

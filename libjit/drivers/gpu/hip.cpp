@@ -24,15 +24,19 @@ class HipApi final : public Api {
     return current;
   }
 
-  void leave(std::uintptr_t previous) const noexcept override { hip_.set_current(static_cast<int>(previous)); }
+  void leave(std::uintptr_t previous) const noexcept override {
+    hip_.set_current(static_cast<int>(previous));
+  }
 
   void allow_shared(void*, std::size_t) const override {}  // All of it is there for the asking.
 
-  void start(void* function, const LaunchConfig& config, void* stream, void** values) const override {
+  void start(void* function, const LaunchConfig& config, void* stream,
+             void** values) const override {
     const Dim3& grid = config.grid;
     const Dim3& block = config.block;
     if (std::max({grid.x * block.x, grid.y * block.y, grid.z * block.z}) > UINT32_MAX) {
-      throw InvalidArgument("launch: on AMD GPUs, grid times block must stay below 2^32 in each dimension");
+      throw InvalidArgument(
+          "launch: on AMD GPUs, grid times block must stay below 2^32 in each dimension");
     }
     start_plain(function, config, stream, values);
   }
@@ -41,8 +45,8 @@ class HipApi final : public Api {
   std::string error_name(int status) const override { return hip_.error_name(status); }
   const vendor::DeviceAttributes& attributes() const override { return vendor::hip_attributes; }
 
-  /// Only `hipDeviceProp_t` has the architecture, and its layout differs between releases. In all of
-  /// them it starts with the name, and holds the architecture as text somewhere after that.
+  /// Only `hipDeviceProp_t` has the architecture, and its layout differs between releases. In all
+  /// of them it starts with the name, and holds the architecture as text somewhere after that.
   void complete(DeviceInfo& info, int device, int version) const override {
     constexpr std::size_t name_size = 256;
     alignas(16) std::array<char, 8192> properties{};
@@ -66,10 +70,14 @@ class HipApi final : public Api {
 /// The host's own runtime comes first: two in one process don't share memory or streams.
 std::vector<std::string> runtime_candidates() {
   std::vector<std::string> names = os::loaded_libraries();
-  std::erase_if(names, [](const std::string& path) { return !os::file_name(path).starts_with("libamdhip64.so"); });
+  std::erase_if(names, [](const std::string& path) {
+    return !os::file_name(path).starts_with("libamdhip64.so");
+  });
   const std::string rocm = os::variable("ROCM_PATH");
-  for (const std::string& dir : {rocm.empty() ? "" : rocm + "/lib/", std::string(), std::string("/opt/rocm/lib/")}) {
-    for (const char* suffix : {"", ".7", ".6", ".5"}) names.push_back(concat(dir, "libamdhip64.so", suffix));
+  for (const std::string& dir :
+       {rocm.empty() ? "" : rocm + "/lib/", std::string(), std::string("/opt/rocm/lib/")}) {
+    for (const char* suffix : {"", ".7", ".6", ".5"})
+      names.push_back(concat(dir, "libamdhip64.so", suffix));
   }
   return names;
 }

@@ -22,7 +22,8 @@ class GpuProgram final : public Program {
   std::pair<std::shared_ptr<Allocation>, std::size_t> variable(std::size_t index) override {
     void* address = nullptr;
     std::size_t size = 0;
-    gpu.call(gpu.api.module_variable, &address, &size, module_, binary_.variables()[index].lowered_name.c_str());
+    gpu.call(gpu.api.module_variable, &address, &size, module_,
+             binary_.variables()[index].lowered_name.c_str());
     return {std::make_shared<GpuAllocation>(gpu, address, size, shared_from_this()), 0};
   }
 
@@ -37,7 +38,8 @@ class GpuProgram final : public Program {
 
 class GpuFunction final : public Function {
  public:
-  GpuFunction(GpuProgram& program, void* handle) : program_(program), gpu_(program.gpu), handle_(handle) {
+  GpuFunction(GpuProgram& program, void* handle)
+      : program_(program), gpu_(program.gpu), handle_(handle) {
     max_threads = attribute(vendor::function_max_threads);
     static_shared_bytes = attribute(vendor::function_static_shared_bytes);
   }
@@ -45,7 +47,8 @@ class GpuFunction final : public Function {
   void launch(const Launch& launch) override {
     const GpuContext::Scope scope(gpu_);
     void* const stream = launch.queue.native();
-    // A graph keeps the function, and may be replayed at any time. The default stream can't capture.
+    // A graph keeps the function, and may be replayed at any time. The default stream can't
+    // capture.
     if (stream != nullptr && !program_.is_pinned.load(std::memory_order_relaxed)) {
       int capturing = 0;
       gpu_.api.call(gpu_.api.stream_is_capturing, stream, &capturing);

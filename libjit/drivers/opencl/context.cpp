@@ -1,7 +1,6 @@
 #include "drivers/opencl/context.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 
 #include "core/text.h"
@@ -20,16 +19,18 @@ bool is_disabled(std::string_view feature) {
 }
 
 bool supports_svm(cl_device_id device) {
-  const auto abilities = device_value<cl_device_svm_capabilities>(device, CL_DEVICE_SVM_CAPABILITIES);
-  return (abilities & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) != 0 && vendor::opencl().clSVMAlloc != nullptr &&
-         !is_disabled("svm");
+  const auto abilities =
+      device_value<cl_device_svm_capabilities>(device, CL_DEVICE_SVM_CAPABILITIES);
+  return (abilities & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) != 0 &&
+         vendor::opencl().clSVMAlloc != nullptr && !is_disabled("svm");
 }
 
 DeviceCompiler compiler_of(cl_device_id device) {
   DeviceCompiler compiler{DeviceCompiler::Input::source, device_build_name(device)};
   if (contains(device_text(device, CL_DEVICE_IL_VERSION), "SPIR-V") && !is_disabled("spirv")) {
     compiler.input = DeviceCompiler::Input::spirv;
-  } else if (contains_word(device_text(device, CL_DEVICE_EXTENSIONS), "cl_khr_spir") && !is_disabled("spir")) {
+  } else if (contains_word(device_text(device, CL_DEVICE_EXTENSIONS), "cl_khr_spir") &&
+             !is_disabled("spir")) {
     compiler.input = DeviceCompiler::Input::spir;
   }
   // Every object of an installable driver starts with a pointer to that driver's function table.
@@ -38,20 +39,25 @@ DeviceCompiler compiler_of(cl_device_id device) {
 }
 
 DeviceInfo describe(cl_device_id device, std::string id) {
-  const auto narrow = [](std::uint64_t value) { return static_cast<std::uint32_t>(std::min<std::uint64_t>(value, INT32_MAX)); };
-  const auto block = device_value<std::array<std::size_t, 3>>(device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
-  return {.id = std::move(id),
-          .name = device_text(device, CL_DEVICE_NAME),
-          .backend = Backend::opencl,
-          .architecture = "spirv64",
-          .driver = concat(device_text(device, CL_DEVICE_VERSION), ", driver ", device_text(device, CL_DRIVER_VERSION)),
-          .is_cpu = (device_value<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0,
-          .memory_bytes = device_value<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
-          .compute_units = device_value<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
-          .max_threads = narrow(device_value<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
-          .max_block = {narrow(block[0]), narrow(block[1]), narrow(block[2])},
-          .max_grid = {INT32_MAX, INT32_MAX, INT32_MAX},
-          .max_shared_bytes = narrow(device_value<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE))};
+  const auto narrow = [](std::uint64_t value) {
+    return static_cast<std::uint32_t>(std::min<std::uint64_t>(value, INT32_MAX));
+  };
+  const auto block =
+      device_value<std::array<std::size_t, 3>>(device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
+  return {
+      .id = std::move(id),
+      .name = device_text(device, CL_DEVICE_NAME),
+      .backend = Backend::opencl,
+      .architecture = "spirv64",
+      .driver = concat(device_text(device, CL_DEVICE_VERSION), ", driver ",
+                       device_text(device, CL_DRIVER_VERSION)),
+      .is_cpu = (device_value<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0,
+      .memory_bytes = device_value<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
+      .compute_units = device_value<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
+      .max_threads = narrow(device_value<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
+      .max_block = {narrow(block[0]), narrow(block[1]), narrow(block[2])},
+      .max_grid = {INT32_MAX, INT32_MAX, INT32_MAX},
+      .max_shared_bytes = narrow(device_value<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE))};
 }
 
 class ClDriver final : public Driver {
@@ -83,10 +89,12 @@ class ClDriver final : public Driver {
 
 }  // namespace
 
-ClAllocation::ClAllocation(ClContext& context, std::size_t size) : Allocation(context, size), cl_(context) {
+ClAllocation::ClAllocation(ClContext& context, std::size_t size)
+    : Allocation(context, size), cl_(context) {
   if (size == 0) return;
   if (!context.has_svm) {
-    memory_.reset(KJIT_CL_CREATE(clCreateBuffer, context.handle.get(), CL_MEM_READ_WRITE, size, nullptr));
+    memory_.reset(
+        KJIT_CL_CREATE(clCreateBuffer, context.handle.get(), CL_MEM_READ_WRITE, size, nullptr));
     return;
   }
   address_ = vendor::opencl().clSVMAlloc(context.handle.get(), CL_MEM_READ_WRITE, size, 0);
@@ -109,20 +117,21 @@ ClContext::ClContext(DeviceInfo info, cl_device_id id)
       handle(KJIT_CL_CREATE(clCreateContext, nullptr, 1, &id, nullptr, nullptr)),
       has_svm(supports_svm(id)),
       compiler_(compiler_of(id)),
-      aborts_without_sigchld_(contains(compiler_.build_name, "PoCL") &&
-                              std::atoi(device_text(id, CL_DRIVER_VERSION).c_str()) <= 3) {
+      aborts_without_sigchld_(contains(compiler_.build_name, "PoCL")) {
   check_signals();
   default_queue_ = make_queue(*this);
 }
 
 void ClContext::check_signals() const {
   if (aborts_without_sigchld_ && os::ignores_child_signals()) {
-    throw DeviceError("this version of PoCL aborts the process when SIGCHLD is ignored; call "
-                      "signal(SIGCHLD, SIG_DFL) first, or install a newer PoCL");
+    throw DeviceError(
+        "PoCL aborts the process when SIGCHLD is ignored; call signal(SIGCHLD, SIG_DFL) first");
   }
 }
 
-std::shared_ptr<Allocation> ClContext::allocate(std::size_t bytes) { return std::make_shared<ClAllocation>(*this, bytes); }
+std::shared_ptr<Allocation> ClContext::allocate(std::size_t bytes) {
+  return std::make_shared<ClAllocation>(*this, bytes);
+}
 
 std::shared_ptr<Queue> ClContext::create_queue() { return make_queue(*this); }
 
@@ -162,7 +171,8 @@ void ClContext::check_status(cl_command_queue queue) {
   read_memory(queue, &failed, {status_.get(), 0}, sizeof failed);
   if (std::exchange(failed, 0) == 0) return;
   write_memory(queue, {status_.get(), 0}, &failed, sizeof failed);
-  throw DeviceError(concat("a kernel on ", info().id, " failed an assert or trapped; an assert's message is on stdout"));
+  throw DeviceError(concat("a kernel on ", info().id,
+                           " failed an assert or trapped; an assert's message is on stdout"));
 }
 
 }  // namespace kjit::drivers::opencl

@@ -17,7 +17,9 @@ class ClAllocation final : public Allocation {
   void* address() const override { return address_; }
   cl_mem memory() const { return memory_.get(); }
 
-  static cl_mem memory_of(Location at) { return static_cast<const ClAllocation*>(at.allocation)->memory(); }
+  static cl_mem memory_of(Location at) {
+    return static_cast<const ClAllocation*>(at.allocation)->memory();
+  }
 
  private:
   ClContext& cl_;

@@ -13,10 +13,11 @@ using namespace vendor;
 /// For a driver that gave the worker no binary. Its compiler then runs here, in the host.
 Owned<cl_program> program_without_binary(ClContext& context, const Binary& binary) {
   if (context.device_compiler()->input != DeviceCompiler::Input::spirv) {
-    throw DeviceError(concat(context.info().id, " takes no SPIR-V and returns no binaries, so kjit can't use it"));
+    throw DeviceError(concat(context.info().id,
+                             " takes no SPIR-V and returns no binaries, so kjit can't use it"));
   }
-  return Owned<cl_program>(
-      KJIT_CL_CREATE(clCreateProgramWithIL, context.handle.get(), binary.code().data(), binary.code().size()));
+  return Owned<cl_program>(KJIT_CL_CREATE(clCreateProgramWithIL, context.handle.get(),
+                                          binary.code().data(), binary.code().size()));
 }
 
 class ClProgram final : public Program {
@@ -24,11 +25,13 @@ class ClProgram final : public Program {
   ClProgram(ClContext& context, const Binary& binary, std::string_view device_code)
       : cl(context), offsets_(data_of(binary).interface.variable_offsets) {
     try {
-      program_ = device_code.empty() ? program_without_binary(context, binary)
-                                     : program_from_binary(context.handle.get(), context.device, device_code);
+      program_ = device_code.empty()
+                     ? program_without_binary(context, binary)
+                     : program_from_binary(context.handle.get(), context.device, device_code);
       KJIT_CL(clBuildProgram, program_.get(), 1, &context.device, "", nullptr, nullptr);
     } catch (const DeviceError& error) {
-      throw Refused(concat(error.what(), '\n', program_ ? build_log(program_.get(), context.device) : ""));
+      throw Refused(
+          concat(error.what(), '\n', program_ ? build_log(program_.get(), context.device) : ""));
     }
     const std::string& image = data_of(binary).interface.variable_image;
     if (image.empty()) return;
@@ -58,8 +61,10 @@ class ClFunction final : public Function {
   ClFunction(ClProgram& program, const KernelInfo& info, cl_kernel kernel)
       : program_(program), cl_(program.cl), info_(info), kernel_(kernel) {
     std::size_t threads = 0;
-    KJIT_CL(clGetKernelWorkGroupInfo, kernel, cl_.device, CL_KERNEL_WORK_GROUP_SIZE, sizeof threads, &threads, nullptr);
-    if (info.resources.max_threads != 0) threads = std::min<std::size_t>(threads, info.resources.max_threads);
+    KJIT_CL(clGetKernelWorkGroupInfo, kernel, cl_.device, CL_KERNEL_WORK_GROUP_SIZE, sizeof threads,
+            &threads, nullptr);
+    if (info.resources.max_threads != 0)
+      threads = std::min<std::size_t>(threads, info.resources.max_threads);
     max_threads = static_cast<std::uint32_t>(threads);
     static_shared_bytes = info.resources.shared_bytes;
   }
@@ -72,7 +77,8 @@ class ClFunction final : public Function {
     const Dim3& grid = launch.config.grid;
     const Dim3& block = launch.config.block;
     const auto sizes = [](std::int64_t x, std::int64_t y, std::int64_t z) {
-      return std::array{static_cast<std::size_t>(x), static_cast<std::size_t>(y), static_cast<std::size_t>(z)};
+      return std::array{static_cast<std::size_t>(x), static_cast<std::size_t>(y),
+                        static_cast<std::size_t>(z)};
     };
     const auto local = sizes(block.x, block.y, block.z);
     const auto global = sizes(grid.x * block.x, grid.y * block.y, grid.z * block.z);
@@ -82,8 +88,8 @@ class ClFunction final : public Function {
     // PoCL runs its linker for each new block size.
     if (std::exchange(last_block_, local) != local) cl_.check_signals();
     for (cl_uint i = 0; i < info_.parameters.size(); ++i) set_argument(i, launch, slices);
-    KJIT_CL(clEnqueueNDRangeKernel, static_cast<cl_command_queue>(launch.queue.native()), kernel_.get(), 3,
-            nullptr, global.data(), local.data(), 0, nullptr, nullptr);
+    KJIT_CL(clEnqueueNDRangeKernel, static_cast<cl_command_queue>(launch.queue.native()),
+            kernel_.get(), 3, nullptr, global.data(), local.data(), 0, nullptr, nullptr);
   }
 
   std::uint32_t occupancy(std::uint32_t, std::size_t) override {
@@ -100,7 +106,8 @@ class ClFunction final : public Function {
     using enum Parameter::Kind;
     const Parameter& parameter = info_.parameters[i];
     std::uint64_t bits = 0;
-    if (parameter.kind == pointer || parameter.kind == local_memory) std::memcpy(&bits, launch.values[i], sizeof bits);
+    if (parameter.kind == pointer || parameter.kind == local_memory)
+      std::memcpy(&bits, launch.values[i], sizeof bits);
     switch (parameter.kind) {
       case hidden_shared: return set_local(i, launch.config.shared);
       case hidden_variables: return set_buffer(i, {program_.variables.get(), 0}, slices);
@@ -120,10 +127,12 @@ class ClFunction final : public Function {
   }
 
   void set_address(cl_uint i, const void* address) {
-    if (address == nullptr) return KJIT_CL(clSetKernelArg, kernel_.get(), i, sizeof(cl_mem), &address);
+    if (address == nullptr)
+      return KJIT_CL(clSetKernelArg, kernel_.get(), i, sizeof(cl_mem), &address);
     if (!cl_.has_svm) {
-      throw InvalidArgument(concat("launch ", info_.name, ": argument ", i + 1, " is a raw address, and ",
-                                   cl_.info().id, " has no shared virtual memory; pass a Buffer"));
+      throw InvalidArgument(concat("launch ", info_.name, ": argument ", i + 1,
+                                   " is a raw address, and ", cl_.info().id,
+                                   " has no shared virtual memory; pass a Buffer"));
     }
     KJIT_CL(clSetKernelArgSVMPointer, kernel_.get(), i, address);
   }
@@ -131,10 +140,14 @@ class ClFunction final : public Function {
   void set_buffer(cl_uint i, Location at, std::vector<Owned<cl_mem>>& slices) {
     const cl_buffer_region region{at.offset, at.allocation->size() - at.offset};
     if (region.size == 0) return set_address(i, nullptr);
-    if (cl_.has_svm) return set_address(i, static_cast<char*>(at.allocation->address()) + at.offset);
+    if (cl_.has_svm)
+      return set_address(i, static_cast<char*>(at.allocation->address()) + at.offset);
     cl_mem memory = ClAllocation::memory_of(at);
     if (at.offset != 0) {
-      memory = slices.emplace_back(KJIT_CL_CREATE(clCreateSubBuffer, memory, 0, CL_BUFFER_CREATE_TYPE_REGION, &region)).get();
+      memory = slices
+                   .emplace_back(KJIT_CL_CREATE(clCreateSubBuffer, memory, 0,
+                                                CL_BUFFER_CREATE_TYPE_REGION, &region))
+                   .get();
     }
     KJIT_CL(clSetKernelArg, kernel_.get(), i, sizeof(cl_mem), &memory);
   }
@@ -149,7 +162,8 @@ class ClFunction final : public Function {
 };
 
 std::unique_ptr<Function> ClProgram::function(const KernelInfo& kernel) {
-  return std::make_unique<ClFunction>(*this, kernel, KJIT_CL_CREATE(clCreateKernel, program_.get(), kernel.lowered_name.c_str()));
+  return std::make_unique<ClFunction>(
+      *this, kernel, KJIT_CL_CREATE(clCreateKernel, program_.get(), kernel.lowered_name.c_str()));
 }
 
 }  // namespace

@@ -22,7 +22,8 @@ class ClMarker final : public Marker {
 
   bool done() override {
     cl_int status = CL_QUEUED;
-    KJIT_CL(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+    KJIT_CL(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+            nullptr);
     if (status < 0) report_opencl(status, "earlier work");
     return status == CL_COMPLETE;
   }
@@ -48,7 +49,8 @@ class ClQueue final : public Queue {
   explicit ClQueue(ClContext& context)
       : Queue(context),
         cl_(context),
-        queue_(KJIT_CL_CREATE(clCreateCommandQueue, context.handle.get(), context.device, CL_QUEUE_PROFILING_ENABLE)) {
+        queue_(KJIT_CL_CREATE(clCreateCommandQueue, context.handle.get(), context.device,
+                              CL_QUEUE_PROFILING_ENABLE)) {
     cl_.add_queue(queue_.get());
   }
   ~ClQueue() override {
@@ -76,10 +78,13 @@ class ClQueue final : public Queue {
   }
 
   void wait(Marker& marker) override {
-    KJIT_CL(clEnqueueBarrierWithWaitList, queue_.get(), 1, &static_cast<ClMarker&>(marker).event, nullptr);
+    KJIT_CL(clEnqueueBarrierWithWaitList, queue_.get(), 1, &static_cast<ClMarker&>(marker).event,
+            nullptr);
   }
 
-  void write(Location to, const void* from, std::size_t bytes) override { write_memory(queue_.get(), to, from, bytes); }
+  void write(Location to, const void* from, std::size_t bytes) override {
+    write_memory(queue_.get(), to, from, bytes);
+  }
 
   void read(void* to, Location from, std::size_t bytes) override {
     read_memory(queue_.get(), to, from, bytes);
@@ -88,19 +93,22 @@ class ClQueue final : public Queue {
 
   void copy(Location to, Location from, std::size_t bytes) override {
     if (cl_.has_svm) {
-      KJIT_CL(clEnqueueSVMMemcpy, queue_.get(), CL_FALSE, address_of(to), address_of(from), bytes, 0, nullptr, nullptr);
+      KJIT_CL(clEnqueueSVMMemcpy, queue_.get(), CL_FALSE, address_of(to), address_of(from), bytes,
+              0, nullptr, nullptr);
     } else {
-      KJIT_CL(clEnqueueCopyBuffer, queue_.get(), ClAllocation::memory_of(from), ClAllocation::memory_of(to),
-              from.offset, to.offset, bytes, 0, nullptr, nullptr);
+      KJIT_CL(clEnqueueCopyBuffer, queue_.get(), ClAllocation::memory_of(from),
+              ClAllocation::memory_of(to), from.offset, to.offset, bytes, 0, nullptr, nullptr);
     }
   }
 
   void clear(Location at, std::size_t bytes) override {
     const cl_uchar zero = 0;
     if (cl_.has_svm) {
-      KJIT_CL(clEnqueueSVMMemFill, queue_.get(), address_of(at), &zero, 1, bytes, 0, nullptr, nullptr);
+      KJIT_CL(clEnqueueSVMMemFill, queue_.get(), address_of(at), &zero, 1, bytes, 0, nullptr,
+              nullptr);
     } else {
-      KJIT_CL(clEnqueueFillBuffer, queue_.get(), ClAllocation::memory_of(at), &zero, 1, at.offset, bytes, 0, nullptr, nullptr);
+      KJIT_CL(clEnqueueFillBuffer, queue_.get(), ClAllocation::memory_of(at), &zero, 1, at.offset,
+              bytes, 0, nullptr, nullptr);
     }
   }
 
@@ -117,7 +125,8 @@ void read_memory(cl_command_queue queue, void* to, Location from, std::size_t by
   if (const void* address = address_of(from)) {
     KJIT_CL(clEnqueueSVMMemcpy, queue, CL_TRUE, to, address, bytes, 0, nullptr, nullptr);
   } else {
-    KJIT_CL(clEnqueueReadBuffer, queue, ClAllocation::memory_of(from), CL_TRUE, from.offset, bytes, to, 0, nullptr, nullptr);
+    KJIT_CL(clEnqueueReadBuffer, queue, ClAllocation::memory_of(from), CL_TRUE, from.offset, bytes,
+            to, 0, nullptr, nullptr);
   }
 }
 
@@ -125,7 +134,8 @@ void write_memory(cl_command_queue queue, Location to, const void* from, std::si
   if (void* address = address_of(to)) {
     KJIT_CL(clEnqueueSVMMemcpy, queue, CL_TRUE, address, from, bytes, 0, nullptr, nullptr);
   } else {
-    KJIT_CL(clEnqueueWriteBuffer, queue, ClAllocation::memory_of(to), CL_TRUE, to.offset, bytes, from, 0, nullptr, nullptr);
+    KJIT_CL(clEnqueueWriteBuffer, queue, ClAllocation::memory_of(to), CL_TRUE, to.offset, bytes,
+            from, 0, nullptr, nullptr);
     KJIT_CL(clFinish, queue);  // A blocking write promises only that the host's bytes were taken.
   }
 }

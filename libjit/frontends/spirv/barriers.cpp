@@ -14,7 +14,8 @@ void demote_values(llvm::Function& kernel) {
   for (llvm::Instruction& instruction : llvm::instructions(kernel)) {
     auto* phi = llvm::dyn_cast<llvm::PHINode>(&instruction);
     if (phi != nullptr) phis.push_back(phi);
-    if (!llvm::isa<llvm::AllocaInst>(instruction) && instruction.isUsedOutsideOfBlock(instruction.getParent())) {
+    if (!llvm::isa<llvm::AllocaInst>(instruction) &&
+        instruction.isUsedOutsideOfBlock(instruction.getParent())) {
       values.push_back(&instruction);
     }
   }
@@ -26,16 +27,21 @@ void demote_values(llvm::Function& kernel) {
 llvm::Value* any_thread_alive(llvm::IRBuilder<>& builder, llvm::Value* is_alive) {
   llvm::Module& module = *builder.GetInsertBlock()->getModule();
   auto* type = llvm::ArrayType::get(builder.getInt32Ty(), 2);
-  auto* words = new llvm::GlobalVariable(module, type, false, llvm::GlobalValue::InternalLinkage, llvm::UndefValue::get(type),
-                                         "__kjit_alive", nullptr, llvm::GlobalValue::NotThreadLocal, local_space);
-  const auto word = [&](llvm::Value* index) { return builder.CreateInBoundsGEP(type, words, {builder.getInt32(0), index}); };
+  auto* words = new llvm::GlobalVariable(module, type, false, llvm::GlobalValue::InternalLinkage,
+                                         llvm::UndefValue::get(type), "__kjit_alive", nullptr,
+                                         llvm::GlobalValue::NotThreadLocal, local_space);
+  const auto word = [&](llvm::Value* index) {
+    return builder.CreateInBoundsGEP(type, words, {builder.getInt32(0), index});
+  };
   const auto barrier = [&] { call_builtin(builder, barrier_name, builder.getVoidTy(), 3); };
   // All clear the second word, and then those alive set it. The others set the first, unread.
   builder.CreateStore(builder.getInt32(0), word(builder.getInt32(1)), true);
   barrier();
-  builder.CreateStore(builder.getInt32(1), word(builder.CreateZExt(is_alive, builder.getInt32Ty())), true);
+  builder.CreateStore(builder.getInt32(1), word(builder.CreateZExt(is_alive, builder.getInt32Ty())),
+                      true);
   barrier();
-  llvm::Value* any = builder.CreateIsNotNull(builder.CreateLoad(builder.getInt32Ty(), word(builder.getInt32(1)), true));
+  llvm::Value* any = builder.CreateIsNotNull(
+      builder.CreateLoad(builder.getInt32Ty(), word(builder.getInt32(1)), true));
   barrier();
   return any;
 }
@@ -49,7 +55,8 @@ void make_barriers_uniform(llvm::Function& kernel) {
   if (first_partial(kernel, barriers) == nullptr) return;
 
   std::vector<llvm::BasicBlock*> resumptions;
-  for (llvm::CallInst* barrier : barriers) resumptions.push_back(barrier->getParent()->splitBasicBlock(barrier));
+  for (llvm::CallInst* barrier : barriers)
+    resumptions.push_back(barrier->getParent()->splitBasicBlock(barrier));
   for (llvm::CallInst* barrier : barriers) barrier->eraseFromParent();
   demote_values(kernel);
 
@@ -78,7 +85,8 @@ void make_barriers_uniform(llvm::Function& kernel) {
   }
   stop(*start, 1);
   builder.SetInsertPoint(dispatch);
-  llvm::SwitchInst* resume = builder.CreateSwitch(builder.CreateLoad(builder.getInt32Ty(), state), meeting);
+  llvm::SwitchInst* resume =
+      builder.CreateSwitch(builder.CreateLoad(builder.getInt32Ty(), state), meeting);
   resume->addCase(builder.getInt32(1), first);
   for (llvm::BasicBlock* block : resumptions) {
     stop(*block->getSinglePredecessor(), resume->getNumCases() + 1);

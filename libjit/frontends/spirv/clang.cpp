@@ -8,7 +8,8 @@
 
 namespace kjit::frontends::spirv {
 
-std::unique_ptr<llvm::Module> run_clang(llvm::LLVMContext& context, const std::vector<std::string>& arguments,
+std::unique_ptr<llvm::Module> run_clang(llvm::LLVMContext& context,
+                                        const std::vector<std::string>& arguments,
                                         const std::string& unit, std::string& log) {
   constexpr const char* unit_name = "kjit-unit";
   llvm::raw_string_ostream messages(log);
@@ -20,11 +21,13 @@ std::unique_ptr<llvm::Module> run_clang(llvm::LLVMContext& context, const std::v
   clang::TextDiagnosticPrinter printer(messages, &compiler.getDiagnosticOpts());
   // The first engine reports bad options, and the second obeys the good ones.
   compiler.createDiagnostics(&printer, false);
-  if (!clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), command, compiler.getDiagnostics())) {
+  if (!clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), command,
+                                                 compiler.getDiagnostics())) {
     return nullptr;
   }
   compiler.createDiagnostics(&printer, false);
-  compiler.getPreprocessorOpts().addRemappedFile(unit_name, llvm::MemoryBuffer::getMemBuffer(unit).release());
+  compiler.getPreprocessorOpts().addRemappedFile(unit_name,
+                                                 llvm::MemoryBuffer::getMemBuffer(unit).release());
 
   clang::EmitLLVMOnlyAction action(&context);
   return compiler.ExecuteAction(action) ? action.takeModule() : nullptr;

@@ -18,7 +18,8 @@ class Divergence {
       for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {
         if (varying_.contains(&instruction) || !varies(instruction)) continue;
         varying_.insert(&instruction);
-        if (instruction.isTerminator() && instruction.getNumSuccessors() > 1) mark_region(*instruction.getParent());
+        if (instruction.isTerminator() && instruction.getNumSuccessors() > 1)
+          mark_region(*instruction.getParent());
         changed = true;
       }
     }
@@ -29,12 +30,14 @@ class Divergence {
  private:
   bool varies(const llvm::Instruction& instruction) const {
     // Whatever a partial block makes varies, and so does a phi whose way in depends on the thread.
-    if (is_partial(&instruction) || llvm::isa<llvm::AllocaInst>(instruction) || instruction.isAtomic() ||
-        instruction.isVolatile()) {
+    if (is_partial(&instruction) || llvm::isa<llvm::AllocaInst>(instruction) ||
+        instruction.isAtomic() || instruction.isVolatile()) {
       return true;
     }
     if (const auto* phi = llvm::dyn_cast<llvm::PHINode>(&instruction)) {
-      const auto ends_varying = [&](const llvm::BasicBlock* from) { return varying_.contains(from->getTerminator()); };
+      const auto ends_varying = [&](const llvm::BasicBlock* from) {
+        return varying_.contains(from->getTerminator());
+      };
       if (llvm::any_of(phi->blocks(), ends_varying)) return true;
     }
     const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
@@ -52,14 +55,17 @@ class Divergence {
   static bool is_only_read(const llvm::Value* address) {
     return llvm::all_of(address->users(), [](const llvm::User* user) {
       return llvm::isa<llvm::LoadInst>(user) ||
-             (llvm::isa<llvm::GetElementPtrInst, llvm::BitCastInst, llvm::AddrSpaceCastInst>(user) && is_only_read(user));
+             (llvm::isa<llvm::GetElementPtrInst, llvm::BitCastInst, llvm::AddrSpaceCastInst>(
+                  user) &&
+              is_only_read(user));
     });
   }
 
   /// Marks all that lies between a varying branch and the block where its paths meet.
   void mark_region(const llvm::BasicBlock& branch) {
     const auto* node = post_dominators_.getNode(&branch);
-    const llvm::BasicBlock* meeting = node != nullptr && node->getIDom() != nullptr ? node->getIDom()->getBlock() : nullptr;
+    const llvm::BasicBlock* meeting =
+        node != nullptr && node->getIDom() != nullptr ? node->getIDom()->getBlock() : nullptr;
     llvm::SmallPtrSet<const llvm::BasicBlock*, 16> seen;
     llvm::SmallVector<const llvm::BasicBlock*> pending(llvm::successors(&branch));
     while (!pending.empty()) {
@@ -77,10 +83,12 @@ class Divergence {
 
 }  // namespace
 
-const llvm::CallInst* first_partial(llvm::Function& kernel, const std::vector<llvm::CallInst*>& calls) {
+const llvm::CallInst* first_partial(llvm::Function& kernel,
+                                    const std::vector<llvm::CallInst*>& calls) {
   if (calls.empty()) return nullptr;
   const Divergence divergence(kernel);
-  const auto found = llvm::find_if(calls, [&](const llvm::CallInst* at) { return divergence.is_partial(at); });
+  const auto found =
+      llvm::find_if(calls, [&](const llvm::CallInst* at) { return divergence.is_partial(at); });
   return found != calls.end() ? *found : nullptr;
 }
 
@@ -89,10 +97,11 @@ bool check_warp_operations(llvm::Function& kernel, const std::string& name) {
   if (const llvm::CallInst* marker = first_partial(kernel, markers)) {
     llvm::StringRef operation = "a warp operation";
     llvm::getConstantStringInfo(marker->getArgOperand(0)->stripPointerCasts(), operation);
-    throw InvalidArgument(concat("error: ", name, " uses ", operation.str(),
-                                 " where only some threads may arrive, which OpenCL can't do; have the "
-                                 "whole block call it, outside any branch, loop or early return that "
-                                 "depends on the thread"));
+    throw InvalidArgument(
+        concat("error: ", name, " uses ", operation.str(),
+               " where only some threads may arrive, which OpenCL can't do; have the "
+               "whole block call it, outside any branch, loop or early return that "
+               "depends on the thread"));
   }
   for (llvm::CallInst* marker : markers) marker->eraseFromParent();
   return !markers.empty();

@@ -22,11 +22,12 @@ using Places = std::map<const llvm::Value*, Place>;
 
 void append_bytes(std::string& image, llvm::GlobalVariable& variable, std::uint64_t size) {
   llvm::Constant* value = variable.getInitializer();
-  if (value->isNullValue() || llvm::isa<llvm::UndefValue>(value)) return image.resize(image.size() + size);
+  if (value->isNullValue() || llvm::isa<llvm::UndefValue>(value))
+    return image.resize(image.size() + size);
   llvm::Type* byte = llvm::Type::getInt8Ty(variable.getContext());
   for (std::uint64_t i = 0; i < size; ++i) {
-    const llvm::Constant* read =
-        llvm::ConstantFoldLoadFromConst(value, byte, llvm::APInt(64, i), variable.getParent()->getDataLayout());
+    const llvm::Constant* read = llvm::ConstantFoldLoadFromConst(
+        value, byte, llvm::APInt(64, i), variable.getParent()->getDataLayout());
     const auto* number = llvm::dyn_cast_or_null<llvm::ConstantInt>(read);
     if (number == nullptr && !llvm::isa_and_nonnull<llvm::UndefValue>(read)) {
       throw InvalidArgument(concat("error: the variable ", demangle(variable.getName().str()),
@@ -44,16 +45,19 @@ Places lay_out_variables(llvm::Module& module, Interface& interface) {
     if (variable.getAddressSpace() == local_space && variable.isDeclaration()) {
       places[&variable] = {Kind::hidden_shared, 0};
     }
-    if (variable.getAddressSpace() == local_space || variable.getAddressSpace() == constant_space) continue;
+    if (variable.getAddressSpace() == local_space || variable.getAddressSpace() == constant_space)
+      continue;
     if (variable.isDeclaration()) {
-      throw InvalidArgument(concat("error: the variable ", demangle(variable.getName().str()), " is not defined in this source"));
+      throw InvalidArgument(concat("error: the variable ", demangle(variable.getName().str()),
+                                   " is not defined in this source"));
     }
     std::string& image = interface.variable_image;
     image.resize(llvm::alignTo(image.size(), layout.getPreferredAlign(&variable)));
     places[&variable] = {Kind::hidden_variables, image.size()};
 
     const std::uint64_t size = layout.getTypeAllocSize(variable.getValueType());
-    if (!variable.isConstant() || !variable.hasLocalLinkage()) formats::add_variable(interface, variable.getName(), size);
+    if (!variable.isConstant() || !variable.hasLocalLinkage())
+      formats::add_variable(interface, variable.getName(), size);
     interface.variable_offsets.resize(interface.variables.size(), image.size());
     append_bytes(image, variable, std::max<std::uint64_t>(size, 1));
   }
@@ -63,12 +67,14 @@ Places lay_out_variables(llvm::Module& module, Interface& interface) {
 bool mentions(const llvm::Value* value, const auto& is_wanted) {
   const auto* expression = llvm::dyn_cast<llvm::ConstantExpr>(value);
   if (expression == nullptr) return is_wanted(value);
-  return llvm::any_of(expression->operands(), [&](const llvm::Use& use) { return mentions(use, is_wanted); });
+  return llvm::any_of(expression->operands(),
+                      [&](const llvm::Use& use) { return mentions(use, is_wanted); });
 }
 
 bool uses(llvm::Function& kernel, const auto& is_wanted) {
   return llvm::any_of(llvm::instructions(kernel), [&](const llvm::Instruction& instruction) {
-    return llvm::any_of(instruction.operands(), [&](const llvm::Use& use) { return mentions(use, is_wanted); });
+    return llvm::any_of(instruction.operands(),
+                        [&](const llvm::Use& use) { return mentions(use, is_wanted); });
   });
 }
 
@@ -77,7 +83,8 @@ llvm::Type* parameter_type(const llvm::Argument& argument) {
   llvm::Type* type = argument.getType();
   if (type->isIntegerTy(1)) return llvm::Type::getInt8Ty(type->getContext());
   if (!type->isPointerTy() || type->getPointerAddressSpace() != generic_space) return type;
-  return llvm::PointerType::getWithSamePointeeType(llvm::cast<llvm::PointerType>(type), global_space);
+  return llvm::PointerType::getWithSamePointeeType(llvm::cast<llvm::PointerType>(type),
+                                                   global_space);
 }
 
 /// Moves a kernel's body into a function with more parameters, which takes its place.
@@ -85,8 +92,9 @@ llvm::Function& with_parameters(llvm::Function& old, const std::vector<llvm::Typ
   std::vector<llvm::Type*> types;
   for (const llvm::Argument& argument : old.args()) types.push_back(parameter_type(argument));
   types.insert(types.end(), more.begin(), more.end());
-  llvm::Function& kernel = *llvm::Function::Create(llvm::FunctionType::get(old.getReturnType(), types, false),
-                                                   old.getLinkage(), "", old.getParent());
+  llvm::Function& kernel =
+      *llvm::Function::Create(llvm::FunctionType::get(old.getReturnType(), types, false),
+                              old.getLinkage(), "", old.getParent());
   kernel.copyAttributesFrom(&old);
   kernel.setSubprogram(old.getSubprogram());
   kernel.takeName(&old);
@@ -95,8 +103,10 @@ llvm::Function& with_parameters(llvm::Function& old, const std::vector<llvm::Typ
   llvm::IRBuilder<> builder(&kernel.front().front());
   for (llvm::Argument& argument : old.args()) {
     llvm::Value* value = kernel.getArg(argument.getArgNo());
-    argument.replaceAllUsesWith(argument.getType()->isPointerTy() ? builder.CreatePointerCast(value, argument.getType())
-                                : argument.getType()->isIntegerTy(1) ? builder.CreateIsNotNull(value) : value);
+    argument.replaceAllUsesWith(
+        argument.getType()->isPointerTy()    ? builder.CreatePointerCast(value, argument.getType())
+        : argument.getType()->isIntegerTy(1) ? builder.CreateIsNotNull(value)
+                                             : value);
   }
   old.eraseFromParent();
   return kernel;
@@ -118,7 +128,8 @@ class Rewriter {
     }
     const Place place = places_.at(value);
     llvm::Value* address = parameters_.at(place.parameter);
-    if (place.offset != 0) address = builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), address, place.offset);
+    if (place.offset != 0)
+      address = builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), address, place.offset);
     return made_[value] = builder_.CreatePointerCast(address, value->getType());
   }
 
@@ -133,7 +144,9 @@ void lower_kernel(llvm::Function& old, KernelInfo& info, const Places& places) {
   llvm::IRBuilder<> builder(old.getContext());
   const auto needs = [&](Kind kind) {
     if (kind == Kind::hidden_status) return !calls_to(old, "__kjit_trap").empty();
-    return uses(old, [&](const llvm::Value* v) { return places.contains(v) && places.at(v).parameter == kind; });
+    return uses(old, [&](const llvm::Value* v) {
+      return places.contains(v) && places.at(v).parameter == kind;
+    });
   };
   struct Hidden {
     Kind kind;
@@ -142,7 +155,8 @@ void lower_kernel(llvm::Function& old, KernelInfo& info, const Places& places) {
   };
   // A driver aligns local memory for the type that it points to.
   std::vector<Hidden> hidden{
-      {Kind::hidden_shared, "__kjit_shared", llvm::FixedVectorType::get(builder.getInt32Ty(), 4)->getPointerTo(local_space)},
+      {Kind::hidden_shared, "__kjit_shared",
+       llvm::FixedVectorType::get(builder.getInt32Ty(), 4)->getPointerTo(local_space)},
       {Kind::hidden_variables, "__kjit_variables", builder.getInt8PtrTy(global_space)},
       {Kind::hidden_status, "__kjit_status", builder.getInt32Ty()->getPointerTo(global_space)}};
   std::erase_if(hidden, [&](const Hidden& one) { return !needs(one.kind); });
@@ -167,9 +181,10 @@ void lower_kernel(llvm::Function& old, KernelInfo& info, const Places& places) {
     trap->eraseFromParent();
   }
   for (const llvm::GlobalVariable& variable : kernel.getParent()->globals()) {
-    if (variable.getAddressSpace() == local_space && uses(kernel, [&](const llvm::Value* v) { return v == &variable; })) {
-      info.resources.shared_bytes +=
-          static_cast<std::uint32_t>(kernel.getParent()->getDataLayout().getTypeAllocSize(variable.getValueType()));
+    if (variable.getAddressSpace() == local_space &&
+        uses(kernel, [&](const llvm::Value* v) { return v == &variable; })) {
+      info.resources.shared_bytes += static_cast<std::uint32_t>(
+          kernel.getParent()->getDataLayout().getTypeAllocSize(variable.getValueType()));
     }
   }
 }
@@ -178,7 +193,8 @@ void lower_kernel(llvm::Function& old, KernelInfo& info, const Places& places) {
 
 void lower_hidden_state(llvm::Module& module, Interface& interface) {
   const Places places = lay_out_variables(module, interface);
-  for (KernelInfo& info : interface.kernels) lower_kernel(*module.getFunction(info.lowered_name), info, places);
+  for (KernelInfo& info : interface.kernels)
+    lower_kernel(*module.getFunction(info.lowered_name), info, places);
   for (llvm::GlobalVariable& variable : module.globals()) {
     if (variable.hasInitializer()) variable.setLinkage(llvm::GlobalValue::InternalLinkage);
   }

@@ -13,10 +13,17 @@
 // what OpenCL can't do.
 namespace kjit::frontends::spirv {
 
-enum AddressSpace : unsigned { private_space, global_space, constant_space, local_space, generic_space };
+enum AddressSpace : unsigned {
+  private_space,
+  global_space,
+  constant_space,
+  local_space,
+  generic_space
+};
 
 /// Runs clang on a translation unit. Null if it has errors.
-std::unique_ptr<llvm::Module> run_clang(llvm::LLVMContext& context, const std::vector<std::string>& arguments,
+std::unique_ptr<llvm::Module> run_clang(llvm::LLVMContext& context,
+                                        const std::vector<std::string>& arguments,
                                         const std::string& unit, std::string& log);
 
 /// Runs passes given as for `opt -passes`.
@@ -28,15 +35,16 @@ void keep_only(llvm::Module& module, const std::vector<KernelInfo>& kernels);
 /// Every kernel of an OpenCL C module, with its parameters.
 std::vector<KernelInfo> opencl_kernels(const llvm::Module& module);
 
-/// Inlines everything, and turns what is CUDA's into what OpenCL has. Adds hidden parameters and the
-/// variables to `interface`, whose kernels are the module's.
+/// Inlines everything, and turns what is CUDA's into what OpenCL has. Adds hidden parameters and
+/// the variables to `interface`, whose kernels are the module's.
 void lower_cuda(llvm::Module& module, Interface& interface);
 
 // The parts of `lower_cuda`, for a module whose kernels call only built-ins.
 void lower_printf(llvm::Function& kernel);
 void lower_hidden_state(llvm::Module& module, Interface& interface);
 /// The first of these calls that only some threads of a block may reach, or null.
-const llvm::CallInst* first_partial(llvm::Function& kernel, const std::vector<llvm::CallInst*>& calls);
+const llvm::CallInst* first_partial(llvm::Function& kernel,
+                                    const std::vector<llvm::CallInst*>& calls);
 /// Whether the kernel has warp operations. Throws unless the whole block reaches each.
 bool check_warp_operations(llvm::Function& kernel, const std::string& name);
 /// Lets threads return early or branch around `__syncthreads`, as they can on a GPU.
@@ -49,7 +57,8 @@ std::string to_spir(const std::string& spirv);
 /// The instructions of a function that call `callee`.
 std::vector<llvm::CallInst*> calls_to(llvm::Function& function, llvm::StringRef callee);
 /// Calls an OpenCL built-in that takes one `unsigned`.
-llvm::CallInst* call_builtin(llvm::IRBuilder<>& builder, llvm::StringRef name, llvm::Type* result, unsigned argument);
+llvm::CallInst* call_builtin(llvm::IRBuilder<>& builder, llvm::StringRef name, llvm::Type* result,
+                             unsigned argument);
 
 inline constexpr llvm::StringLiteral barrier_name = "_Z7barrierj";
 inline constexpr llvm::StringLiteral local_id_name = "_Z12get_local_idj";

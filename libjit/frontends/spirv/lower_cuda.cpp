@@ -14,9 +14,21 @@ constexpr const char* simplify =
     "function(sroa,early-cse,instsimplify,lower-expect,lower-constant-intrinsics,simplifycfg,"
     "resolve-generic,sroa,early-cse,resolve-generic,instsimplify,adce,simplifycfg),globaldce";
 
+/// Otherwise the translator takes OpenCL's built-ins for functions that another module defines.
+void mark_as_opencl(llvm::Module& module) {
+  llvm::IRBuilder<> builder(module.getContext());
+  const auto number = [&](unsigned value) {
+    return llvm::ConstantAsMetadata::get(builder.getInt32(value));
+  };
+  llvm::NamedMDNode* version = module.getOrInsertNamedMetadata("opencl.ocl.version");
+  version->clearOperands();
+  version->addOperand(llvm::MDNode::get(module.getContext(), {number(2), number(0)}));
+}
+
 void inline_everything(llvm::Module& module) {
   for (llvm::Function& function : module) {
-    if (function.isDeclaration() || function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL) continue;
+    if (function.isDeclaration() || function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL)
+      continue;
     function.removeFnAttr(llvm::Attribute::NoInline);
     function.removeFnAttr(llvm::Attribute::OptimizeNone);
     function.addFnAttr(llvm::Attribute::AlwaysInline);
@@ -59,7 +71,8 @@ void drop_hints(llvm::Function& kernel) {
     if (call->getIntrinsicID() == llvm::Intrinsic::trap) {
       llvm::IRBuilder<> builder(call);
       builder.CreateCall(module.getOrInsertFunction("__kjit_trap", builder.getVoidTy()));
-    } else if (!call->getType()->isVoidTy() || !call->isAssumeLikeIntrinsic() || llvm::isa<llvm::DbgInfoIntrinsic>(call)) {
+    } else if (!call->getType()->isVoidTy() || !call->isAssumeLikeIntrinsic() ||
+               llvm::isa<llvm::DbgInfoIntrinsic>(call)) {
       continue;
     }
     call->eraseFromParent();
@@ -72,6 +85,7 @@ void lower_cuda(llvm::Module& module, Interface& interface) {
   if (module.getNamedGlobal("llvm.global_ctors") != nullptr) {
     throw InvalidArgument("error: a variable needs a constructor to run, which OpenCL can't do");
   }
+  mark_as_opencl(module);
   inline_everything(module);
   for (KernelInfo& info : interface.kernels) {
     llvm::Function& kernel = *module.getFunction(info.lowered_name);
@@ -93,7 +107,8 @@ void lower_cuda(llvm::Module& module, Interface& interface) {
   }
   run_passes(module, "function(simplifycfg),globaldce");
   lower_hidden_state(module, interface);
-  for (const KernelInfo& info : interface.kernels) make_barriers_uniform(*module.getFunction(info.lowered_name));
+  for (const KernelInfo& info : interface.kernels)
+    make_barriers_uniform(*module.getFunction(info.lowered_name));
   run_passes(module, simplify);
 }
 

@@ -12,17 +12,27 @@ namespace {
 
 std::vector<std::string> arguments_for(const Job& job, const FileView& files) {
   // -O2 only makes clang annotate its output for an optimizer: none of its passes run.
-  std::vector<std::string> arguments{"-O2", "-disable-llvm-passes", "-no-opaque-pointers", "-nostdsysteminc",
-                                     "-nobuiltininc", "-fno-builtin", "-ferror-limit", "20", "-ffp-contract=on",
+  std::vector<std::string> arguments{"-O2",
+                                     "-disable-llvm-passes",
+                                     "-no-opaque-pointers",
+                                     "-nostdsysteminc",
+                                     "-nobuiltininc",
+                                     "-fno-builtin",
+                                     "-ferror-limit",
+                                     "20",
+                                     "-ffp-contract=on",
                                      "-fdebug-compilation-dir=."};
-  const auto add = [&](const std::vector<std::string>& more) { arguments.insert(arguments.end(), more.begin(), more.end()); };
+  const auto add = [&](const std::vector<std::string>& more) {
+    arguments.insert(arguments.end(), more.begin(), more.end());
+  };
   if (job.language == Language::cuda) {
-    add({"-triple", "spirv64", "-x", "hip", "-fcuda-is-device", "-fcuda-allow-variadic-functions", "-fdeclspec",
-         "-fgnuc-version=4.2.1", "-fno-threadsafe-statics", "-fno-rtti"});
+    add({"-triple", "spirv64", "-x", "hip", "-fcuda-is-device", "-fcuda-allow-variadic-functions",
+         "-fdeclspec", "-fgnuc-version=4.2.1", "-fno-threadsafe-statics", "-fno-rtti"});
   } else {
     // With C99's meaning of `inline`, a function that is not inlined would have no body.
-    add({"-triple", "spir64-unknown-unknown", "-x", "cl", "-fgnu89-inline", "-fdeclare-opencl-builtins",
-         "-D__OPENCL_VERSION__=120", "-include", files.embedded_path("clang/opencl-c-base.h")});
+    add({"-triple", "spir64-unknown-unknown", "-x", "cl", "-fgnu89-inline",
+         "-fdeclare-opencl-builtins", "-D__OPENCL_VERSION__=120", "-include",
+         files.embedded_path("clang/opencl-c-base.h")});
   }
   if (job.debug) add({"-debug-info-kind=line-tables-only", "-dwarf-version=4"});
   add(files.include_options());
@@ -34,12 +44,16 @@ std::vector<std::string> arguments_for(const Job& job, const FileView& files) {
 std::vector<KernelInfo> cuda_kernels(const llvm::Module& module, const Job& job) {
   formats::Contents contents{.interface = {.format = Format::spirv}};
   for (const llvm::Function& function : module) {
-    if (function.isDeclaration() || function.getCallingConv() != llvm::CallingConv::SPIR_KERNEL) continue;
-    KernelInfo& kernel = contents.interface.kernels.emplace_back(formats::kernel_named(function.getName()));
+    if (function.isDeclaration() || function.getCallingConv() != llvm::CallingConv::SPIR_KERNEL)
+      continue;
+    KernelInfo& kernel =
+        contents.interface.kernels.emplace_back(formats::kernel_named(function.getName()));
     for (const llvm::Argument& argument : function.args()) {
-      llvm::Type* type = argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
-      kernel.parameters.push_back({.kind = type->isPointerTy() ? Parameter::Kind::pointer : Parameter::Kind::unknown,
-                                   .size = static_cast<std::uint32_t>(module.getDataLayout().getTypeAllocSize(type))});
+      llvm::Type* type =
+          argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
+      kernel.parameters.push_back(
+          {.kind = type->isPointerTy() ? Parameter::Kind::pointer : Parameter::Kind::unknown,
+           .size = static_cast<std::uint32_t>(module.getDataLayout().getTypeAllocSize(type))});
     }
   }
   if (job.kernels.empty()) return contents.interface.kernels;
@@ -48,7 +62,8 @@ std::vector<KernelInfo> cuda_kernels(const llvm::Module& module, const Job& job)
   for (const llvm::GlobalVariable& variable : module.globals()) {
     if (const auto index = kernel_table_index(variable.getName())) {
       named.at(*index) = describe_kernel(contents, job.kernels.at(*index),
-                                         variable.getInitializer()->stripPointerCasts()->getName(), variable.getName());
+                                         variable.getInitializer()->stripPointerCasts()->getName(),
+                                         variable.getName());
     }
   }
   return named;
@@ -58,8 +73,9 @@ Output emit(llvm::Module& module, std::vector<KernelInfo> kernels, Language lang
   // Two names may be one kernel, which must be lowered once.
   Interface distinct{.format = Format::spirv};
   const auto place_of = [&](const KernelInfo& kernel) {
-    return static_cast<std::size_t>(std::ranges::find(distinct.kernels, kernel.lowered_name, &KernelInfo::lowered_name) -
-                                    distinct.kernels.begin());
+    return static_cast<std::size_t>(
+        std::ranges::find(distinct.kernels, kernel.lowered_name, &KernelInfo::lowered_name) -
+        distinct.kernels.begin());
   };
   for (const KernelInfo& kernel : kernels) {
     if (place_of(kernel) == distinct.kernels.size()) distinct.kernels.push_back(kernel);
@@ -97,13 +113,16 @@ class SpirvFrontend final : public Frontend {
  private:
   Reply compile(const Job& job) const {
     const bool is_cuda = job.language == Language::cuda;
-    FileView files(setup_, job, is_cuda ? std::vector<std::string>{"standard", "spirv", "portable", "cluda"}
-                                        : std::vector<std::string>{"cluda"});
+    FileView files(setup_, job,
+                   is_cuda ? std::vector<std::string>{"standard", "spirv", "portable", "cluda"}
+                           : std::vector<std::string>{"cluda"});
     llvm::LLVMContext context;
     context.setOpaquePointers(false);
     Reply reply;
-    const auto module = run_clang(context, arguments_for(job, files),
-                                  unit_head(job, files) + unit_tail(job, files) + (is_cuda ? kernel_table(job) : ""), reply.log);
+    const auto module = run_clang(
+        context, arguments_for(job, files),
+        unit_head(job, files) + unit_tail(job, files) + (is_cuda ? kernel_table(job) : ""),
+        reply.log);
     if (!module) reply.verdict = Verdict::rejected;
     files.complete(reply);
     if (reply.verdict != Verdict::built) return reply;
@@ -131,5 +150,7 @@ class SpirvFrontend final : public Frontend {
 
 int main() {
   using namespace kjit::frontends;
-  serve([](const Setup& setup) -> std::unique_ptr<Frontend> { return std::make_unique<spirv::SpirvFrontend>(setup); });
+  serve([](const Setup& setup) -> std::unique_ptr<Frontend> {
+    return std::make_unique<spirv::SpirvFrontend>(setup);
+  });
 }

@@ -10,7 +10,7 @@ std::string text_of(const llvm::Argument& argument, const char* metadata) {
 }
 
 std::optional<DType> dtype_called(llvm::StringRef name) {
-  for (const DTypeInfo& info : all_dtypes()) {
+  for (const DTypeInfo& info : all_dtypes) {
     // Vector types are not numbers, though a complex dtype is passed as one.
     if (info.opencl_type == std::string_view(name) && !name.endswith("2")) return info.dtype;
   }
@@ -25,7 +25,8 @@ Parameter parameter_of(const llvm::Argument& argument) {
   };
   const std::string spelled = text_of(argument, "kernel_arg_base_type");
   llvm::Type* type = argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
-  Parameter parameter{structure, static_cast<std::uint32_t>(layout.getTypeAllocSize(type)), alignment_of(type)};
+  Parameter parameter{structure, static_cast<std::uint32_t>(layout.getTypeAllocSize(type)),
+                      alignment_of(type)};
 
   if (!type->isPointerTy()) {
     parameter.dtype = dtype_called(spelled);
@@ -37,8 +38,9 @@ Parameter parameter_of(const llvm::Argument& argument) {
   } else {
     parameter.kind = pointer;
     if (spelled != "char*") parameter.dtype = dtype_called(llvm::StringRef(spelled).drop_back());
-    parameter.is_const = type->getPointerAddressSpace() == constant_space ||
-                         text_of(argument, "kernel_arg_type_qual").find("const") != std::string::npos;
+    parameter.is_const =
+        type->getPointerAddressSpace() == constant_space ||
+        text_of(argument, "kernel_arg_type_qual").find("const") != std::string::npos;
     parameter.pointee_alignment = alignment_of(type->getNonOpaquePointerElementType());
   }
   return parameter;
@@ -49,9 +51,12 @@ Parameter parameter_of(const llvm::Argument& argument) {
 std::vector<KernelInfo> opencl_kernels(const llvm::Module& module) {
   std::vector<KernelInfo> kernels;
   for (const llvm::Function& function : module) {
-    if (function.isDeclaration() || function.getCallingConv() != llvm::CallingConv::SPIR_KERNEL) continue;
-    KernelInfo& kernel = kernels.emplace_back(KernelInfo{function.getName().str(), function.getName().str()});
-    for (const llvm::Argument& argument : function.args()) kernel.parameters.push_back(parameter_of(argument));
+    if (function.isDeclaration() || function.getCallingConv() != llvm::CallingConv::SPIR_KERNEL)
+      continue;
+    KernelInfo& kernel =
+        kernels.emplace_back(KernelInfo{function.getName().str(), function.getName().str()});
+    for (const llvm::Argument& argument : function.args())
+      kernel.parameters.push_back(parameter_of(argument));
   }
   return kernels;
 }

@@ -19,13 +19,15 @@ void run_passes(llvm::Module& module, const char* pipeline) {
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, call_graph, modules);
   // LLVM's own name for this pass takes the generic space from a target, and there is none here.
-  builder.registerPipelineParsingCallback([](llvm::StringRef name, llvm::FunctionPassManager& passes, auto) {
-    if (name == "resolve-generic") passes.addPass(llvm::InferAddressSpacesPass(generic_space));
-    return name == "resolve-generic";
-  });
+  builder.registerPipelineParsingCallback(
+      [](llvm::StringRef name, llvm::FunctionPassManager& passes, auto) {
+        if (name == "resolve-generic") passes.addPass(llvm::InferAddressSpacesPass(generic_space));
+        return name == "resolve-generic";
+      });
 
   llvm::ModulePassManager passes;
-  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline)) throw Error(toString(std::move(error)));
+  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline))
+    throw Error(toString(std::move(error)));
   passes.run(module, modules);
 }
 
@@ -45,7 +47,8 @@ void keep_only(llvm::Module& module, const std::vector<KernelInfo>& kernels) {
         std::ranges::find(kernels, function.getName(), &KernelInfo::lowered_name) != kernels.end();
     function.setComdat(nullptr);
     function.setVisibility(llvm::GlobalValue::DefaultVisibility);
-    function.setLinkage(is_wanted ? llvm::GlobalValue::ExternalLinkage : llvm::GlobalValue::InternalLinkage);
+    function.setLinkage(is_wanted ? llvm::GlobalValue::ExternalLinkage
+                                  : llvm::GlobalValue::InternalLinkage);
   }
   run_passes(module, "globaldce");
 }
@@ -61,9 +64,11 @@ std::vector<llvm::CallInst*> calls_to(llvm::Function& function, llvm::StringRef 
   return calls;
 }
 
-llvm::CallInst* call_builtin(llvm::IRBuilder<>& builder, llvm::StringRef name, llvm::Type* result, unsigned argument) {
+llvm::CallInst* call_builtin(llvm::IRBuilder<>& builder, llvm::StringRef name, llvm::Type* result,
+                             unsigned argument) {
   llvm::Module& module = *builder.GetInsertBlock()->getModule();
-  auto* function = llvm::cast<llvm::Function>(module.getOrInsertFunction(name, result, builder.getInt32Ty()).getCallee());
+  auto* function = llvm::cast<llvm::Function>(
+      module.getOrInsertFunction(name, result, builder.getInt32Ty()).getCallee());
   function->setCallingConv(llvm::CallingConv::SPIR_FUNC);
   function->setConvergent();
   llvm::CallInst* call = builder.CreateCall(function, builder.getInt32(argument));

@@ -29,21 +29,28 @@ std::string convert_format(const llvm::CallInst& call, std::vector<llvm::Value*>
     }
     const std::size_t length = format.find_first_not_of("-+ #0123456789.", at + 1);
     const std::size_t letter = format.find_first_not_of("hlzjt", length);
-    if (letter == format.npos || !contains("diouxXcsfFeEgGaAp", format.substr(letter, 1)) || next == call.arg_size()) {
-      throw InvalidArgument(concat("error: printf's format ", in_quotes(format),
-                                   " has too few arguments, or a conversion that OpenCL lacks, such as %*d"));
+    if (letter == format.npos || !contains("diouxXcsfFeEgGaAp", format.substr(letter, 1)) ||
+        next == call.arg_size()) {
+      throw InvalidArgument(
+          concat("error: printf's format ", in_quotes(format),
+                 " has too few arguments, or a conversion that OpenCL lacks, such as %*d"));
     }
     llvm::Value* argument = call.getArgOperand(next++);
     const std::string flags = format.substr(at, length - at);
     if (format[letter] == 's') {
       const std::string text = literal_of(argument, "printf's argument for %s");
-      std::string padded(static_cast<std::size_t>(std::snprintf(nullptr, 0, (flags + 's').c_str(), text.c_str())), ' ');
+      std::string padded(
+          static_cast<std::size_t>(std::snprintf(nullptr, 0, (flags + 's').c_str(), text.c_str())),
+          ' ');
       std::snprintf(padded.data(), padded.size() + 1, (flags + 's').c_str(), text.c_str());
       converted += replace_all(padded, "%", "%%");
     } else {
       const bool is_short = format[length] == 'h';
-      converted += concat(flags, is_short ? format.substr(length, letter - length)
-                                 : argument->getType()->isIntegerTy(64) ? "l" : "", format[letter]);
+      converted += concat(flags,
+                          is_short ? format.substr(length, letter - length)
+                          : argument->getType()->isIntegerTy(64) ? "l"
+                                                                 : "",
+                          format[letter]);
       arguments.push_back(argument);
     }
     at = letter;
@@ -56,8 +63,10 @@ std::string convert_format(const llvm::CallInst& call, std::vector<llvm::Value*>
 void lower_printf(llvm::Function& kernel) {
   llvm::Module& module = *kernel.getParent();
   llvm::IRBuilder<> builder(module.getContext());
-  auto* const type = llvm::FunctionType::get(builder.getInt32Ty(), {builder.getInt8PtrTy(constant_space)}, true);
-  if (llvm::Function* declared = module.getFunction("printf"); declared != nullptr && declared->getFunctionType() != type) {
+  auto* const type =
+      llvm::FunctionType::get(builder.getInt32Ty(), {builder.getInt8PtrTy(constant_space)}, true);
+  if (llvm::Function* declared = module.getFunction("printf");
+      declared != nullptr && declared->getFunctionType() != type) {
     declared->setName("__kjit_printf");
   }
 
@@ -66,7 +75,8 @@ void lower_printf(llvm::Function& kernel) {
     const std::string format = convert_format(*call, arguments);
     builder.SetInsertPoint(call);
     arguments[0] = builder.CreateGlobalStringPtr(format, ".format", constant_space);
-    auto* function = llvm::cast<llvm::Function>(module.getOrInsertFunction("printf", type).getCallee());
+    auto* function =
+        llvm::cast<llvm::Function>(module.getOrInsertFunction("printf", type).getCallee());
     function->setCallingConv(llvm::CallingConv::SPIR_FUNC);
     llvm::CallInst* replacement = builder.CreateCall(function, arguments);
     replacement->setCallingConv(llvm::CallingConv::SPIR_FUNC);

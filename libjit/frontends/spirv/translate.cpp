@@ -12,13 +12,29 @@
 namespace kjit::frontends::spirv {
 namespace {
 
+/// SPIR-V has no array of length 0, which is the type of `extern __shared__ T name[]`.
+llvm::Type* without_empty_array(llvm::Type* type) {
+  if (type->isArrayTy() && type->getArrayNumElements() == 0)
+    return llvm::ArrayType::get(type->getArrayElementType(), 1);
+  if (!type->isPointerTy()) return type;
+  return without_empty_array(type->getNonOpaquePointerElementType())
+      ->getPointerTo(type->getPointerAddressSpace());
+}
+
 /// Rewrites what is valid LLVM IR, and that the translator would turn into invalid SPIR-V.
 void legalize(llvm::Function& function) {
   for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
+    instruction.mutateType(without_empty_array(instruction.getType()));
+    if (auto* address = llvm::dyn_cast<llvm::GetElementPtrInst>(&instruction)) {
+      address->setSourceElementType(without_empty_array(address->getSourceElementType()));
+      address->setResultElementType(without_empty_array(address->getResultElementType()));
+    }
     auto* select = llvm::dyn_cast<llvm::SelectInst>(&instruction);
     auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(instruction.getType());
-    if (select != nullptr && vector != nullptr && !select->getCondition()->getType()->isVectorTy()) {
-      select->setCondition(llvm::IRBuilder<>(select).CreateVectorSplat(vector->getNumElements(), select->getCondition()));
+    if (select != nullptr && vector != nullptr &&
+        !select->getCondition()->getType()->isVectorTy()) {
+      select->setCondition(llvm::IRBuilder<>(select).CreateVectorSplat(vector->getNumElements(),
+                                                                       select->getCondition()));
     } else if (llvm::isa<llvm::FreezeInst>(instruction)) {
       instruction.replaceAllUsesWith(instruction.getOperand(0));
       instruction.eraseFromParent();
@@ -26,6 +42,11 @@ void legalize(llvm::Function& function) {
       // Unrolling hints must sit in just the right block, and drivers decide for themselves anyway.
       instruction.setMetadata(llvm::LLVMContext::MD_loop, nullptr);
     }
+  }
+  // Variables come first.
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(function.front())) {
+    if (llvm::isa<llvm::AllocaInst>(instruction) && instruction.getPrevNode() != nullptr)
+      instruction.moveBefore(&function.front().front());
   }
   // A block must come after those that dominate it.
   llvm::BasicBlock* previous = nullptr;
@@ -35,20 +56,23 @@ void legalize(llvm::Function& function) {
   }
 }
 
-/// SPIR 1.2 has no generic pointers, so its libraries have no atomics for them. Those left are taken
-/// to be global, which on a CPU is right for local memory too.
+/// SPIR 1.2 has no generic pointers, so its libraries have no atomics for them. Those left are
+/// taken to be global, which on a CPU is right for local memory too.
 void make_atomics_global(llvm::Module& module) {
   for (llvm::Function& generic : llvm::make_early_inc_range(module)) {
     const std::string name = generic.getName().str();
     if (!generic.isDeclaration() || !contains(name, "atom") || !contains(name, "PU3AS4")) continue;
     std::vector<llvm::Type*> types = generic.getFunctionType()->params();
-    types[0] = llvm::PointerType::getWithSamePointeeType(llvm::cast<llvm::PointerType>(types[0]), global_space);
-    llvm::FunctionCallee global = module.getOrInsertFunction(
-        replace_all(name, "PU3AS4", "PU3AS1"), llvm::FunctionType::get(generic.getReturnType(), types, false));
+    types[0] = llvm::PointerType::getWithSamePointeeType(llvm::cast<llvm::PointerType>(types[0]),
+                                                         global_space);
+    llvm::FunctionCallee global =
+        module.getOrInsertFunction(replace_all(name, "PU3AS4", "PU3AS1"),
+                                   llvm::FunctionType::get(generic.getReturnType(), types, false));
     llvm::cast<llvm::Function>(global.getCallee())->setCallingConv(generic.getCallingConv());
     for (llvm::User* user : llvm::make_early_inc_range(generic.users())) {
       auto* call = llvm::cast<llvm::CallInst>(user);
-      call->setArgOperand(0, llvm::IRBuilder<>(call).CreateAddrSpaceCast(call->getArgOperand(0), types[0]));
+      call->setArgOperand(
+          0, llvm::IRBuilder<>(call).CreateAddrSpaceCast(call->getArgOperand(0), types[0]));
       call->setCalledFunction(global);
     }
     generic.eraseFromParent();
@@ -66,8 +90,9 @@ std::string to_spirv(llvm::Module& module) {
   llvm::raw_string_ostream report(problem);
   std::ostringstream out;
   // 1.2 is what OpenCL drivers take. The extension keeps what their vectorizers need to know.
-  const SPIRV::TranslatorOpts options(SPIRV::VersionNumber::SPIRV_1_2,
-                                      {{SPIRV::ExtensionID::SPV_KHR_no_integer_wrap_decoration, true}});
+  const SPIRV::TranslatorOpts options(
+      SPIRV::VersionNumber::SPIRV_1_2,
+      {{SPIRV::ExtensionID::SPV_KHR_no_integer_wrap_decoration, true}});
   if (llvm::verifyModule(module, &report) || !llvm::writeSpirv(&module, options, out, problem)) {
     throw InvalidArgument("error: it can't be expressed in SPIR-V: " + problem);
   }
@@ -84,7 +109,8 @@ std::string to_spir(const std::string& spirv) {
   std::string problem;
   llvm::Module* read = nullptr;
   if (!llvm::readSpirv(context, options, in, read, problem)) {
-    throw InvalidArgument("error: the SPIR-V can't be turned into SPIR, which this device needs: " + problem);
+    throw InvalidArgument("error: the SPIR-V can't be turned into SPIR, which this device needs: " +
+                          problem);
   }
   const std::unique_ptr<llvm::Module> module(read);
   make_atomics_global(*module);

@@ -58,9 +58,12 @@ FileView::FileView(const Setup& setup, const Job& job, std::vector<std::string> 
 
 std::vector<std::string> FileView::include_options() const {
   std::vector<std::string> options;
-  const auto add = [&](std::string_view folder) { options.push_back(concat("-I", mount_, folder)); };
+  const auto add = [&](std::string_view folder) {
+    options.push_back(concat("-I", mount_, folder));
+  };
   if (!job_.headers.empty()) add("memory");
-  for (std::size_t i = 0; i < job_.roots.include_dirs.size(); ++i) add(mounted_name(include_root(i)));
+  for (std::size_t i = 0; i < job_.roots.include_dirs.size(); ++i)
+    add(mounted_name(include_root(i)));
   if (job_.standard_headers) add("standard");
   add(mounted_name(Root::toolchain));
   return options;
@@ -74,7 +77,9 @@ std::string FileView::embedded_path(std::string_view name) const {
   return concat(mount_, "embedded/", name);
 }
 
-std::string FileView::begin_marker() const { return concat("#include \"", mount_, "marker/begin\"\n"); }
+std::string FileView::begin_marker() const {
+  return concat("#include \"", mount_, "marker/begin\"\n");
+}
 std::string FileView::end_marker() const { return concat("#include \"", mount_, "marker/end\"\n"); }
 
 std::optional<int> FileView::redirect(std::string_view path) try {
@@ -82,7 +87,8 @@ std::optional<int> FileView::redirect(std::string_view path) try {
   if (path == source_path()) {
     // Debuggers need the real path. Otherwise the plain name is what `__FILE__` should give.
     const std::string name = replace_all(replace_all(job_.name, "\\", "\\\\"), "\"", "\\\"");
-    copy = given("source", job_.debug ? job_.source : concat("#line 1 \"", name, "\"\n", job_.source));
+    copy =
+        given("source", job_.debug ? job_.source : concat("#line 1 \"", name, "\"\n", job_.source));
   } else if (path.starts_with(mount_)) {
     path.remove_prefix(mount_.size());
     const std::size_t slash = std::min(path.find('/'), path.size());
@@ -92,7 +98,9 @@ std::optional<int> FileView::redirect(std::string_view path) try {
     if (!inside_source_ || is_own) return std::nullopt;
     copy = look_up(Root::absolute, tidy(path));
   }
-  return copy ? copy->file.get() : -1;
+  if (!copy) return -1;
+  if (!copy->file) copy->file = file_holding(normalize_source(copy->bytes, os::file_name(path)));
+  return copy->file.get();
 } catch (const Error& error) {
   if (complaint_.empty()) complaint_ = error.what();
   return -1;
@@ -111,7 +119,8 @@ FileView::Shared FileView::find_mounted(std::string_view folder, std::string_vie
     for (const std::string& dir : embedded_dirs_) {
       // Through a line that includes it, so that its own includes start from its own folder.
       const std::string header = concat(dir, '/', stand_in_for(name));
-      if (find_embedded(header)) return given("forward " + header, concat("#include \"", embedded_path(header), "\"\n"));
+      if (find_embedded(header))
+        return given("forward " + header, concat("#include \"", embedded_path(header), "\"\n"));
     }
     return nullptr;
   }
@@ -143,7 +152,7 @@ FileView::Shared FileView::find_embedded(std::string_view path) {
 
 FileView::Shared FileView::given(const std::string& name, std::string_view text) {
   Shared& copy = by_identity_[name];
-  if (!copy) copy = std::make_shared<const Copy>(Copy{.file = file_holding(text)});
+  if (!copy) copy = std::make_shared<Copy>(Copy{.bytes = std::string(text)});
   return copy;
 }
 
@@ -165,7 +174,7 @@ FileView::Shared FileView::read(Root root, const std::string& path) {
     const HeaderText* header = job_.roots.find_frozen(root, path);
     if (header == nullptr) return nullptr;
     Shared& copy = by_identity_[concat("frozen ", os::file_name(path), hash(header->text).str())];
-    if (!copy) copy = copy_text(path, header->text);
+    if (!copy) copy = copy_text(header->text);
     return copy;
   }
   const auto folder = job_.roots.folder(root);
@@ -179,20 +188,20 @@ FileView::Shared FileView::copy_file(const std::string& path) {
   if (copy) return copy;
   auto bytes = os::read_file(path, limits::source_bytes + 1);
   if (!bytes) throw os::SystemError("can't read " + in_quotes(path));
-  return copy = copy_text(path, std::move(*bytes));
+  return copy = copy_text(std::move(*bytes));
 }
 
-FileView::Shared FileView::copy_text(std::string_view path, std::string bytes) {
+FileView::Shared FileView::copy_text(std::string bytes) {
   bytes_read_ += bytes.size();
-  return std::make_shared<const Copy>(
-      Copy{file_holding(normalize_source(bytes, path)), hash(bytes), std::move(bytes)});
+  const Digest digest = hash(bytes);
+  return std::make_shared<Copy>(Copy{std::move(bytes), digest});
 }
 
 bool FileView::replay(const std::vector<Dependency>& dependencies) {
   const auto is_unchanged = [&](const Dependency& dependency) {
     try {
       const Shared copy = look_up(dependency.root, dependency.path);
-      return dependency.content == (copy ? copy->digest : std::nullopt);
+      return dependency.content == (copy ? std::optional(copy->digest) : std::nullopt);
     } catch (const Error&) {
       return false;  // The compiler will meet the same fault, if it still needs the file.
     }
@@ -205,7 +214,7 @@ bool FileView::replay(const std::vector<Dependency>& dependencies) {
 std::vector<Dependency> FileView::dependencies() const {
   std::vector<Dependency> list;
   for (const auto& [place, copy] : looked_up_) {
-    list.push_back({place.first, place.second, copy ? copy->digest : std::nullopt});
+    list.push_back({place.first, place.second, copy ? std::optional(copy->digest) : std::nullopt});
   }
   return list;
 }

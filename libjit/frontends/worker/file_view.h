@@ -46,11 +46,12 @@ class FileView final : public PathRedirector {
 
  private:
   struct Copy {
-    os::Descriptor file;
-    std::optional<Digest> digest;
     std::string bytes;
+    Digest digest;
+    os::Descriptor
+        file;  ///< Made when a compiler first asks, which with a precompiled header it doesn't.
   };
-  using Shared = std::shared_ptr<const Copy>;
+  using Shared = std::shared_ptr<Copy>;
 
   std::optional<int> redirect(std::string_view path) override;
   Shared find_mounted(std::string_view folder, std::string_view path);
@@ -59,7 +60,7 @@ class FileView final : public PathRedirector {
   Shared look_up(Root root, const std::string& path);
   Shared read(Root root, const std::string& path);
   Shared copy_file(const std::string& path);
-  Shared copy_text(std::string_view path, std::string bytes);
+  Shared copy_text(std::string bytes);
   Shared given(const std::string& name, std::string_view text);
 
   const Setup& setup_;

@@ -14,9 +14,9 @@ void select_kernels(Interface& interface, const std::vector<std::string>& names)
       return kernel.name == name || kernel.lowered_name == name;
     });
     if (found == interface.kernels.end()) {
-      throw InvalidArgument(
-          concat("no kernel is named ", in_quotes(name), "; valid: ",
-                 join(interface.kernels, ", ", [](const KernelInfo& k) { return k.name; })));
+      throw InvalidArgument(concat(
+          "no kernel is named ", in_quotes(name),
+          "; valid: ", join(interface.kernels, ", ", [](const KernelInfo& k) { return k.name; })));
     }
     selected.push_back(*found);
   }

@@ -89,10 +89,12 @@ class HiprtcFrontend final : public Frontend {
 
   std::vector<std::string> options_for(const Job& job, const FileView& files) const {
     std::vector<std::string> options = files.include_options();
-    options.push_back((setup_.version < 6000 ? "--gpu-architecture=" : "--offload-arch=") + job.target);
+    options.push_back((setup_.version < 6000 ? "--gpu-architecture=" : "--offload-arch=") +
+                      job.target);
     // The host's C++ library clashes with hipRTC's built-in header, and so would kjit's stand-ins.
     // Renaming frees two of that header's names; the prelude takes the macros back.
-    options.insert(options.end(), {"-nostdinc", "-Dstd=__hip_std", "-DatomicAdd=__hip_atomicAdd", "-ffile-compilation-dir=."});
+    options.insert(options.end(), {"-nostdinc", "-Dstd=__hip_std", "-DatomicAdd=__hip_atomicAdd",
+                                   "-ffile-compilation-dir=."});
     if (job.debug) options.emplace_back("-gline-tables-only");
     std::ranges::move(clang_options(job), std::back_inserter(options));
     return options;

@@ -41,11 +41,14 @@ Reply link_cubin(const Setup& setup, const Job& job) {
   std::vector<std::string> options = job.options;
   options.insert(options.end(), {"-arch=" + job.target, "-no-cache"});
   if (job.debug) options.emplace_back("-lineinfo");
-  const auto is_lto = [](const auto& input) { return kind_of(input.first) == NvJitLink::lto_ir_input; };
+  const auto is_lto = [](const auto& input) {
+    return kind_of(input.first) == NvJitLink::lto_ir_input;
+  };
   if (is_link && std::ranges::any_of(inputs, is_lto)) options.emplace_back("-lto");
 
   void* linker = nullptr;
-  int status = api.create(&linker, static_cast<unsigned>(options.size()), c_strings(options).data());
+  int status =
+      api.create(&linker, static_cast<unsigned>(options.size()), c_strings(options).data());
   const auto destroy = [&](void* handle) { api.destroy(&handle); };
   const std::unique_ptr<void, decltype(destroy)> owner(linker, destroy);
   for (const auto& [name, bytes] : inputs) {

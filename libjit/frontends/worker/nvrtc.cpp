@@ -103,7 +103,8 @@ class NvrtcFrontend final : public Frontend {
                               .add("headers", encode(job.headers))
                               .add("options", encode(options))
                               .finish();
-    const std::string pch = api_.pch_status != nullptr ? precompiled_.option_for(source, files) : "";
+    const std::string pch =
+        api_.pch_status != nullptr ? precompiled_.option_for(source, files) : "";
     if (!pch.empty()) options.insert(options.end(), {pch, "--pch-messages=false"});
 
     const Program program(
@@ -156,8 +157,9 @@ class NvrtcFrontend final : public Frontend {
     reply.interface = contents.interface;
     if (!job.kernels.empty()) reply.interface.kernels.clear();
     for (const std::string& kernel : job.kernels) {
-      reply.interface.kernels.push_back(describe_kernel(
-          contents, kernel, program.lowered(kernel), program.lowered(signature_expression(kernel))));
+      reply.interface.kernels.push_back(
+          describe_kernel(contents, kernel, program.lowered(kernel),
+                          program.lowered(signature_expression(kernel))));
     }
     return reply;
   }

@@ -31,7 +31,8 @@ class OpenClFrontend final : public Frontend {
 
   Reply run(const Job& job) override try {
     if (job.task == Task::build_spir) {
-      return build(program_from_binary(context_.get(), device_, job.source), "-x spir -spir-std=1.2");
+      return build(program_from_binary(context_.get(), device_, job.source),
+                   "-x spir -spir-std=1.2");
     }
     if (job.task == Task::build_spirv) {
       return build(Owned<cl_program>(KJIT_CL_CREATE(clCreateProgramWithIL, context_.get(),
@@ -48,9 +49,10 @@ class OpenClFrontend final : public Frontend {
     FileView files(setup_, job, {"cluda"});
     const std::string unit = unit_head(job, files) + unit_tail(job, files);
     const char* text = unit.c_str();
-    Reply reply = build(Owned<cl_program>(KJIT_CL_CREATE(clCreateProgramWithSource, context_.get(),
-                                                         1, &text, nullptr)),
-                        concat(join(files.include_options(), " "), ' ', join(compiler_options(job), " ")));
+    Reply reply =
+        build(Owned<cl_program>(
+                  KJIT_CL_CREATE(clCreateProgramWithSource, context_.get(), 1, &text, nullptr)),
+              concat(join(files.include_options(), " "), ' ', join(compiler_options(job), " ")));
     files.complete(reply);
     return reply;
   }

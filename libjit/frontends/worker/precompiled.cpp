@@ -17,7 +17,8 @@ std::string PrecompiledHeaders::option_for(Digest source, FileView& files) {
   if (known == recent_.end()) return "";
   recent_.splice(recent_.begin(), recent_, known);
   const std::string path = path_of(source);
-  known->is_ready = known->is_ready && os::stamp_of(path.c_str()) && files.replay(known->dependencies);
+  known->is_ready =
+      known->is_ready && os::stamp_of(path.c_str()) && files.replay(known->dependencies);
   if (known->is_ready) return "--use-pch=" + path;
   os::remove_file(path);
   return "--create-pch=" + path;

@@ -24,7 +24,8 @@ std::string target_macros(const Job& job) {
 }
 
 std::string include_each(const std::vector<std::string>& headers) {
-  return join(headers, "", [](const std::string& name) { return concat("#include <", name, ">\n"); });
+  return join(headers, "",
+              [](const std::string& name) { return concat("#include <", name, ">\n"); });
 }
 
 /// An expression for one of `kernels`, with a cast where overloads share its name.
@@ -33,8 +34,8 @@ std::string expression_for(const KernelInfo& kernel, const std::vector<KernelInf
   const std::string declaration = demangle(kernel.lowered_name);
   const std::size_t name_end = declaration.find(kernel.name + '(');
   if (name_end == std::string::npos) return kernel.name;
-  return concat("static_cast<void (*)", declaration.substr(name_end + kernel.name.size()), ">(",
-                kernel.name, ')');
+  return concat("static_cast<__kjit::__as_kernel<void",
+                declaration.substr(name_end + kernel.name.size()), ">::__type>(", kernel.name, ')');
 }
 
 /// Whether a log complains of a name that nvcc declares unasked. Those can't be in the prelude,
@@ -42,13 +43,16 @@ std::string expression_for(const KernelInfo& kernel, const std::vector<KernelInf
 bool misses_implicit_name(std::string_view log) {
   for (const std::string_view line : split(log, '\n')) {
     const std::size_t quote = line.find_first_of("\"'", line.find("error: "));
-    if (quote == line.npos || !(contains(line, "undefined") || contains(line, "undeclared") || contains(line, "unknown type"))) {
+    if (quote == line.npos || !(contains(line, "undefined") || contains(line, "undeclared") ||
+                                contains(line, "unknown type"))) {
       continue;
     }
     const std::string_view name = split(line.substr(quote + 1), line[quote])[0];
     const auto starts = [&](std::string_view prefix) { return name.starts_with(prefix); };
     if (name.ends_with("_t") || name.ends_with("_MAX") || name.ends_with("_MIN") ||
-        std::ranges::any_of(std::array{"uint", "ushort", "ulong", "M_", "FLT_", "DBL_", "INFINITY", "NAN", "HUGE_VAL", "offsetof"}, starts)) {
+        std::ranges::any_of(std::array{"uint", "ushort", "ulong", "M_", "FLT_", "DBL_", "INFINITY",
+                                       "NAN", "HUGE_VAL", "offsetof"},
+                            starts)) {
       return true;
     }
   }
@@ -72,7 +76,8 @@ std::string unit_head(const Job& job, const FileView& files) {
   for (const std::string& option : job.options) {
     if (!option.starts_with(pre_include)) continue;
     const std::string name = option.substr(pre_include.size());
-    const std::string beside_source = files.source_path().substr(0, files.source_path().rfind('/') + 1);
+    const std::string beside_source =
+        files.source_path().substr(0, files.source_path().rfind('/') + 1);
     unit += concat("#if __has_include(\"", beside_source, name, "\")\n#include \"", beside_source,
                    name, "\"\n#else\n#include <", name, ">\n#endif\n");
   }
@@ -88,7 +93,8 @@ std::string unit_tail(const Job& job, const FileView& files) {
     }
     unit += include_each(job.argument_headers);
     unit += concat("#include \"", files.embedded_path("kjit/signature.h"), "\"\n");
-    for (const auto& [name, value] : job.defines) unit += concat("#pragma pop_macro(\"", name, "\")\n");
+    for (const auto& [name, value] : job.defines)
+      unit += concat("#pragma pop_macro(\"", name, "\")\n");
   }
   return unit + files.end_marker();
 }
@@ -128,7 +134,8 @@ std::string signature_expression(const std::string& kernel) {
 std::string kernel_table(const Job& job) {
   std::string table;
   for (std::size_t i = 0; i < job.kernels.size(); ++i) {
-    table += concat("#line 1 \"the requested kernel\"\n__KJIT_TABLE_ENTRY(", i, ", ", job.kernels[i], ")\n");
+    table += concat("#line 1 \"the requested kernel\"\n__KJIT_TABLE_ENTRY(", i, ", ",
+                    job.kernels[i], ")\n");
   }
   return table;
 }
@@ -150,7 +157,8 @@ std::vector<Parameter> parameters_in(std::string_view signature_symbol) {
                         .size = static_cast<std::uint32_t>(code >> 32),
                         .alignment = static_cast<std::uint32_t>(code >> 16 & 0xffff),
                         .is_const = (code & 0x10) != 0};
-    if (const auto dtype = code >> 8 & 0xff; dtype != 0) parameter.dtype = static_cast<DType>(dtype);
+    if (const auto dtype = code >> 8 & 0xff; dtype != 0)
+      parameter.dtype = static_cast<DType>(dtype);
     if (parameter.kind == Parameter::Kind::pointer) {
       parameter.pointee_alignment = std::exchange(parameter.alignment, parameter.size);
     }
@@ -174,7 +182,8 @@ KernelInfo describe_kernel(const formats::Contents& contents, const std::string&
 
 Reply compile_cuda(Job job, const std::function<Reply(const Job&)>& compile) {
   Reply first = compile(job);
-  if (first.verdict == Verdict::rejected && job.standard_headers && misses_implicit_name(first.log)) {
+  if (first.verdict == Verdict::rejected && job.standard_headers &&
+      misses_implicit_name(first.log)) {
     job.define_headers.emplace_back("cuda_runtime.h");
     first = compile(job);
   }
@@ -186,7 +195,8 @@ Reply compile_cuda(Job job, const std::function<Reply(const Job&)>& compile) {
   Reply second = compile(named);
   // Some kernels can't be named from the end of the file. Their sizes are still checked.
   if (second.verdict != Verdict::built) return first;
-  for (std::size_t i = 0; i < kernels.size(); ++i) second.interface.kernels[i].name = kernels[i].name;
+  for (std::size_t i = 0; i < kernels.size(); ++i)
+    second.interface.kernels[i].name = kernels[i].name;
   return second;
 }
 

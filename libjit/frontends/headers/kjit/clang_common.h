@@ -43,14 +43,14 @@ __KJIT_INLINE unsigned __dp4a(unsigned a, unsigned b, unsigned sum) {
 template <class = void>
 __KJIT_INLINE void __nanosleep(unsigned) {}  // CUDA allows any sleep from zero up.
 
-#define __KJIT_CACHE_HINT(load, store)                 \
-  template <class T>                                   \
-  __KJIT_INLINE T load(const T* address) {             \
-    return *address;                                   \
-  }                                                    \
-  template <class T, class Value>                      \
+#define __KJIT_CACHE_HINT(load, store)                \
+  template <class T>                                  \
+  __KJIT_INLINE T load(const T* address) {            \
+    return *address;                                  \
+  }                                                   \
+  template <class T, class Value>                     \
   __KJIT_INLINE void store(T* address, Value value) { \
-    *address = value;                                  \
+    *address = value;                                 \
   }
 __KJIT_CACHE_HINT(__ldg, __stwb)
 __KJIT_CACHE_HINT(__ldcs, __stcs)

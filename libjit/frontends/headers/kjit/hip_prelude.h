@@ -14,9 +14,11 @@
 __KJIT_INLINE void __trap() { __builtin_trap(); }
 
 // Templates yield to the version that sources for old cards define themselves.
-#define __KJIT_ATOMIC_ADD(T) \
-  template <class = void>    \
-  __KJIT_INLINE T atomicAdd(T* address, T value) { return __hip_atomicAdd(address, value); }
+#define __KJIT_ATOMIC_ADD(T)                       \
+  template <class = void>                          \
+  __KJIT_INLINE T atomicAdd(T* address, T value) { \
+    return __hip_atomicAdd(address, value);        \
+  }
 __KJIT_ATOMIC_ADD(int)
 __KJIT_ATOMIC_ADD(unsigned)
 __KJIT_ATOMIC_ADD(unsigned long)

@@ -1,5 +1,6 @@
 // Makes the compiler describe a kernel's parameters, as numbers in a mangled name:
-//   bits 0-3 Parameter::Kind, 4 const, 8-15 DType, 16-31 alignment (a pointer's target's), 32- size.
+//   bits 0-3 Parameter::Kind, 4 const, 8-15 DType, 16-31 alignment (a pointer's target's), 32-
+//   size.
 // It follows the user's source, so every name here is a reserved one.
 namespace __kjit {
 
@@ -83,7 +84,8 @@ struct __parameter<_T&> : __parameter<_T*> {};
 template <__code...>
 struct __list {};
 template <class... _Parameters>
-__host__ __device__ __list<__parameter<_Parameters>::__value...> __describe(void (*)(_Parameters...));
+__host__ __device__ __list<__parameter<_Parameters>::__value...> __describe(
+    void (*)(_Parameters...));
 
 #ifdef KJIT_BACKEND_OPENCL
 // Here a kernel's type has a calling convention of its own, and only the attribute can spell it.
@@ -92,6 +94,19 @@ __host__ __device__ __list<__parameter<_Parameters>::__value...> __describe(void
 template <class... _Parameters>
 __list<__parameter<_Parameters>::__value...> __describe(__global__ void (*)(_Parameters...));
 #pragma clang diagnostic pop
+template <class... _Parameters>
+__global__ void __model(_Parameters...);
+template <class _Function>
+struct __as_kernel;
+template <class... _Parameters>
+struct __as_kernel<void(_Parameters...)> {
+  using __type = decltype(&__model<_Parameters...>);
+};
+#else
+template <class _Function>
+struct __as_kernel {
+  using __type = _Function*;
+};
 #endif
 
 #ifdef __CUDACC_RTC__
@@ -100,10 +115,20 @@ __device__ char __signature;
 #else
 template <int, class>
 __device__ const void* __table;
-#define __KJIT_TABLE_ENTRY(index, ...)                                                          \
-  template <>                                                                                   \
-  __attribute__((used)) __device__ const void*                                                  \
-      __kjit::__table<index, decltype(__kjit::__describe(__VA_ARGS__))> = (const void*)__VA_ARGS__;
+// Newer versions of clang won't choose among overloaded kernels inside a variable's initializer.
+template <class _Function>
+_Function* __decayed(_Function*);
+template <class _Pointer, _Pointer _Kernel>
+struct __held {
+  static constexpr _Pointer __get() { return _Kernel; }
+};
+#define __KJIT_TABLE_ENTRY(index, ...)                                                      \
+  using __kjit_list##index = decltype(__kjit::__describe(__VA_ARGS__));                     \
+  using __kjit_kernel##index =                                                              \
+      __kjit::__held<decltype(__kjit::__decayed(__VA_ARGS__)), __VA_ARGS__>;                \
+  template <>                                                                               \
+  __attribute__((used)) __device__ const void* __kjit::__table<index, __kjit_list##index> = \
+      (const void*)__kjit_kernel##index::__get();
 #endif
 
 }  // namespace __kjit

@@ -27,7 +27,8 @@ struct small_float {
     const int lost = exponent < 1 ? 1 - exponent : 0;
     const int shift = WideFraction - Fraction + (lost < Fraction + 2 ? lost : Fraction + 2);
     const Bits significand = (magnitude & (one - 1)) | (field > 0 ? one : 0);
-    const Bits rounded = (significand + ((Bits)1 << (shift - 1)) - 1 + (significand >> shift & 1)) >> shift;
+    const Bits rounded =
+        (significand + ((Bits)1 << (shift - 1)) - 1 + (significand >> shift & 1)) >> shift;
     const unsigned result = (unsigned)rounded + ((unsigned)(exponent + lost - 1) << Fraction);
     return (bits != magnitude ? sign : 0) | (result > largest ? overflow : result);
   }

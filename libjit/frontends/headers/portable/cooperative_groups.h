@@ -1,6 +1,9 @@
 // The block, and tiles within a warp. Grids and clusters need CUDA.
 #pragma once
 
+// hipRTC 6 has a namespace of this name built in, whose warps are AMD's.
+#define cooperative_groups __kjit_cooperative_groups
+
 namespace cooperative_groups {
 
 struct thread_block {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "limits.h"
+
 #ifndef FLT_MAX
 #define FLT_RADIX 2
 #define FLT_MANT_DIG 24

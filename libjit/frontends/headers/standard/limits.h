@@ -1,5 +1,10 @@
 #pragma once
 
+// libcu++ defines these limits and their like again, to the same values in other words.
+#ifdef __CUDACC_RTC__
+#pragma nv_diag_suppress 47
+#endif
+
 #ifndef INT_MAX
 #undef CHAR_BIT
 #define CHAR_BIT 8

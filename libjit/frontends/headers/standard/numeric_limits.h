@@ -1,6 +1,7 @@
 #pragma once
 
 #include "float.h"
+#include "math.h"
 #include "type_traits.h"
 
 // clang-format off
@@ -20,7 +21,7 @@ template <class _T> struct __limits<_T, true> {
   static constexpr _T quiet_NaN() noexcept { return 0; }
 };
 
-#define __KJIT_REAL_LIMITS(T, prefix, f, round_trip_digits) \
+#define __KJIT_REAL_LIMITS(T, prefix, round_trip_digits) \
   template <> struct __limits<T, false> { \
     static constexpr bool is_specialized = true, is_integer = false, is_exact = false, is_signed = true; \
     static constexpr bool has_infinity = true, has_quiet_NaN = true, is_iec559 = true; \
@@ -31,11 +32,11 @@ template <class _T> struct __limits<_T, true> {
     static constexpr T lowest() noexcept { return -max(); } \
     static constexpr T epsilon() noexcept { return prefix##_EPSILON; } \
     static constexpr T denorm_min() noexcept { return min() * epsilon(); } \
-    static constexpr T infinity() noexcept { return __builtin_huge_val##f(); } \
-    static constexpr T quiet_NaN() noexcept { return __builtin_nan##f("0"); } \
+    static constexpr T infinity() noexcept { return INFINITY; } \
+    static constexpr T quiet_NaN() noexcept { return NAN; } \
   };
-__KJIT_REAL_LIMITS(float, FLT, f, 9)
-__KJIT_REAL_LIMITS(double, DBL, , 17)
+__KJIT_REAL_LIMITS(float, FLT, 9)
+__KJIT_REAL_LIMITS(double, DBL, 17)
 
 template <class _T> struct numeric_limits : __limits<remove_cv_t<_T>> {};
 

@@ -1,20 +1,22 @@
 // The 64-bit types are `long long`, as libcu++ and hipRTC have them.
 #pragma once
 
-#define __KJIT_WIDTH(bits, T)            \
-  typedef signed T int##bits##_t;        \
-  typedef unsigned T uint##bits##_t;     \
-  typedef signed T int_least##bits##_t;  \
+#include "limits.h"
+
+#define __KJIT_WIDTH(bits, T)              \
+  typedef signed T int##bits##_t;          \
+  typedef unsigned T uint##bits##_t;       \
+  typedef signed T int_least##bits##_t;    \
   typedef unsigned T uint_least##bits##_t; \
-  typedef signed T int_fast##bits##_t;   \
-  typedef unsigned T uint_fast##bits##_t; \
-  namespace std {                        \
-  using ::int##bits##_t;                 \
-  using ::uint##bits##_t;                \
-  using ::int_least##bits##_t;           \
-  using ::uint_least##bits##_t;          \
-  using ::int_fast##bits##_t;            \
-  using ::uint_fast##bits##_t;           \
+  typedef signed T int_fast##bits##_t;     \
+  typedef unsigned T uint_fast##bits##_t;  \
+  namespace std {                          \
+  using ::int##bits##_t;                   \
+  using ::uint##bits##_t;                  \
+  using ::int_least##bits##_t;             \
+  using ::uint_least##bits##_t;            \
+  using ::int_fast##bits##_t;              \
+  using ::uint_fast##bits##_t;             \
   }
 __KJIT_WIDTH(8, char)
 __KJIT_WIDTH(16, short)

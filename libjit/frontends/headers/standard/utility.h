@@ -48,8 +48,13 @@ template <class _A, class _B> struct pair {
 };
 template <class _A, class _B> constexpr pair<_A, _B> make_pair(_A __a, _B __b) { return {__a, __b}; }
 
+#ifdef __CUDACC_RTC__  // As libcu++ and CuTe declare them there.
+template <class...> struct tuple_size;
+template <size_t, class...> struct tuple_element;
+#else
 template <class> struct tuple_size;
 template <size_t, class> struct tuple_element;
+#endif
 
 }  // namespace std
 // clang-format on

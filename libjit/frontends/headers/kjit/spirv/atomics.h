@@ -14,7 +14,8 @@ __KJIT_INLINE T update(T* address, Change change) {
   Bits seen = *(volatile Bits*)address;
   for (Bits expected = ~seen; expected != seen;) {
     expected = seen;
-    seen = compare_and_swap((Bits*)address, expected, bits_as<Bits>((T)change(bits_as<T>(expected))));
+    seen =
+        compare_and_swap((Bits*)address, expected, bits_as<Bits>((T)change(bits_as<T>(expected))));
   }
   return bits_as<T>(seen);
 }
@@ -47,4 +48,4 @@ __KJIT_INLINE unsigned atomicDec(unsigned* address, unsigned top) { return __kji
 __KJIT_BLOCK_ATOMIC(atomicAdd) __KJIT_BLOCK_ATOMIC(atomicSub) __KJIT_BLOCK_ATOMIC(atomicMin)
 __KJIT_BLOCK_ATOMIC(atomicMax) __KJIT_BLOCK_ATOMIC(atomicAnd) __KJIT_BLOCK_ATOMIC(atomicOr)
 __KJIT_BLOCK_ATOMIC(atomicXor) __KJIT_BLOCK_ATOMIC(atomicExch) __KJIT_BLOCK_ATOMIC(atomicCAS)
-// clang-format on
+    // clang-format on

@@ -96,4 +96,4 @@ __KJIT_INLINE void __sincosf(float x, float* s, float* c) { sincos(x, s, c); }
 #define __KJIT_FAST(name) __KJIT_INLINE float __##name##f(float x) { return name(x); }
 __KJIT_FAST(sin) __KJIT_FAST(cos) __KJIT_FAST(tan) __KJIT_FAST(tanh) __KJIT_FAST(exp)
 __KJIT_FAST(exp10) __KJIT_FAST(log) __KJIT_FAST(log2) __KJIT_FAST(log10)
-// clang-format on
+    // clang-format on

@@ -6,21 +6,21 @@
 
 // Each name gets its float and double overloads, C's name for the float one, and a template that
 // takes integers and mixed types to double.
-#define __KJIT_UNARY(name)                                \
-  __KJIT_PURE float name(float);                          \
-  __KJIT_PURE double name(double);                        \
+#define __KJIT_UNARY(name)                                 \
+  __KJIT_PURE float name(float);                           \
+  __KJIT_PURE double name(double);                         \
   __KJIT_INLINE float name##f(float x) { return name(x); } \
-  template <class A, __KJIT_IF_NUMBERS(A, A)>             \
-  __KJIT_INLINE double name(A x) {                        \
-    return name((double)x);                               \
+  template <class A, __KJIT_IF_NUMBERS(A, A)>              \
+  __KJIT_INLINE double name(A x) {                         \
+    return name((double)x);                                \
   }
-#define __KJIT_BINARY(name)                                           \
-  __KJIT_PURE float name(float, float);                               \
-  __KJIT_PURE double name(double, double);                            \
+#define __KJIT_BINARY(name)                                            \
+  __KJIT_PURE float name(float, float);                                \
+  __KJIT_PURE double name(double, double);                             \
   __KJIT_INLINE float name##f(float x, float y) { return name(x, y); } \
-  template <class A, class B, __KJIT_IF_NUMBERS(A, B)>                \
-  __KJIT_INLINE double name(A x, B y) {                               \
-    return name((double)x, (double)y);                                \
+  template <class A, class B, __KJIT_IF_NUMBERS(A, B)>                 \
+  __KJIT_INLINE double name(A x, B y) {                                \
+    return name((double)x, (double)y);                                 \
   }
 
 // clang-format off

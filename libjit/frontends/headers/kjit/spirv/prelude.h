@@ -1,5 +1,6 @@
-// CUDA's built-ins, on OpenCL's. A function declared here without a body either has the mangled name
-// of an OpenCL built-in, or starts with `__kjit_` and is replaced by one of the worker's passes.
+// CUDA's built-ins, on OpenCL's. A function declared here without a body either has the mangled
+// name of an OpenCL built-in, or starts with `__kjit_` and is replaced by one of the worker's
+// passes.
 #pragma once
 
 #define __host__ __attribute__((host))
@@ -51,16 +52,16 @@ void memory_fence(unsigned) __asm__("_Z9mem_fencej");
 constexpr unsigned local_and_global = 3;
 
 // Properties, not macros, so that a user's own `blockDim` can hide them.
-#define __KJIT_INDEX(name, source)                                        \
-  struct name {                                                           \
-    __declspec(property(get = get_x)) unsigned x;                         \
-    __declspec(property(get = get_y)) unsigned y;                         \
-    __declspec(property(get = get_z)) unsigned z;                         \
-    static unsigned get_x() { return (unsigned)source(0); }               \
-    static unsigned get_y() { return (unsigned)source(1); }               \
-    static unsigned get_z() { return (unsigned)source(2); }               \
-    operator uint3() const { return {get_x(), get_y(), get_z()}; }        \
-    operator dim3() const { return {get_x(), get_y(), get_z()}; }         \
+#define __KJIT_INDEX(name, source)                                 \
+  struct name {                                                    \
+    __declspec(property(get = get_x)) unsigned x;                  \
+    __declspec(property(get = get_y)) unsigned y;                  \
+    __declspec(property(get = get_z)) unsigned z;                  \
+    static unsigned get_x() { return (unsigned)source(0); }        \
+    static unsigned get_y() { return (unsigned)source(1); }        \
+    static unsigned get_z() { return (unsigned)source(2); }        \
+    operator uint3() const { return {get_x(), get_y(), get_z()}; } \
+    operator dim3() const { return {get_x(), get_y(), get_z()}; }  \
   };
 __KJIT_INDEX(thread_index, local_id)
 __KJIT_INDEX(block_index, group_id)
@@ -84,11 +85,11 @@ extern "C" int printf(const char*, ...);
 extern "C" void __kjit_trap();
 __KJIT_INLINE void __trap() { __kjit_trap(); }
 
-#define __KJIT_ASSERT(...)                                                                     \
-  ((__VA_ARGS__) ? (void)0                                                                     \
+#define __KJIT_ASSERT(...)                                                                        \
+  ((__VA_ARGS__) ? (void)0                                                                        \
                  : (printf("%s:%d: block [%u,%u,%u], thread [%u,%u,%u]: assertion `%s` failed\n", \
-                           __FILE__, __LINE__, blockIdx.x, blockIdx.y, blockIdx.z, threadIdx.x, \
-                           threadIdx.y, threadIdx.z, #__VA_ARGS__),                            \
+                           __FILE__, __LINE__, blockIdx.x, blockIdx.y, blockIdx.z, threadIdx.x,   \
+                           threadIdx.y, threadIdx.z, #__VA_ARGS__),                               \
                     __kjit_trap()))
 
 __KJIT_INLINE void* memcpy(void* to, const void* from, size_t size) {

@@ -6,7 +6,9 @@ extern "C" void __kjit_whole_block(const char* operation);
 
 namespace __kjit {
 
-__KJIT_INLINE int thread_rank() { return (int)(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)); }
+__KJIT_INLINE int thread_rank() {
+  return (int)(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z));
+}
 __KJIT_INLINE int block_size() { return (int)(blockDim.x * blockDim.y * blockDim.z); }
 __KJIT_INLINE int lane() { return thread_rank() % 32; }
 __KJIT_INLINE void sync_warp() { __syncthreads(); }

@@ -1,0 +1,140 @@
+// The CUDA driver's entry points. The header gives them their types and their versioned names.
+#include <cuda.h>
+
+#include <cstdio>
+
+#include "gpu.h"
+
+namespace {
+
+using namespace doubles;
+
+std::array<int, Gpu::devices> primary_contexts{0, 1};
+thread_local std::vector<CUcontext> context_stack;
+bool is_initialized = false;
+constexpr int most_shared = 227 << 10;
+
+Gpu& gpu = *new Gpu("sm_90", 13000, 48 << 10, [] {
+  return context_stack.empty() ? -1 : *reinterpret_cast<int*>(context_stack.back());
+});
+
+CUresult result(Status status) { return static_cast<CUresult>(status); }
+template <class T>
+void** out(T* handle) {
+  return reinterpret_cast<void**>(handle);
+}
+void* address(CUdeviceptr pointer) {
+  return reinterpret_cast<void*>(pointer);
+}  // NOLINT(performance-no-int-to-ptr)
+
+CUresult answer(auto* place, auto value) {
+  if (!is_initialized) return result(gpu.violation(invalid_value, "called before cuInit"));
+  *place = value;
+  return CUDA_SUCCESS;
+}
+
+}  // namespace
+
+// clang-format off
+extern "C" Control* kjit_double_control() { return &gpu.control; }
+
+CUresult cuInit(unsigned flags) { is_initialized = flags == 0; return CUDA_SUCCESS; }
+CUresult cuDriverGetVersion(int* version) { return answer(version, gpu.control.driver_version); }
+CUresult cuDeviceGetCount(int* count) { return answer(count, Gpu::devices); }
+CUresult cuDeviceGet(CUdevice* device, int ordinal) { return answer(device, ordinal); }
+CUresult cuDeviceGetName(char* name, int size, CUdevice) { std::snprintf(name, static_cast<size_t>(size), "CUDA double"); return CUDA_SUCCESS; }
+CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) { return answer(bytes, Gpu::memory_bytes); }
+CUresult cuGetErrorName(CUresult error, const char** name) {
+  *name = error == CUDA_ERROR_OUT_OF_MEMORY ? "CUDA_ERROR_OUT_OF_MEMORY" : error == CUDA_ERROR_INVALID_IMAGE ? "CUDA_ERROR_INVALID_IMAGE" : "CUDA_ERROR_UNKNOWN";
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice) {
+  const int capability = std::stoi(gpu.control.architecture.substr(3));
+  switch (which) {
+    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
+    case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X:
+    case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y: return answer(value, 1024);
+    case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z: return answer(value, 64);
+    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X: return answer(value, INT32_MAX);
+    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y:
+    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z: return answer(value, 65535);
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK: return answer(value, 48 << 10);
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return answer(value, most_shared);
+    case CU_DEVICE_ATTRIBUTE_WARP_SIZE: return answer(value, 32);
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return answer(value, 132);
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return answer(value, capability / 10);
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return answer(value, capability % 10);
+    default: return result(gpu.violation(invalid_value, "asked for an unexpected attribute"));
+  }
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) { return answer(context, reinterpret_cast<CUcontext>(&primary_contexts.at(static_cast<size_t>(device)))); }
+CUresult cuCtxGetCurrent(CUcontext* context) { return answer(context, context_stack.empty() ? nullptr : context_stack.back()); }
+CUresult cuCtxPushCurrent(CUcontext context) { context_stack.push_back(context); return CUDA_SUCCESS; }
+CUresult cuCtxPopCurrent(CUcontext* context) {
+  if (context_stack.empty()) return result(gpu.violation(no_context, "popped an empty stack"));
+  *context = context_stack.back();
+  context_stack.pop_back();
+  return CUDA_SUCCESS;
+}
+CUresult cuCtxSynchronize() { return result(gpu.synchronize_device()); }
+
+CUresult cuMemAlloc(CUdeviceptr* pointer, size_t size) { return result(gpu.allocate(out(pointer), size)); }
+CUresult cuMemFree(CUdeviceptr pointer) { return result(gpu.free(address(pointer))); }
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t size, CUstream stream) { return result(gpu.copy(address(to), from, size, stream, true, false)); }
+CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t size, CUstream stream) { return result(gpu.copy(to, address(from), size, stream, false, true)); }
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) { return result(gpu.copy(address(to), address(from), size, stream, true, true)); }
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t size, CUstream stream) { return result(gpu.fill(address(to), value, size, stream)); }
+
+CUresult cuStreamCreate(CUstream* stream, unsigned) { return result(gpu.create("stream", out(stream))); }
+CUresult cuStreamDestroy(CUstream stream) { return result(gpu.destroy("stream", stream)); }
+CUresult cuStreamSynchronize(CUstream stream) { return result(gpu.synchronize_stream(stream)); }
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) { return result(gpu.wait(stream, event)); }
+CUresult cuStreamIsCapturing(CUstream, CUstreamCaptureStatus* status) { return answer(status, gpu.control.is_capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE); }
+CUresult cuEventCreate(CUevent* event, unsigned) { return result(gpu.create("event", out(event))); }
+CUresult cuEventDestroy(CUevent event) { return result(gpu.destroy("event", event)); }
+CUresult cuEventRecord(CUevent event, CUstream stream) { return result(gpu.record(event, stream)); }
+CUresult cuEventSynchronize(CUevent event) { return result(gpu.synchronize_event(event)); }
+CUresult cuEventQuery(CUevent event) { return result(gpu.query(event)); }
+CUresult cuEventElapsedTime(float* time, CUevent start, CUevent end) { return result(gpu.elapsed(time, start, end)); }
+// Every driver also has the first version, which is all that those before 12.8 have.
+#undef cuEventElapsedTime
+extern "C" CUresult cuEventElapsedTime(float* time, CUevent start, CUevent end) { return cuEventElapsedTime_v2(time, start, end); }
+
+CUresult cuModuleLoadData(CUmodule* module, const void* image) { return result(gpu.load(out(module), image)); }
+CUresult cuModuleUnload(CUmodule module) { return result(gpu.destroy("module", module)); }
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) { return result(gpu.function(out(function), module, name)); }
+CUresult cuModuleGetGlobal(CUdeviceptr* pointer, size_t* size, CUmodule module, const char* name) { return result(gpu.variable(out(pointer), size, module, name)); }
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction, int threads, size_t) { return answer(blocks, 2048 / threads); }
+
+CUresult cuFuncGetAttribute(int* value, CUfunction_attribute which, CUfunction function) {
+  if (which == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK) return answer(value, 1024);
+  if (which == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) return result(gpu.static_shared(value, function));
+  return result(gpu.violation(invalid_value, "asked for an unexpected attribute"));
+}
+
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute which, int value) {
+  if (which == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) return CUDA_SUCCESS;
+  int used = 0;
+  gpu.static_shared(&used, function);
+  if (which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES && used + value <= most_shared) return result(gpu.allow_shared(function, value));
+  return result(gpu.violation(invalid_value, "set an unexpected attribute, or too much shared memory"));
+}
+
+CUresult cuLaunchKernel(CUfunction f, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared, CUstream stream, void** values, void**) {
+  return result(gpu.launch(f, {{gx, gy, gz}, {bx, by, bz}, shared}, stream, values));
+}
+CUresult cuLaunchCooperativeKernel(CUfunction f, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared, CUstream stream, void** values) {
+  return result(gpu.launch(f, {{gx, gy, gz}, {bx, by, bz}, shared, {}, true}, stream, values));
+}
+CUresult cuLaunchKernelEx(const CUlaunchConfig* c, CUfunction f, void** values, void**) {
+  LaunchRecord record{{c->gridDimX, c->gridDimY, c->gridDimZ}, {c->blockDimX, c->blockDimY, c->blockDimZ}, c->sharedMemBytes};
+  for (const CUlaunchAttribute* a = c->attrs; a != c->attrs + c->numAttrs; ++a) {
+    if (a->id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) record.cluster = {a->value.clusterDim.x, a->value.clusterDim.y, a->value.clusterDim.z};
+    if (a->id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) record.cooperative = a->value.cooperative != 0;
+    if (a->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) record.dependent = a->value.programmaticStreamSerializationAllowed != 0;
+  }
+  return result(gpu.launch(f, record, c->hStream, values));
+}
+// clang-format on

@@ -1,0 +1,179 @@
+#include "support/gpu_double.h"
+#include "support/sandbox.h"
+
+// What only a double can show: the calls that kjit makes, and its answer to a driver's faults.
+namespace test {
+namespace {
+
+class Driver : public Sandbox, public testing::WithParamInterface<const char*> {
+ protected:
+  void SetUp() override {
+    if (fake == nullptr) GTEST_SKIP() << "a real GPU's driver is loaded";
+    modules_before_ = fake->live["module"];
+  }
+  void TearDown() override {
+    if (fake == nullptr) return;
+    fake->is_capturing = false;
+    EXPECT_THAT(std::exchange(fake->violations, {}), IsEmpty());
+  }
+
+  int modules() const { return fake->live["module"] - modules_before_; }
+  static void launch(const Kernel& kernel, const LaunchConfig& how) {
+    kernel.launch(how, 1.0F, nullptr, nullptr, 0);
+  }
+
+  doubles::Control* const fake = gpu_double(GetParam());
+  const Device device = Device::open(GetParam());
+
+ private:
+  int modules_before_ = 0;
+};
+INSTANTIATE_TEST_SUITE_P(, Driver, testing::Values("cuda", "hip"), parameter_name);
+
+TEST_P(Driver, ARefusedBinaryIsRebuiltOnce) {
+  Engine(config).kernel(axpy, {float32, 2}, device);
+  Engine engine(config);
+  fake->refuse_next_loads = 1;
+  EXPECT_EQ(engine.kernel(axpy, {float32, 2}, device).binary().origin(), Origin::compiled);
+  EXPECT_EQ(engine.stats().misses_damaged, 1);
+  EXPECT_THAT(warnings(), ElementsAre(Has("again", "(200)")));
+
+  Engine stubborn(config);
+  fake->refuse_next_loads = 2;
+  EXPECT_THAT(error_of<DeviceError>([&] { stubborn.kernel(axpy, {float32, 2}, device); }),
+              Has("ModuleLoadData", "damaged"));
+  EXPECT_EQ(stubborn.stats().compiles, 1);
+}
+
+TEST_P(Driver, AnErrorNamesTheCallTheCodeAndTheCause) {
+  EXPECT_THAT(error_of<DeviceError>([&] { device.allocate(uint8, 900'000'000); }),
+              testing::AnyOf(Has("cuMemAlloc", "CUDA_ERROR_OUT_OF_MEMORY", "out of memory"),
+                             Has("hipMalloc", "hipErrorOutOfMemory", "out of memory")));
+}
+
+TEST_P(Driver, LoadedModulesAreBounded) {
+  config.max_memory_entries = 8;
+  Engine engine(config);
+  for (int n = 2; n < 14; ++n) engine.kernel(axpy, {float32, n}, device);
+  EXPECT_LE(modules(), 4);
+  engine.refresh();
+  EXPECT_EQ(modules(), 0);
+}
+
+TEST_P(Driver, AModuleStaysWhileOthersMayUseIt) {
+  {
+    Engine engine(config);
+    EXPECT_NE(engine.kernel(axpy, {float32, 2}, device).native(), nullptr);
+    launch(engine.kernel(axpy, {float32, 3}, device), {.stream = device.create_stream()});
+    fake->is_capturing = true;
+    launch(engine.kernel(axpy, {float32, 4}, device), {.stream = device.create_stream()});
+  }
+  EXPECT_EQ(modules(), 2);
+}
+
+TEST_P(Driver, KernelsCompiledTogetherShareAModule) {
+  config.max_compiles = 1;
+  Engine engine(config);
+  engine.compile({{axpy, {float32, 2}, device.target()}, {axpy, {float32, 3}, device.target()}});
+  launch(engine.kernel(axpy, {float32, 2}, device), {});
+  launch(engine.kernel(axpy, {float32, 3}, device), {});
+  EXPECT_EQ(modules(), 1);
+}
+
+TEST_P(Driver, AnotherDevicesMemoryAndStreamsAreRefused) {
+  const Device other = Device::open(std::string(GetParam()) + "1");
+  const Kernel kernel = Engine(config).kernel(axpy, {float32, 2}, device);
+  EXPECT_THAT(error_of<InvalidArgument>(
+                  [&] { kernel.launch({}, 1.0F, other.allocate(float32, 1), nullptr, 0); }),
+              Has("argument 2 belongs to", other.info().id));
+  EXPECT_THAT(error_of<InvalidArgument>([&] { launch(kernel, {.stream = other.create_stream()}); }),
+              Has("the stream belongs"));
+}
+
+TEST_P(Driver, LaunchAttributesReachTheDriver) {
+  const Kernel kernel = Engine(config).kernel(axpy, {float32, 2}, device);
+  EXPECT_EQ(kernel.occupancy(256), 8);
+  EXPECT_EQ(kernel.occupancy(256, 1 << 20), 0);
+  if (device.info().backend == Backend::hip) {
+    EXPECT_THAT(error_of<InvalidArgument>([&] { launch(kernel, {.cooperative = true}); }),
+                Has("needs CUDA"));
+    EXPECT_THAT(error_of<InvalidArgument>([&] { launch(kernel, {.grid = 1 << 30, .block = 4}); }),
+                Has("2^32"));
+    return;
+  }
+  launch(kernel, {.grid = {4, 6},
+                  .block = {8, 4, 2},
+                  .shared = 200 << 10,
+                  .cluster = Dim3{2, 3},
+                  .dependent = true});
+  const doubles::LaunchRecord& last = fake->last_launch;
+  EXPECT_THAT(last.grid, ElementsAre(4, 6, 1));
+  EXPECT_THAT(last.block, ElementsAre(8, 4, 2));
+  EXPECT_THAT(last.cluster, ElementsAre(2, 3, 1));
+  EXPECT_TRUE(last.shared == 200 << 10 && last.dependent && !last.cooperative);
+  launch(kernel, {.cooperative = true});
+  EXPECT_TRUE(last.cooperative && !last.dependent);
+}
+
+TEST_P(Driver, TheDoubleItselfRefusesMisuse) {
+  fake->kernels["axpyIdLi9"] = {1, [](const auto&) {}};
+  const Kernel kernel = Engine(config).kernel(axpy, {float64, 9}, device);
+  EXPECT_THROW(kernel.launch({}, 1.0, nullptr, nullptr, 0), DeviceError);
+  const std::string architecture = std::exchange(
+      fake->architecture, device.info().backend == Backend::hip ? "gfx908:xnack-" : "sm_80");
+  EXPECT_THROW(Engine(config).kernel(axpy, {float64, 8}, device), DeviceError);
+  fake->architecture = architecture;
+  EXPECT_THAT(std::exchange(fake->violations, {}),
+              ElementsAre("wrong parameter layout", Has("loaded")));
+}
+
+/// Each opens its device in a new process, since the registry keeps what it first saw.
+class OtherCards : public Sandbox {
+ protected:
+  void on_card(const char* architecture, int driver,
+               const std::function<void(const Device&)>& body) {
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    const auto run = [&] {
+      ::unsetenv("KJIT_TEST_GPU");
+      doubles::Control& fake = *gpu_double("cuda");
+      fake.architecture = architecture;
+      fake.driver_version = driver;
+      body(Device::open("cuda"));
+      os::remove_tree(path(""));
+      std::_Exit(HasFailure() || !fake.violations.empty() ? 1 : 0);
+    };
+    EXPECT_EXIT(run(), testing::ExitedWithCode(0), "");
+  }
+};
+
+TEST_F(OtherCards, ACardNewerThanTheCompilerGetsPtx) {
+  on_card("sm_150", 15000, [&](const Device& device) {
+    EXPECT_EQ(Engine(config).kernel(axpy, {float32, 1}, device).binary().format(), Format::ptx);
+    Engine again(config);
+    again.kernel(axpy, {float32, 1}, device);
+    EXPECT_EQ(again.stats().workers_started, 0);
+  });
+}
+
+TEST_F(OtherCards, AnOldDriverGetsTheCompilerThatItCanLoad) {
+  on_card("sm_90", 12040, [&](const Device& device) {
+    Engine(config).compile(axpy, {float32, 1}, sm_90());
+    config.nvrtc = "";
+    ::setenv("CUDA_PATH", downloaded("nvrtc12/nvidia/cuda_nvrtc").c_str(), 1);
+    EXPECT_EQ(Engine(config).kernel(axpy, {float32, 1}, device).binary().compiler(), "NVRTC 12.9");
+  });
+}
+
+TEST_F(OtherCards, ABundleServesAnyTargetThatTheCardRuns) {
+  on_card("sm_86", 13000, [&](const Device& device) {
+    for (const char* target : {"sm_90", "compute_75", "sm_80"})
+      compile(axpy, {float32, 1}, Target::parse(target));
+    Cache(config).export_bundle(path("b"));
+    config.bundles = {path("b")};
+    config.memory_only = true;
+    EXPECT_EQ(Engine(config).kernel(axpy, {float32, 1}, device).binary().target().str(), "sm_80");
+  });
+}
+
+}  // namespace
+}  // namespace test

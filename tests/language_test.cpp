@@ -1,0 +1,157 @@
+#include "core/text.h"
+#include "support/gpu_double.h"
+#include "support/sandbox.h"
+#include "support/spirv.h"
+
+// CUDA C++ on every back end. The kernels in kernels/ check their own values.
+namespace test {
+namespace {
+
+constexpr std::array self_checks{"standard_headers", "maths",  "vectors", "small_floats",
+                                 "atomics",          "memory", "warps",   "early_return"};
+
+Template self_check(const std::string& name) {
+  return Template::from_file(source_file("tests/kernels/" + name + ".cu"), "check");
+}
+
+class OnDevice : public Sandbox, public testing::WithParamInterface<const char*> {};
+INSTANTIATE_TEST_SUITE_P(, OnDevice, testing::ValuesIn(self_checks), parameter_name);
+
+TEST_P(OnDevice, GivesTheRightValues) {
+  const Device device = Device::open(value_device());
+  const Buffer failed_line = device.upload(std::vector<int>{0});
+  Engine(config)
+      .kernel(self_check(GetParam()), {}, device)
+      .launch({.grid = 2, .block = 64, .shared = 256}, failed_line, 1);
+  EXPECT_THAT(failed_line.to_vector<int>(), ElementsAre(0));
+}
+
+using Portable = EachFrontend;
+ON_EACH_FRONTEND(Portable);
+
+TEST_P(Portable, EveryFeatureCompilesWithoutAWarning) {
+  Engine engine(config);
+  for (const char* name : self_checks) {
+    const Binary binary = engine.compile(self_check(name), {}, target);
+    EXPECT_THAT(binary.log(), Not(Has("embedded/"))) << name;
+    EXPECT_EQ(spirv_faults(binary), "") << name;
+  }
+}
+
+class Language : public Sandbox {
+ protected:
+  /// What a kernel prints. Its failure, if any, goes to `error`.
+  std::string printed(const Template& source, const Specialization& with = {}) {
+    const Kernel kernel = Engine(config).kernel(source, with, device);
+    testing::internal::CaptureStdout();
+    try {
+      kernel.launch({.grid = 2, .block = 2}, 1);
+      device.synchronize();
+    } catch (const DeviceError& failure) {
+      error = failure.what();
+    }
+    return testing::internal::GetCapturedStdout();
+  }
+
+  const Device device = Device::open("cpu");
+  std::string error;
+};
+
+TEST_F(Language, PrintfPrints) {
+  EXPECT_EQ(printed({R"(__global__ void k(int one) {
+      if (blockIdx.x + threadIdx.x == 2) printf("%d %lld %zu %5.2f %x %c [%-4s] 100%%\n", -one, 1LL << 40, sizeof one, 1.5f * one, 255, 'z', "a%");
+    })",
+                     "k"}),
+            "-1 1099511627776 4  1.50 ff z [a%  ] 100%\n");
+}
+
+TEST_F(Language, AFailedAssertIsAnErrorAndNotACrash) {
+  const Template source(
+      "__global__ void k(int one) {\n const int* p = blockIdx.x + threadIdx.x == 2 ? nullptr : "
+      "&one;\n"
+      "assert(p != nullptr); if (WILL_READ && *(volatile int*)p == 7) printf(\"?\"); }",
+      "k", {.name = "guard.cu"});
+  EXPECT_THAT(printed(source, Specialization().define("WILL_READ", 1)),
+              Has("guard.cu:3", "block [1,0,0], thread [1,0,0]", "p != nullptr"));
+  EXPECT_THAT(std::exchange(error, ""), Has("failed an assert"));
+  EXPECT_EQ(printed(source, Specialization().define("WILL_READ", 0).define("NDEBUG", 1)), "");
+  EXPECT_EQ(error, "");
+}
+
+TEST_F(Language, VariablesKeepTheirValuesBetweenLaunches) {
+  const Kernel kernel = Engine(config).kernel(
+      {"__device__ int calls = 10; __global__ void k(int* out) { *out = atomicAdd(&calls, 1); }",
+       "k"},
+      {}, device);
+  const Buffer out = device.allocate(int32, 1);
+  kernel.launch({.block = 3}, out);
+  kernel.launch({.block = 1}, out);
+  EXPECT_THAT(out.to_vector<int>(), ElementsAre(13));
+}
+
+TEST_F(Language, ANameOf4000CharactersWorks) {
+  const std::string name(4000, 'k');
+  const Template source(concat("template <int N> __global__ void ", name, "(int* p) { *p = N; }"),
+                        name);
+  Engine engine(config);
+  for (const char* target : {"sm_90", "gfx90a"}) {
+    EXPECT_EQ(engine.compile(source, {4}, Target::parse(target)).kernels().at(0).name,
+              name + "<4>");
+  }
+  const Buffer out = device.allocate(int32, 1);
+  engine.kernel(source, {4}, device).launch({}, out);
+  EXPECT_THAT(out.to_vector<int>(), ElementsAre(4));
+}
+
+TEST_F(Language, WhatOpenClCannotDoIsNamed) {
+  Engine engine(config);
+  for (const auto& [before, body, named] : std::vector<std::array<std::string, 3>>{
+           {"", "if (threadIdx.x < 32) *p = __shfl_down_sync(~0, *p, 1);",
+            "__shfl_down_sync where only some threads"},
+           {"", "if (p[threadIdx.x] == 0) return; *p = __ballot_sync(~0, 1);",
+            "__ballot_sync where only some threads"},
+           {"", "for (int i = threadIdx.x; i < 99; i += 64) __syncwarp();",
+            "__syncwarp where only some threads"},
+           {"", "int n = 0; if (threadIdx.x > 3) n = p[1]; while (n-- > 0) *p = __any_sync(~0, 1);",
+            "__any_sync where"},
+           {"int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }", "*p = f(*p);",
+            "recursion, in f(int)"},
+           {"int f(int);", "*p = f(1);", "f(int) with no body"},
+           {"", "(*(void (**)())p)();", "function pointer"},
+           {"", "asm volatile(\"membar.gl;\");", "inline assembly"},
+           {"", "printf((char*)p);", "string literal"},
+           {"", "*p = __fadd_rz(*p, 1);", "__fadd_rz"},
+           {"", "*p = clock64();", "clock64"},
+           {"__device__ int x; __device__ int* to_x = &x;", "*p = *to_x;",
+            "to_x starts out holding an address"}}) {
+    const Template source(concat(before, "\n__global__ void k(int* p) { ", body, " }"), "k");
+    EXPECT_THAT(error_of<CompileError>([&] { engine.compile(source, {}, spirv64()); }), Has(named))
+        << body;
+  }
+}
+
+TEST_F(Language, CludaWorksInBothLanguages) {
+  const char* text = R"(
+    #include "cluda.h"
+    KERNEL void k(GLOBAL_MEM ga_float* sums, GLOBAL_MEM ga_half* halves GA_DECL_SHARED_PARAM(ga_int, ids)) {
+      GA_DECL_SHARED_BODY(ga_int, ids)
+      ids[LID_0] = GID_0 * LDIM_0 + LID_0;
+      local_barrier();
+      atom_add_fg(sums, ids[LDIM_0 - 1 - LID_0]);
+      atom_add_eg(halves + 1, ga_float2half(0.5f));
+    })";
+  for (const char* name : {"k.cu", "k.cl"}) {
+    const Buffer sums = device.upload(std::vector<float>{0});
+    const Buffer halves = device.upload(std::vector<std::uint16_t>{0, 0});
+    std::vector<Argument> arguments{sums, halves};
+    if (name == std::string("k.cl")) arguments.emplace_back(LocalMemory{16});
+    Engine(config)
+        .kernel({text, "k", {.name = name}}, {}, device)
+        .launch({.grid = 2, .block = 4, .shared = 16}, arguments);
+    EXPECT_THAT(sums.to_vector<float>(), ElementsAre(28)) << name;
+    EXPECT_THAT(halves.to_vector<std::uint16_t>(), ElementsAre(0, 0x4400)) << name;
+  }
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,156 @@
+#include <csignal>
+
+#include "cache/database.h"
+#include "core/hash.h"
+#include "core/text.h"
+#include "os/environment.h"
+#include "os/files.h"
+#include "support/sandbox.h"
+
+namespace test {
+namespace {
+
+class OpenCl : public Sandbox {
+ protected:
+  /// Runs a kernel that adds `STEP`, from a header, to a number.
+  int stepped(Engine& engine, const Device& device) {
+    const auto source = Template::from_file(
+        write("step.cl", "#include \"step.h\"\nkernel void k(global T* p) { *p += STEP; }"), "k");
+    const Buffer number = device.upload(std::vector<int>{1});
+    engine.kernel(source, Specialization().define("T", int32), device).launch({}, number);
+    return number.to_vector<int>().at(0);
+  }
+
+  /// For what depends on how the driver was started.
+  void in_new_process(const std::function<void()>& body) {
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    const auto run = [&] {
+      body();
+      os::remove_tree(path(""));
+      os::remove_tree(os::variable("POCL_CACHE_DIR"));
+      std::_Exit(HasFailure() ? 1 : 0);
+    };
+    EXPECT_EXIT(run(), testing::ExitedWithCode(0), "");
+  }
+};
+
+TEST_F(OpenCl, ItsOwnLanguageRunsWithCheckedArguments) {
+  const Template source(R"(
+    typedef struct { int base; float scale; } Affine;
+    inline float apply(Affine f, float x) { return f.base + f.scale * x; }
+    kernel void other() {}
+    kernel void k(constant float* in, global float4* out, local float* scratch, Affine f, uchar lane) {
+      scratch[get_local_id(0)] = apply(f, in[get_global_id(0)]);
+      barrier(CLK_LOCAL_MEM_FENCE);
+      *out = lane > 0 ? vload4(0, scratch).wzyx : (float4)0;
+    })",
+                        "k", {.name = "k.cl"});
+  const Device device = Device::open("cpu");
+  const Kernel kernel = Engine(config).kernel(source, {}, device);
+  const Buffer in = device.upload(std::vector<float>{1, 2, 3, 4});
+  const Buffer out = device.allocate(float32, 8);
+  struct {
+    int base;
+    float scale;
+  } const affine{10, 2};
+  kernel.launch({.block = 4}, in.read_only(), out, LocalMemory{16}, affine, 1);
+  EXPECT_THAT(out.slice(0, 4).to_vector<float>(), ElementsAre(18, 16, 14, 12));
+  EXPECT_THAT(error_of<InvalidArgument>(
+                  [&] { kernel.launch({}, in, out.slice(1, 4), LocalMemory{16}, affine, 1); }),
+              Has("aligned to 16"));
+  EXPECT_THAT(error_of<InvalidArgument>([&] { kernel.launch({}, in, out, in, affine, 1); }),
+              Has("local memory"));
+  EXPECT_THAT(error_of<CompileError>(
+                  [&] { compile({source.source(), "j", source.options()}, {}, spirv64()); }),
+              Has("valid: other, k"));
+  EXPECT_THAT(error_of<InvalidArgument>([&] {
+                Engine(config).kernel({source.source(), "", source.options()}, {}, device);
+              }),
+              Has("other, k"));
+}
+
+TEST_F(OpenCl, ADriversVariableThatChangesItsOutputMisses) {
+  write("step.h", "#define STEP 2");
+  const auto device_builds = [&] {
+    Engine engine(config);
+    EXPECT_EQ(stepped(engine, Device::open("cpu")), 3);
+    return engine.stats().device_builds;
+  };
+  EXPECT_EQ(device_builds(), 1);
+  ::setenv("POCL_EXTRA_BUILD_FLAGS", "-cl-mad-enable", 1);
+  EXPECT_EQ(device_builds(), 1);
+  ::unsetenv("POCL_EXTRA_BUILD_FLAGS");
+  EXPECT_EQ(device_builds(), 0);
+}
+
+TEST_F(OpenCl, ARefusedDeviceBinaryIsRebuilt) {
+  write("step.h", "#define STEP 2");
+  const Device device = Device::open("cpu");
+  Engine first(config);
+  stepped(first, device);
+  cache::Database(config, nullptr).write(10s, [](cache::Store& store) {
+    const EntrySummary built = store.list({.target = "opencl"}, nullptr, 1).at(0);
+    cache::Entry entry = store.entry(built.key, built.id).value();
+    const std::string nonsense(100, 'x');
+    entry.code = hash(nonsense);
+    store.insert(entry, 0);
+    store.insert_blob(entry.code, nonsense);
+  });
+  Engine second(config);
+  EXPECT_EQ(stepped(second, device), 3);
+  EXPECT_EQ(second.stats().device_builds, 1);
+  EXPECT_THAT(warnings(), ElementsAre(Has("again", "CL_INVALID_BINARY")));
+}
+
+TEST_F(OpenCl, TheDriversBuildHasTheSameDeadline) {
+  compile(axpy, {float32, 1}, spirv64());
+  config.compile_timeout = 1ms;
+  EXPECT_THAT(error_of<CompilerFailure>(
+                  [&] { Engine(config).kernel(axpy, {float32, 1}, Device::open("cpu")); }),
+              Has("timed out"));
+}
+
+TEST_F(OpenCl, ADeviceWithoutSpirRunsOpenClCFromSource) {
+  in_new_process([&] {
+    ::setenv("KJIT_OPENCL_DISABLE", "spir,spirv", 1);
+    const Device device = Device::open("cpu");
+    Engine engine(config);
+    for (const int step : {2, 5, 2}) {
+      write("step.h", concat("#define STEP ", step));
+      engine.refresh();
+      EXPECT_EQ(stepped(engine, device), 1 + step);
+    }
+    EXPECT_EQ(engine.stats().device_builds, 2);
+    EXPECT_THAT(error_of<DeviceError>([&] { engine.kernel(axpy, {float32, 1}, device); }),
+                Has("only OpenCL C"));
+  });
+}
+
+TEST_F(OpenCl, IgnoringSigchldIsAnErrorWherePoclWouldAbort) {
+  in_new_process([&] {
+    write("step.h", "#define STEP 2");
+    const Device device = Device::open("cpu");
+    Engine engine(config);
+    std::signal(SIGCHLD, SIG_IGN);
+    EXPECT_THAT(error_of<DeviceError>([&] { stepped(engine, device); }), Has("SIGCHLD"));
+    std::signal(SIGCHLD, SIG_DFL);
+    EXPECT_EQ(stepped(engine, device), 3);
+  });
+}
+
+TEST_F(OpenCl, ABrokenPlatformHidesNoOther) {
+  const std::string installed = os::variable("OCL_ICD_VENDORS");
+  write("vendors/a.icd", built("lib/doubles/libbroken_opencl.so"));
+  write("vendors/b.icd", "/no/such/library.so");
+  write(
+      "vendors/c.icd",
+      os::read_file((installed.empty() ? "/etc/OpenCL/vendors" : installed) + "/pocl.icd").value());
+  const Outcome doctor =
+      kcache({"doctor"}, {"OCL_ICD_VENDORS=" + path("vendors"), "OCL_ICD_PLATFORM_SORT=none",
+                          "KJIT_NVRTC=none", "KJIT_HIPRTC=none"});
+  EXPECT_THAT(doctor.out,
+              Has("clGetDeviceIDs failed with CL_OUT_OF_HOST_MEMORY", "ok: it ran a kernel"));
+}
+
+}  // namespace
+}  // namespace test

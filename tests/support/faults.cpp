@@ -1,0 +1,28 @@
+#include "support/faults.h"
+
+#include <sys/syscall.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+namespace test {
+
+std::atomic<bool> disk_is_full{false};
+std::string nfs_mount;
+
+ssize_t faulty_pwrite(int file, const void* bytes, size_t size, off_t offset) __asm__("pwrite64");
+ssize_t faulty_pwrite(int file, const void* bytes, size_t size, off_t offset) {
+  if (!disk_is_full) return ::syscall(SYS_pwrite64, file, bytes, size, offset);
+  errno = ENOSPC;
+  return -1;
+}
+
+int faulty_statfs(const char* path, struct statfs* status) __asm__("statfs");
+int faulty_statfs(const char* path, struct statfs* status) {
+  const auto result = static_cast<int>(::syscall(SYS_statfs, path, status));
+  if (!nfs_mount.empty() && std::string_view(path).starts_with(nfs_mount)) status->f_type = 0x6969;
+  return result;
+}
+
+}  // namespace test

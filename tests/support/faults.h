@@ -1,0 +1,14 @@
+#pragma once
+
+#include <atomic>
+#include <string>
+
+// Faults that a test can't arrange without privileges. The test program defines the C library's
+// functions that report them.
+namespace test {
+
+extern std::atomic<bool> disk_is_full;
+/// Paths that start with this are said to be on NFS. Set it before any thread starts.
+extern std::string nfs_mount;
+
+}  // namespace test

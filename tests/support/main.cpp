@@ -1,0 +1,31 @@
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+
+#include "os/folders.h"
+
+// Drivers and compilers keep memory for good, and tests fork with threads running.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() {
+  return "leak:libpocl\nleak:libLLVM\nleak:libclang\nleak:libhsa\nleak:libamdhip64\nleak:"
+         "libnvrtc\n";
+}
+extern "C" [[gnu::visibility("default")]] const char* __tsan_default_suppressions() {
+  return "called_from_lib:libpocl.so\nrace:libpocl\nmutex:libpocl\ndeadlock:libpocl\n";
+}
+extern "C" [[gnu::visibility("default")]] const char* __tsan_default_options() {
+  return "die_after_fork=0";
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+int main(int argc, char** argv) {
+  testing::InitGoogleMock(&argc, argv);
+  const kjit::os::ScratchDir pocl_cache;
+  ::setenv("POCL_CACHE_DIR", pocl_cache.path().c_str(), 1);
+  ::setenv("RC_PARAMS", "seed=20261225", 0);
+  for (const char* name : {"KJIT_BUNDLES", "KJIT_COMPILE", "KJIT_DEVICE", "KJIT_LOG",
+                           "KJIT_MEMORY_ONLY", "KJIT_RECOMPILE"}) {
+    ::unsetenv(name);
+  }
+  return RUN_ALL_TESTS();
+}

@@ -1,0 +1,24 @@
+#include "support/spirv.h"
+
+#include "core/text.h"
+#include "os/files.h"
+#include "os/folders.h"
+#include "support/child.h"
+
+namespace test {
+
+std::string spirv_faults(const kjit::Binary& binary) {
+  if (binary.format() != kjit::Format::spirv) return "";
+  const kjit::os::ScratchDir dir;
+  const std::string file = dir.path() + "/module.spv";
+  kjit::os::replace_file(file, binary.code());
+  const Outcome validation = Child(std::vector<std::string>{"spirv-val", file}).wait();
+  std::string faults = validation.status == 0 ? "" : "spirv-val: " + validation.err;
+  const std::string listing = Child(std::vector<std::string>{"spirv-dis", file}).wait().out;
+  for (const std::string_view line : kjit::split(listing, '\n')) {
+    if (line.ends_with(" Import") && !kjit::contains(line, "__spirv_BuiltIn")) faults += line;
+  }
+  return faults;
+}
+
+}  // namespace test

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <kjit/binary.h>
+
+#include <string>
+
+namespace test {
+
+/// What `spirv-val` finds wrong, and any function that the module expects from elsewhere. Empty for
+/// a sound module, and for other formats.
+std::string spirv_faults(const kjit::Binary& binary);
+
+}  // namespace test

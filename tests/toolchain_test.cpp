@@ -1,0 +1,157 @@
+#include <filesystem>
+#include <fstream>
+
+#include "core/text.h"
+#include "frontends/toolchain.h"
+#include "os/files.h"
+#include "os/shared_library.h"
+#include "support/sandbox.h"
+
+namespace test {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Toolchains : public Sandbox {
+ protected:
+  frontends::Setup usual(Backend backend) const {
+    frontends::ToolchainSearch search(backend,
+                                      backend == Backend::cuda ? config.nvrtc : config.hiprtc,
+                                      [](const auto&) { return Digest{}; });
+    return search.at(0)->setup;
+  }
+
+  /// Installs the usual compiler again under `prefix`, as links, and returns its folder.
+  std::string install(Backend backend, const std::string& prefix) const {
+    const frontends::Setup setup = usual(backend);
+    std::vector<std::string> files = setup.companions;
+    files.insert(files.end(), {setup.library, setup.linker});
+    std::erase(files, "");
+    os::make_dirs(path(prefix + "/lib"));
+    for (const std::string& file : files) {
+      const fs::path place = path(prefix + "/lib/") + os::file_name(file);
+      file == setup.library ? static_cast<void>(fs::copy_file(file, place))
+                            : fs::create_symlink(file, place);
+    }
+    return path(prefix + "/lib");
+  }
+
+  /// Makes a library another build of itself.
+  static void rebuild(const std::string& link) {
+    const std::string bytes = os::read_file(link).value();
+    fs::remove(link);
+    std::ofstream(link, std::ios::binary) << bytes << "patched";
+  }
+
+  const std::string nvrtc12 = downloaded("nvrtc12/nvidia/cuda_nvrtc/lib");
+};
+
+TEST_F(Toolchains, AnotherCompilerMissesAndTheEarlierOneStillHits) {
+  const std::string first = compile(axpy, {float32, 1}, sm_90()).compiler();
+  const std::string setting = std::exchange(config.nvrtc, nvrtc12);
+  EXPECT_EQ(compile(axpy, {float32, 1}, sm_90()).compiler(), "NVRTC 12.9");
+  EXPECT_EQ(stats.misses_compiler, 1);
+  config.nvrtc = setting;
+  EXPECT_EQ(compile(axpy, {float32, 1}, sm_90()).compiler(), first);
+  EXPECT_EQ(stats.disk_hits, 1);
+}
+
+TEST_F(Toolchains, TheSameBuildHitsAnywhereAndAnotherBuildMisses) {
+  for (const Target& target : {sm_90(), Target::parse("gfx90a")}) {
+    const Backend backend = target.backend();
+    const frontends::Setup setup = usual(backend);
+    compile(axpy, {float32, 1}, target);
+    const std::string dir = install(backend, target.str());
+    (backend == Backend::cuda ? config.nvrtc : config.hiprtc) = dir;
+    EXPECT_EQ(compile(axpy, {float32, 1}, target).origin(), Origin::disk);
+    // The builtins, or the library with the device code; then the compiler itself.
+    for (const std::string& library : {setup.companions.at(0), setup.library}) {
+      rebuild(dir + '/' + os::file_name(library));
+      EXPECT_EQ(compile(axpy, {float32, 1}, target).origin(), Origin::compiled) << library;
+      EXPECT_EQ(stats.misses_compiler, 1);
+    }
+  }
+}
+
+TEST_F(Toolchains, AnotherBuildOfLlvmMisses) {
+  const std::vector<std::string> command{"compile", write("k.cl", "kernel void k() {}"), "--target",
+                                         "spirv64"};
+  EXPECT_THAT(kcache(command).out, Has("compiled"));
+  const Outcome linked =
+      Child(std::vector<std::string>{"ldd", usual(Backend::opencl).library}).wait();
+  const std::size_t at = linked.out.find("=> ", linked.out.find("libLLVMSPIRVLib")) + 3;
+  const std::string translator = linked.out.substr(at, linked.out.find(' ', at) - at);
+  write("lib/" + os::file_name(translator), os::read_file(translator).value());
+  EXPECT_THAT(kcache(command, {"LD_LIBRARY_PATH=" + path("lib")}).out, Has("disk"));
+  rebuild(path("lib/") + os::file_name(translator));
+  EXPECT_THAT(kcache(command, {"LD_LIBRARY_PATH=" + path("lib")}).out, Has("compiled"));
+}
+
+TEST_F(Toolchains, AnEditToTheCompilersHeadersMisses) {
+  const Template source("#include <vendor.h>", "");
+  config.nvrtc = install(Backend::cuda, "kit");
+  write("kit/include/vendor.h", "// 1");
+  compile(source, {}, sm_90());
+  EXPECT_EQ(compile(source, {}, sm_90()).origin(), Origin::disk);
+  write("kit/include/cccl/vendor.h", "// 2");
+  EXPECT_EQ(compile(source, {}, sm_90()).origin(), Origin::compiled);
+  EXPECT_EQ(stats.misses_header, 1);
+}
+
+TEST_F(Toolchains, AreFoundWherePeopleHaveThem) {
+  const std::string file = write("k.cu", "__global__ void k() {}");
+  os::make_dirs(path("venv/lib/python3.12"));
+  fs::create_directory_symlink(downloaded("nvrtc12"), path("venv/lib/python3.12/site-packages"));
+  const std::string prefix = os::parent_dir(nvrtc12);
+  for (const std::string& variable :
+       {"KJIT_NVRTC=" + nvrtc12 + "/libnvrtc.so.12", "KJIT_NVRTC=" + prefix,
+        "VIRTUAL_ENV=" + path("venv"), "PYTHONPATH=" + downloaded("nvrtc12"),
+        "CONDA_PREFIX=" + prefix, "CUDA_HOME=" + prefix}) {
+    // Only CUDA 12 knows sm_61, so a newer compiler that is found first is passed over.
+    EXPECT_EQ(kcache({"compile", file, "--target", "sm_61"},
+                     {"KJIT_NVRTC=", "KJIT_RECOMPILE=1", variable})
+                  .status,
+              0)
+        << variable;
+  }
+  in_child([&] {
+    const os::SharedLibrary loaded(nvrtc12 + "/libnvrtc.so.12");
+    config.nvrtc = "";
+    EXPECT_EQ(compile(axpy, {float32, 1}, sm_90()).compiler(), "NVRTC 12.9");
+  });
+  const std::string rocm = os::parent_dir(install(Backend::hip, "rocm"));
+  EXPECT_THAT(kcache({"doctor"}, {"KJIT_HIPRTC=", "KJIT_NVRTC=none", "ROCM_PATH=" + rocm}).out,
+              Has(" at " + rocm + "/lib/", "(ROCM_PATH)"));
+}
+
+TEST_F(Toolchains, AMissingOrBrokenOneSaysWhatToDo) {
+  compile(axpy, {float32, 1}, sm_90());
+  config.nvrtc = "none";
+  EXPECT_EQ(compile(axpy, {float32, 1}, sm_90()).origin(), Origin::disk);
+  EXPECT_THAT(error_of<ToolchainError>([&] { compile(axpy, {float32, 2}, sm_90()); }),
+              Has("pip install", "KJIT_NVRTC is none"));
+  config.nvrtc = write("libnvrtc.so.13", "not a library");
+  EXPECT_THAT(error_of<ToolchainError>([&] { compile(axpy, {float32, 2}, sm_90()); }),
+              Has(config.nvrtc, "can't be used"));
+  EXPECT_THAT(
+      kcache({"compile", write("k.cu", ""), "-t", "sm_90"}, {"KJIT_WORKER_DIR=/nowhere"}).err,
+      Has("KJIT_WORKER_DIR"));
+}
+
+TEST_F(Toolchains, DoctorChecksEverythingAndGivesRemedies) {
+  const Outcome healthy = kcache({"doctor"});
+  EXPECT_EQ(healthy.status, 0) << healthy.out;
+  EXPECT_THAT(healthy.out, Has("NVRTC 1", "hipRTC ", "clang 15", "searched:", "ok: it ran a kernel",
+                               path("cache"), "no faults"));
+
+  const Outcome sick =
+      kcache({"doctor", "--json"},
+             {"KJIT_NVRTC=/no/libnvrtc.so", "KJIT_HIPRTC=none",
+              "KJIT_BUNDLES=" + write("b", "junk"), "OCL_ICD_VENDORS=" + path("cache")});
+  EXPECT_EQ(sick.status, 1);
+  EXPECT_THAT(sick.out, Has("no compiler at /no/libnvrtc.so", "pip install", "kcache export",
+                            "pocl-opencl-icd", R"("ok": false)"));
+}
+
+}  // namespace
+}  // namespace test
