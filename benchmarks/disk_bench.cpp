@@ -22,7 +22,7 @@ class Filled {
     const Key real = Engine(cache.config).compile(axpy, {float64, 1}, target).key();
     cache::Database database(cache.config, nullptr);
     cache::Entry entry;
-    database.read([&](cache::Store& store) { entry = store.find(real).entries.at(0).entry; });
+    database.read({}, [&](cache::Store& store) { entry = store.find(real).entries.at(0).entry; });
     for (std::uint64_t n = 0; n < count;) {
       database.write({}, [&](cache::Store& store) {
         for (const std::uint64_t end = n + 1000; n < end; ++n) {

@@ -52,7 +52,8 @@ void header_check(State& state) {
   cache::LocalTier tier(kernel.cache.config, kernel.log);
   const Digest list = tier.find(kernel.key).entries.at(0).entry.toolchain_dependencies.value();
   for ([[maybe_unused]] auto _ : state) {
-    if (!engine::Freshness(kernel.cache.config, tier).holds(list, tier, *kernel.search.at(0)))
+    if (!engine::Freshness(kernel.cache.config, tier)
+             .holds(list, tier, *kernel.search.at(0), false))
       state.SkipWithError("stale");
   }
 }

@@ -65,6 +65,14 @@ TEST_F(Language, PrintfPrints) {
             "-1 1099511627776 4  1.50 ff z [a%  ] 100%\n");
 }
 
+TEST_F(Language, PrintfKeepsADoublesPrecision) {
+  EXPECT_EQ(
+      printed(
+          {R"(__global__ void k(int one) { if (blockIdx.x + threadIdx.x == 0) printf("%.1f", 16777217.0 * one); })",
+           "k"}),
+      "16777217.0");
+}
+
 TEST_F(Language, AFailedAssertIsAnErrorAndNotACrash) {
   const Template source(
       "__global__ void k(int one) {\n const int* p = blockIdx.x + threadIdx.x == 2 ? nullptr : "
@@ -87,6 +95,18 @@ TEST_F(Language, VariablesKeepTheirValuesBetweenLaunches) {
   kernel.launch({.block = 3}, out);
   kernel.launch({.block = 1}, out);
   EXPECT_THAT(out.to_vector<int>(), ElementsAre(13));
+}
+
+TEST_F(Language, KernelsThatDifferOnlyInTheirDataStayApart) {
+  const Template source(
+      "__global__ void k(int* p) { const int table[] = {FIRST, 1, 2}; *p = table[threadIdx.x]; }",
+      "k");
+  Engine engine(config);
+  const Buffer out = device.allocate(int32, 1);
+  for (const int first : {7, 8}) {
+    engine.kernel(source, Specialization().define("FIRST", first), device).launch({}, out);
+    EXPECT_THAT(out.to_vector<int>(), ElementsAre(first));
+  }
 }
 
 TEST_F(Language, ANameOf4000CharactersWorks) {

@@ -54,6 +54,12 @@ TEST_F(Prewarm, BuildsEveryCombinationOnce) {
               Has("missing: axpy in axpy.cu with float32,1,BLOCK=128 for gfx90a", "12 missing"));
 }
 
+TEST_F(Prewarm, ATemplateWithoutAnEntryIsNotTakenForBuilt) {
+  EXPECT_THAT(prewarm("targets = 'spirv64'\n[[kernel]]\nfile = 'axpy.cu'").err,
+              Has("needs an entry"));
+  EXPECT_EQ(kcache({"verify", "--against", path("project/m.toml")}).status, 1);
+}
+
 TEST_F(Prewarm, ShardsShareOutEverything) {
   std::vector<std::string> together;
   for (const char* shard : {"1/3", "2/3", "3/3"}) {
@@ -100,6 +106,8 @@ TEST_F(Prewarm, AMistakeGetsItsLineAndASuggestion) {
            {start + "args = [1", 5, "array"},
            {start + "include_dirs = 'nope'", 5, "no folder"},
            {"targets = 'sm_90'\n[[kernel]]\nfile = 'axpi.cu'", 3, "did you mean 'axpy.cu'?"},
+           {start + "args = 'float32,4'", 5, "several arguments"},
+           {"targets = 'sm_90'\n[[kernel]]\nfile = 'axpy.cu'\nargs = 1", 2, "need an entry"},
            {kernel, 1, "no targets"},
            {"version = 2\n" + start, 1, "version 1"},
            {concat(start, "args = [", join(std::vector(9, thousand)), ']'), 2,

@@ -160,15 +160,23 @@ TEST(MemoryTier, DropsTheLeastRecentlyUsed) {
   cache::MemoryTier tier(100);
   const auto key = [](int number) { return hash(bytes_of(number)); };
   const auto first = std::make_shared<int>(1);
-  tier.insert(key(1), first);
+  tier.insert(key(1), first, 0);
   EXPECT_TRUE(tier.find(key(1)));
   for (int number = 0; number < 1000; ++number) {
-    if (number != 1) tier.insert(key(number), std::make_shared<int>(number));
+    if (number != 1) tier.insert(key(number), std::make_shared<int>(number), 0);
     ASSERT_EQ(*static_cast<const int*>(tier.find(key(0)).get()), 0);
   }
   EXPECT_TRUE(tier.find(key(999)) && !tier.find(key(800)));
   EXPECT_EQ(first.use_count(), 1);
   EXPECT_EQ(tier.take_hits(), 1002);
+}
+
+TEST(MemoryTier, KeepsNothingFromBeforeItWasCleared) {
+  cache::MemoryTier tier(100);
+  const std::uint64_t epoch = tier.epoch();
+  tier.clear();
+  tier.insert({}, std::make_shared<int>(), epoch);
+  EXPECT_FALSE(tier.find({}));
 }
 
 }  // namespace

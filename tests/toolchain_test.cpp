@@ -73,6 +73,26 @@ TEST_F(Toolchains, TheSameBuildHitsAnywhereAndAnotherBuildMisses) {
   }
 }
 
+TEST_F(Toolchains, AnUpgradeUnderARunningEngineGetsANewWorker) {
+  const std::string name = os::file_name(usual(Backend::cuda).library);
+  config.nvrtc = install(Backend::cuda, "kit");
+  Engine engine(config);
+  engine.compile(axpy, {float32, 1}, sm_90());
+  rebuild(config.nvrtc + '/' + name);
+  engine.compile(axpy, {float32, 2}, sm_90());
+  EXPECT_EQ(engine.stats().workers_started, 2);
+  EXPECT_EQ(compile(axpy, {float32, 2}, sm_90()).origin(), Origin::disk);
+}
+
+TEST_F(Toolchains, ABundleNeedsNoneOfTheCompilersHeaders) {
+  const Template source("#include <cuda_fp16.h>", "");
+  compile(source, {}, sm_90());
+  Cache(config).export_bundle(path("b"));
+  config.nvrtc = install(Backend::cuda, "libraries only");
+  config.bundles = {path("b")};
+  EXPECT_EQ(compile(source, {}, sm_90()).origin(), Origin::bundle);
+}
+
 TEST_F(Toolchains, AnotherBuildOfLlvmMisses) {
   const std::vector<std::string> command{"compile", write("k.cl", "kernel void k() {}"), "--target",
                                          "spirv64"};

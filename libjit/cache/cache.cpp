@@ -116,7 +116,7 @@ CacheUsage Cache::purge(const EntryFilter& filter, bool dry_run) {
       for (const EntrySummary& entry : page) store.remove(entry.key, entry.id);
     });
     for (const EntrySummary& entry : page)
-      os::remove_tree(concat(path(), "/sources/", entry.key.str()));
+      os::remove_tree(concat(path(), '/', sources_folder(entry.key)));
   });
   if (dry_run) return removed;
   data_->give_space_back();
@@ -135,6 +135,7 @@ CacheUsage Cache::shrink(std::uint64_t max_bytes, bool dry_run) {
       is_over = store.used_bytes() > max_bytes;
       if (!is_over) break;
       store.remove(entry.key, entry.id);
+      if (!dry_run) os::remove_tree(concat(path(), '/', sources_folder(entry.key)));
       tally(removed, entry);
     }
   };
@@ -166,7 +167,7 @@ Verification Cache::verify(bool repair) {
     if (!repair || result.problems.empty()) return;
     data_->database->rebuild(data_->patience, [&](Store& fresh) {
       try {
-        data_->database->read([&](Store& old) { salvage(old, fresh); });
+        data_->database->read(data_->patience, [&](Store& old) { salvage(old, fresh); });
       } catch (const Damaged&) {
         return;  // It can't even be opened, so there is nothing to keep.
       }

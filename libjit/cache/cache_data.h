@@ -27,7 +27,7 @@ struct Cache::Data {
   }
 
   void read_unexplained(const cache::Database::Work& work) {
-    if (database) return database->read(work);
+    if (database) return database->read(patience, work);
     cache::Store store(*bundle);
     work(store);
   }

@@ -23,6 +23,14 @@ void remove_files(const std::string& dir) {
   for (const char* suffix : {"", "-wal", "-shm"}) os::remove_file(file_in(dir, suffix));
 }
 
+/// Says which file was damaged, unless an inner call has.
+void blame_damage_on(const std::uint64_t& inode, const auto& work) try {
+  work();
+} catch (Damaged& damage) {
+  if (damage.inode == 0) damage.inode = inode;
+  throw;
+}
+
 unsigned file_mode(bool is_shared) { return is_shared ? 0666 : 0600; }
 
 }  // namespace
@@ -73,7 +81,7 @@ bool Database::is_open(Session& session) {
   // It is mapped, so reading past its new end would raise SIGBUS.
   if (is_same) throw Damaged("its index was cut short");
   if (!os::stamp_of(file_in(os::parent_dir(session.index_path)).c_str()) &&
-      opened_inode_.exchange(0) != 0) {
+      deleted_inode_.exchange(session.inode) != session.inode) {
     notify_(concat("the cache in ", configured_dir_, " was deleted; starting a new one"));
   }
   return false;
@@ -86,7 +94,8 @@ void Database::open(Session& session, const std::string& dir) {
     throw CacheError(concat("other users can write to ", path, ", and a cache is executable code; ",
                             "delete it, or set KJIT_TRUST_SHARED_CACHE=1"));
   }
-  opened_inode_ = before ? before->inode : 0;
+  session.inode = before ? before->inode : 0;
+  deleted_inode_ = 0;
   Connection connection(path, Connection::Mode::read_write);
   connection.set_busy_timeout(open_patience_);
   Store(connection).check_kind(Store::Kind::cache);
@@ -120,19 +129,21 @@ void Database::create(const std::string& dir, const Work& fill) const try {
   throw CacheError(error.what());
 }
 
-void Database::read(const Work& work) {
+void Database::read(std::chrono::milliseconds patience, const Work& work) {
   std::unique_lock lock(reader_.mutex);
-  if (!is_open(reader_)) {
-    const std::string folder = dir();
-    if (!os::stamp_of(file_in(folder).c_str())) {
-      lock.unlock();
-      with_writer(open_patience_, [](Connection&) {});
-      lock.lock();
+  blame_damage_on(reader_.inode, [&] {
+    if (!is_open(reader_)) {
+      const std::string folder = dir();
+      if (!os::stamp_of(file_in(folder).c_str())) {
+        lock.unlock();
+        with_writer(patience, [](Connection&) {});
+        lock.lock();
+      }
+      if (!reader_.connection) open(reader_, folder);
     }
-    if (!reader_.connection) open(reader_, folder);
-  }
-  Store store(*reader_.connection);
-  work(store);
+    Store store(*reader_.connection);
+    work(store);
+  });
 }
 
 void Database::with_writer(std::chrono::milliseconds patience,
@@ -140,20 +151,23 @@ void Database::with_writer(std::chrono::milliseconds patience,
   const std::string folder = dir();
   const os::LockedFile file_lock = lock_for_writing(folder, patience);
   const std::lock_guard lock(writer_.mutex);
-  const auto file = os::stamp_of(file_in(folder).c_str());
-  if (is_open(writer_) && (!file || file->inode != opened_inode_)) writer_.connection.reset();
-  if (!writer_.connection) {
-    if (!file) create(folder, nullptr);
-    open(writer_, folder);
-    // The log stays a small part of the size cap.
-    const std::uint64_t log_pages = std::clamp<std::uint64_t>(max_size_ / page_size / 16, 8, 1000);
-    writer_.connection->run_script(concat(
-        "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = OFF; ",
-        "PRAGMA wal_autocheckpoint = ", log_pages,
-        "; PRAGMA journal_size_limit = ", log_pages * page_size));
-  }
-  writer_.connection->set_busy_timeout(patience);
-  work(*writer_.connection);
+  blame_damage_on(writer_.inode, [&] {
+    const auto file = os::stamp_of(file_in(folder).c_str());
+    if (is_open(writer_) && (!file || file->inode != writer_.inode)) writer_.connection.reset();
+    if (!writer_.connection) {
+      if (!file) create(folder, nullptr);
+      open(writer_, folder);
+      // The log stays a small part of the size cap.
+      const std::uint64_t log_pages =
+          std::clamp<std::uint64_t>(max_size_ / page_size / 16, 8, 1000);
+      writer_.connection->run_script(concat(
+          "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA secure_delete = OFF; ",
+          "PRAGMA wal_autocheckpoint = ", log_pages,
+          "; PRAGMA journal_size_limit = ", log_pages * page_size));
+    }
+    writer_.connection->set_busy_timeout(patience);
+    work(*writer_.connection);
+  });
 }
 
 void Database::write(std::chrono::milliseconds patience, const Work& work) {
@@ -172,12 +186,12 @@ void Database::checkpoint(std::chrono::milliseconds patience, std::uint64_t abov
   });
 }
 
-void Database::discard(std::chrono::milliseconds patience) {
+void Database::discard(std::chrono::milliseconds patience, const Damaged& damage) {
   const std::string folder = dir();
   const os::LockedFile file_lock = lock_for_writing(folder, patience);
   const std::scoped_lock lock(reader_.mutex, writer_.mutex);
   const auto file = os::stamp_of(file_in(folder).c_str());
-  if (file && file->inode == opened_inode_.exchange(0)) create(folder, nullptr);
+  if (file && file->inode == damage.inode) create(folder, nullptr);
   reader_.connection.reset();
   writer_.connection.reset();
 }

@@ -32,14 +32,15 @@ class Database {
   /// The folder in use, created if need be.
   std::string dir();
 
-  void read(const Work& work);
+  /// Waits for other writers only if the file has to be created.
+  void read(std::chrono::milliseconds patience, const Work& work);
   /// Runs `work` in one transaction, waiting at most `patience` for other writers.
   void write(std::chrono::milliseconds patience, const Work& work);
   /// Moves the log into the database if it is longer than this, and gives its space back.
   void checkpoint(std::chrono::milliseconds patience, std::uint64_t above_bytes = 0);
 
-  /// Removes the file that the last call found damaged, unless another process already has.
-  void discard(std::chrono::milliseconds patience);
+  /// Replaces the file that was found damaged, unless another thread or process already has.
+  void discard(std::chrono::milliseconds patience, const Damaged& damage);
   /// Replaces the file with a new one that `fill` has filled. Other processes' writes wait.
   void rebuild(std::chrono::milliseconds patience, const Work& fill);
 
@@ -50,6 +51,7 @@ class Database {
     std::string
         index_path;  // SQLite's shared memory, which is the sign of life of the three files.
     os::Stamp index{};
+    std::uint64_t inode = 0;  // Of the database that it last tried to open.
   };
 
   os::LockedFile lock_for_writing(const std::string& dir, std::chrono::milliseconds patience) const;
@@ -65,7 +67,7 @@ class Database {
   const std::chrono::milliseconds open_patience_;
   const std::function<void(const std::string&)> notify_;
   std::atomic<bool> told_of_move_{false};
-  std::atomic<std::uint64_t> opened_inode_{0};
+  std::atomic<std::uint64_t> deleted_inode_{0};
   Session reader_;
   Session writer_;
   os::ForkHook close_for_fork_;

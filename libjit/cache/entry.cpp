@@ -14,15 +14,17 @@ void fields(auto& io, Is<Entry> auto& e) {
      e.code, e.code_size, e.interface, e.log, e.created, e.compile_microseconds);
 }
 
+// It starts like the key, so that a walk in the order of keys reads each table's pages in order.
 std::int64_t Entry::id() const {
-  return static_cast<std::int64_t>(Hasher("entry")
-                                       .add("key", key)
-                                       .add("toolchain", toolchain)
-                                       .add("include folders", recipe.include_dirs)
-                                       .add("dependencies", encode(dependencies))
-                                       .add("toolchain's", encode(toolchain_dependencies))
-                                       .finish()
-                                       .low);
+  constexpr std::uint64_t own_bits = 0xfffffff;
+  const Digest build = Hasher("entry")
+                           .add("key", key)
+                           .add("toolchain", toolchain)
+                           .add("include folders", recipe.include_dirs)
+                           .add("dependencies", encode(dependencies))
+                           .add("toolchain's", encode(toolchain_dependencies))
+                           .finish();
+  return static_cast<std::int64_t>((key.high & ~own_bits) | (build.low & own_bits));
 }
 
 std::vector<Digest> Entry::binary_blobs() const {

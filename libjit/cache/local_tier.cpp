@@ -50,7 +50,7 @@ bool LocalTier::guarded(const Action& action) {
       return true;
     } catch (const Damaged& error) {
       warn_once(concat(name(), " is damaged (", error.what(), "); starting a new one"));
-      database_.discard(patience());
+      database_.discard(patience(), error);
     }
   } catch (const Error& error) {
     if (dynamic_cast<const Busy*>(&error) != nullptr) found_locked_ = true;
@@ -78,7 +78,7 @@ std::int64_t LocalTier::most_facts() const {
 }
 
 bool LocalTier::read(const Database::Work& work) {
-  return guarded([&] { database_.read(work); });
+  return guarded([&] { database_.read(patience(), work); });
 }
 
 /// What is pending goes first, so that eviction knows the latest uses. If the write fails it is
@@ -142,11 +142,13 @@ void LocalTier::store(std::span<const Entry> entries, const Blobs& blobs) {
 
 /// Goes a tenth below the cap, so that not every store evicts. Returns whether there is more to do.
 bool LocalTier::evict_some(Store& store) {
+  const std::string dir = database_.dir();
   const std::vector<EntrySummary> oldest = store.oldest(256);
   for (const EntrySummary& entry : oldest) {
     if (store.used_bytes() <= config_.max_cache_size / 10 * 9) return false;
     store.remove(entry.key, entry.id);
     store.set_fact(eviction_of(entry.key), "", most_facts());
+    os::remove_tree(concat(dir, '/', sources_folder(entry.key)));
     count(&Stats::evictions);
   }
   return !oldest.empty();

@@ -84,9 +84,10 @@ std::vector<MemoryTier::Slot> MemoryTier::drain_stripes() {
   return drained;
 }
 
-void MemoryTier::insert(Digest key, Value value) {
+void MemoryTier::insert(Digest key, Value value, std::uint64_t epoch) {
   std::vector<Slot> leaving;  // Unloading a module takes time, so it happens after the unlock.
   const std::lock_guard lock(mutex_);
+  if (epoch != epoch_) return;
   if (const auto old = shared_.find(key); old != shared_.end()) {
     leaving = drain_stripes();
     leaving.push_back(std::move(old->second));
@@ -108,6 +109,7 @@ void MemoryTier::clear() {
   const std::lock_guard lock(mutex_);
   drained = drain_stripes();
   leaving.swap(shared_);
+  ++epoch_;
 }
 
 std::uint64_t MemoryTier::take_hits() {

@@ -29,8 +29,11 @@ class MemoryTier {
   Value find(Digest key);
   /// The same, uncounted, and past the stripes.
   Value peek(Digest key);
-  void insert(Digest key, Value value);
+  /// `epoch` is from before the value's files were looked at. If there has been a `clear` since,
+  /// the value may be out of date, and is not kept.
+  void insert(Digest key, Value value, std::uint64_t epoch);
   void clear();
+  std::uint64_t epoch() const { return epoch_; }
 
   /// The hits since the last call.
   std::uint64_t take_hits();
@@ -65,6 +68,7 @@ class MemoryTier {
   alignas(128) std::atomic<std::uint64_t> clock_{0};
   alignas(128) std::mutex mutex_;  // Taken before a stripe's lock.
   std::unordered_map<Digest, Slot, DigestHash> shared_;
+  std::atomic<std::uint64_t> epoch_{0};
 };
 
 }  // namespace kjit::cache

@@ -19,6 +19,7 @@ namespace kjit::cache {
 class Damaged : public CacheError {
  public:
   using CacheError::CacheError;
+  std::uint64_t inode = 0;  ///< Of the file, where a Database has said which it was.
 };
 
 /// Another holds a lock for longer than we wait.

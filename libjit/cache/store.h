@@ -57,6 +57,9 @@ class Store {
   Connection& db_;
 };
 
+/// Where, in a cache's folder, a key's source is kept for debuggers.
+inline std::string sources_folder(const Key& key) { return "sources/" + key.str(); }
+
 /// The fact that says that an entry of this key was evicted.
 Digest eviction_of(const Key& key);
 

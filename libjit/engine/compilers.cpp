@@ -48,32 +48,41 @@ ToolchainPtr Compilers::likely(const Target& target) {
   return at(target.backend(), 0);
 }
 
-Capabilities Compilers::ask(const Toolchain& toolchain) try {
-  Reply reply = run(toolchain, {.task = Task::describe}, {}, toolchain.name + " to start");
+Capabilities Compilers::ask(const Toolchain& toolchain, Caller caller) try {
+  Reply reply = run(toolchain, {.task = Task::describe}, caller, toolchain.name + " to start");
   return {toolchain.name, toolchain.setup.version, std::move(reply.architectures)};
 } catch (const CompilerFailure& failure) {
   if (failure.cause() != CompilerFailure::Cause::crash) throw;
   throw ToolchainError(failure.what());
 }
 
-Capabilities Compilers::capabilities(const Toolchain& toolchain) {
+Capabilities Compilers::capabilities(const Toolchain& toolchain, Caller caller) {
   if (toolchain.setup.compiler == Compiler::spirv) return {toolchain.name, 0, {"spirv64"}};
   const Digest question = Hasher("architectures").add("of", toolchain.identity).finish();
   auto answer = local_.recall(question);
   if (!answer) {
-    const std::lock_guard lock(asking_);  // Or many threads would start a worker each.
+    // One at a time, or many threads would start a worker each.
+    std::unique_lock lock(asking_, std::defer_lock);
+    Wait wait(log_, config_.wait_timeout, caller, [&] { return toolchain.name + " to start"; });
+    for (os::Backoff backoff; !lock.try_lock() && wait.goes_on();) backoff.sleep();
     answer = local_.recall(question);
-    if (!answer) local_.remember(question, answer.emplace(encode(ask(toolchain).architectures)));
+    if (!answer)
+      local_.remember(question, answer.emplace(encode(ask(toolchain, caller).architectures)));
   }
   return {toolchain.name, toolchain.setup.version, decode<std::vector<std::string>>(*answer)};
 }
 
-void Compilers::visit_working(Backend backend, const auto& visit) {
+void Compilers::visit_working(Backend backend, Caller caller, const auto& visit) {
   std::string faults;
   bool any_works = false;
-  for (std::size_t rank = 0; const ToolchainPtr toolchain = at(backend, rank); ++rank) {
+  for (std::size_t rank = 0; ToolchainPtr toolchain = at(backend, rank); ++rank) {
+    // An upgrade in place must not be stored under the old compiler's identity.
+    if (toolchain->was_replaced()) {
+      forget();
+      if (toolchain = at(backend, rank); !toolchain) break;
+    }
     try {
-      if (visit(toolchain, capabilities(*toolchain))) return;
+      if (visit(toolchain, capabilities(*toolchain, caller))) return;
       any_works = true;
     } catch (const ToolchainError& error) {
       faults += concat("\n  ", error.what());
@@ -86,14 +95,15 @@ void Compilers::visit_working(Backend backend, const auto& visit) {
                               "\n  searched: ", join(search(backend)->places())));
 }
 
-ToolchainPtr Compilers::choose(const Target& target) {
+ToolchainPtr Compilers::choose(const Target& target, Caller caller) {
   ToolchainPtr chosen;
   std::string valid;
-  visit_working(target.backend(), [&](const ToolchainPtr& toolchain, const Capabilities& can) {
-    if (can.supports(target)) chosen = toolchain;
-    valid += concat("\n  ", can.name, " builds for ", join(can.architectures));
-    return chosen != nullptr;
-  });
+  visit_working(target.backend(), caller,
+                [&](const ToolchainPtr& toolchain, const Capabilities& can) {
+                  if (can.supports(target)) chosen = toolchain;
+                  valid += concat("\n  ", can.name, " builds for ", join(can.architectures));
+                  return chosen != nullptr;
+                });
   if (!chosen)
     throw InvalidArgument(concat("no compiler here knows the target ", target.str(), valid));
   const std::lock_guard lock(mutex_);
@@ -104,7 +114,7 @@ std::pair<ToolchainPtr, Target> Compilers::choose(const Target& device, int driv
   std::vector<ToolchainPtr> toolchains;
   std::vector<Capabilities> abilities;
   std::optional<Choice> choice;
-  visit_working(device.backend(), [&](const ToolchainPtr& toolchain, const Capabilities& can) {
+  visit_working(device.backend(), {}, [&](const ToolchainPtr& toolchain, const Capabilities& can) {
     toolchains.push_back(toolchain);
     abilities.push_back(can);
     choice = choose_for_device(abilities, device, driver_version);
@@ -140,7 +150,7 @@ std::vector<CompilerReport> Compilers::report() {
       auto& found = report.found.emplace_back(CompilerReport::Found{
           toolchain->name, toolchain->setup.library, toolchain->setup.include_dirs});
       try {
-        found.targets = ask(*toolchain).architectures;
+        found.targets = ask(*toolchain, {}).architectures;
       } catch (const Error& error) {
         found.fault = error.what();
       }

@@ -27,7 +27,7 @@ class Compilers {
   ToolchainPtr likely(const Target& target);
   /// The first that supports the target. Throws ToolchainError, or InvalidArgument listing the
   /// valid targets.
-  ToolchainPtr choose(const Target& target);
+  ToolchainPtr choose(const Target& target, Caller caller = {});
   /// The best pair for a device. Throws ToolchainError.
   std::pair<ToolchainPtr, Target> choose(const Target& device, int driver_version);
   ToolchainPtr for_opencl_device(const std::string& build_name, const std::string& driver_library);
@@ -42,10 +42,10 @@ class Compilers {
  private:
   std::shared_ptr<frontends::ToolchainSearch> search(Backend backend);
   ToolchainPtr at(Backend backend, std::size_t rank);
-  frontends::Capabilities ask(const frontends::Toolchain& toolchain);
-  frontends::Capabilities capabilities(const frontends::Toolchain& toolchain);
+  frontends::Capabilities ask(const frontends::Toolchain& toolchain, Caller caller);
+  frontends::Capabilities capabilities(const frontends::Toolchain& toolchain, Caller caller);
   /// Visits working compilers until `visit` returns true. Throws ToolchainError if there are none.
-  void visit_working(Backend backend, const auto& visit);
+  void visit_working(Backend backend, Caller caller, const auto& visit);
   Digest hash_library(const std::string& path);
 
   const Config& config_;

@@ -100,8 +100,9 @@ Kernel Engine::kernel(const Template& source, const Specialization& specializati
   if (auto hit = process().state->pipeline.memory.find(key))
     return from_memory<Kernel>(std::move(hit));
   const auto state = process().state;
+  const std::uint64_t epoch = state->pipeline.memory.epoch();
   Kernel kernel = only_kernel_of(state->loader.obtain(source, specialization, device));
-  state->pipeline.memory.insert(key, Access::data(kernel));
+  state->pipeline.memory.insert(key, Access::data(kernel), epoch);
   return kernel;
 }
 

@@ -15,21 +15,15 @@ class Freshness::Files {
         std::span<const std::string> immutable_dirs = {})
       : roots_(roots), setup_(setup), immutable_dirs_(immutable_dirs) {}
 
-  /// What stands for the file in a witness. Clears `is_settled` if that can't be trusted yet.
-  void append_state(const Dependency& dependency, std::string& states, bool& is_settled) {
-    const Folders& folders = folders_of(dependency.root);
-    if (folders.immutable && !contains(dependency.path, "..")) {
-      states += bytes_of(*folders.immutable);
-      return;
-    }
-    for (const os::Descriptor& dir : folders.open) {
-      if (const auto stamp = os::stamp_of(dependency.path.c_str(), dir)) {
-        is_settled = is_settled && !stamp->is_very_new();
-        states += bytes_of(*stamp);
-        return;
-      }
-    }
-    states += bytes_of(os::Stamp{});
+  /// A hash of all the files' stamps, or nothing if one is too new to be trusted.
+  std::optional<Digest> witness(std::span<const Dependency> dependencies, Digest list) {
+    folders_.clear();
+    std::string states(bytes_of(list));
+    states.reserve(sizeof list + dependencies.size() * sizeof(os::Stamp));
+    bool is_settled = true;
+    for (const Dependency& dependency : dependencies) append_state(dependency, states, is_settled);
+    if (!is_settled) return std::nullopt;
+    return Hasher("witness").add("states", hash(states)).finish();
   }
 
   std::optional<Digest> content(const Dependency& dependency) {
@@ -54,6 +48,23 @@ class Freshness::Files {
     std::vector<os::Descriptor> open;
     std::optional<Digest> immutable;  ///< If they all are, a hash of where they are.
   };
+
+  /// What stands for the file in a witness. Clears `is_settled` if that can't be trusted yet.
+  void append_state(const Dependency& dependency, std::string& states, bool& is_settled) {
+    const Folders& folders = folders_of(dependency.root);
+    if (folders.immutable && !contains(dependency.path, "..")) {
+      states += bytes_of(*folders.immutable);
+      return;
+    }
+    for (const os::Descriptor& dir : folders.open) {
+      if (const auto stamp = os::stamp_of(dependency.path.c_str(), dir)) {
+        is_settled = is_settled && !stamp->is_very_new();
+        states += bytes_of(*stamp);
+        return;
+      }
+    }
+    states += bytes_of(os::Stamp{});
+  }
 
   const Folders& folders_of(Root root) {
     const auto [place, is_new] = folders_.try_emplace(root);
@@ -89,19 +100,14 @@ Freshness::Freshness(const Config& config, cache::LocalTier& facts) : facts_(fac
   }
 }
 
-bool Freshness::holds(std::span<const Dependency> dependencies, Digest list, Files& files) {
-  // Stamps first: a file that changes after its stamp was taken has another at the next check.
-  std::string states(bytes_of(list));
-  states.reserve(sizeof list + dependencies.size() * sizeof(os::Stamp));
-  bool is_settled = true;
-  for (const Dependency& dependency : dependencies)
-    files.append_state(dependency, states, is_settled);
-  const Digest witness = Hasher("witness").add("states", hash(states)).finish();
-  if (is_settled && facts_.recall(witness)) return true;
+bool Freshness::holds(std::span<const Dependency> dependencies, Digest list, Files files) {
+  const std::optional<Digest> witness = files.witness(dependencies, list);
+  if (witness && facts_.recall(*witness)) return true;
 
   const auto is_same = [&](const Dependency& d) { return files.content(d) == d.content; };
   if (!std::ranges::all_of(dependencies, is_same)) return false;
-  if (is_settled) facts_.remember(witness, "");
+  // The stamps vouch for the hashes only if nothing moved while the files were being read.
+  if (witness && files.witness(dependencies, list) == witness) facts_.remember(*witness, "");
   return true;
 }
 
@@ -110,19 +116,24 @@ bool Freshness::holds(std::span<const Dependency> dependencies, const UserRoots&
   if (roots.frozen) return changes(dependencies, roots, nullptr).empty();
   Encoder list;
   for (const Dependency& dependency : dependencies) list(dependency);
-  Files files(roots, nullptr, immutable_dirs_);
-  return holds(dependencies, hash(list.take()), files);
+  return holds(dependencies, hash(list.take()), Files(roots, nullptr, immutable_dirs_));
 }
 
-bool Freshness::holds(Digest list, cache::Tier& tier, const frontends::Toolchain& toolchain) {
+bool Freshness::holds(Digest list, cache::Tier& tier, const frontends::Toolchain& toolchain,
+                      bool may_be_absent) {
   const Digest checked =
       Hasher("checked").add("list", list).add("in", encode(toolchain.setup.include_dirs)).finish();
   if (const std::lock_guard lock(mutex_); checked_.contains(checked)) return true;
 
   const Bytes bytes = tier.blob(list);
   const UserRoots none;
-  Files files(none, &toolchain.setup, immutable_dirs_);
-  if (!bytes || !holds(decode<std::vector<Dependency>>(*bytes), list, files)) return false;
+  if (!bytes) return false;
+  const auto dependencies = decode<std::vector<Dependency>>(*bytes);
+  if (!holds(dependencies, list, Files(none, &toolchain.setup, immutable_dirs_))) {
+    const auto is_absent = [](const Dependency& now) { return !now.content; };
+    return may_be_absent &&
+           std::ranges::all_of(changes(dependencies, none, &toolchain.setup), is_absent);
+  }
   const std::lock_guard lock(mutex_);
   checked_.insert(checked);
   return true;

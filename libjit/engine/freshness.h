@@ -21,8 +21,10 @@ class Freshness {
 
   /// Looks at the user's roots at every call.
   bool holds(std::span<const Dependency> dependencies, const UserRoots& roots);
-  /// Looks at the toolchain's once, until `forget`.
-  bool holds(Digest list, cache::Tier& tier, const frontends::Toolchain& toolchain);
+  /// Looks at the toolchain's once, until `forget`. `may_be_absent` lets pass those that are not
+  /// installed, as where only the compiler's library is deployed.
+  bool holds(Digest list, cache::Tier& tier, const frontends::Toolchain& toolchain,
+             bool may_be_absent);
   void forget();
 
   /// Those that differ, each with what it is now.
@@ -31,7 +33,7 @@ class Freshness {
 
  private:
   class Files;
-  bool holds(std::span<const Dependency> dependencies, Digest list, Files& files);
+  bool holds(std::span<const Dependency> dependencies, Digest list, Files files);
 
   std::vector<std::string> immutable_dirs_;
   cache::LocalTier& facts_;

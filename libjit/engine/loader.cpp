@@ -96,6 +96,8 @@ std::shared_ptr<Loader::Loaded> Loader::place_for(const Binary& binary,
   const BinaryData& data = data_of(binary);
   Hasher name("loaded");
   name.add("device", context.digest()).add("code", data.code_digest);
+  // SPIR-V's constant tables and first values are not in its code.
+  name.add("variables", data.interface.variable_image);
   if (data.interface.has_state) name.add("key", data.key);
 
   const std::lock_guard lock(mutex_);
@@ -118,33 +120,39 @@ Module Loader::load(const Binary& binary, const Device& device) {
   check_loadable(binary, context);
 
   const std::shared_ptr<Loaded> place = place_for(binary, context);
-  const std::lock_guard lock(place->mutex);
-  std::shared_ptr<drivers::Program> program = place->program.lock();
-  if (!program) {
-    place->program = program = load_program(binary, context);
-    if (data_of(binary).interface.has_state) place->kept = program;
-  }
-  return Access::make<Module>(
-      std::make_shared<const ModuleData>(ModuleData{binary, device, program}));
+  return Access::make<Module>(std::make_shared<const ModuleData>(
+      ModuleData{binary, device, program_for(binary, context, *place)}));
 }
 
-std::shared_ptr<drivers::Program> Loader::load_program(const Binary& binary,
-                                                       drivers::Context& context) {
+std::shared_ptr<drivers::Program> Loader::program_for(const Binary& binary,
+                                                      drivers::Context& context, Loaded& place) {
+  {
+    const std::lock_guard lock(place.mutex);
+    if (auto program = place.program.lock()) return program;
+  }
+  // The lock is not held while a worker builds: that wait has a claim, and so a bound.
+  const auto load_once = [&](std::string_view device_code) {
+    const std::lock_guard lock(place.mutex);
+    std::shared_ptr<drivers::Program> program = place.program.lock();
+    if (!program) place.program = program = context.load(binary, device_code);
+    if (data_of(binary).interface.has_state) place.kept = program;
+    return program;
+  };
   const DeviceCompiler* compiler = context.device_compiler();
-  if (compiler == nullptr) return context.load(binary, {});
+  if (compiler == nullptr) return load_once({});
 
   const Request request = device_build_of(binary, context, compiler->input);
   Query query(request,
               pipeline_.compilers.for_opencl_device(compiler->build_name, compiler->library));
   const Binary built = pipeline_.obtain(query);
   try {
-    return context.load(binary, built.code());
+    return load_once(built.code());
   } catch (const drivers::Refused& error) {
     if (built.origin() == Origin::compiled) throw;
     pipeline_.log.warn("building ", request.str(), " again: ", error.what());
   }
   query.refused = data_of(built).code_digest;
-  return context.load(binary, pipeline_.obtain(query).code());
+  return load_once(pipeline_.obtain(query).code());
 }
 
 }  // namespace kjit::engine

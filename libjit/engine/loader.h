@@ -33,7 +33,8 @@ class Loader {
   Binary binary_for(const Template& source, const Specialization& specialization,
                     const drivers::Context& context, std::optional<Digest> refused);
   std::shared_ptr<Loaded> place_for(const Binary& binary, const drivers::Context& context);
-  std::shared_ptr<drivers::Program> load_program(const Binary& binary, drivers::Context& context);
+  std::shared_ptr<drivers::Program> program_for(const Binary& binary, drivers::Context& context,
+                                                Loaded& place);
 
   Pipeline& pipeline_;
   std::mutex mutex_;

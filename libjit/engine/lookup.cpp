@@ -32,7 +32,8 @@ Counter Lookup::objection(const Query& query, cache::Tier& tier, const cache::En
   const bool is_fresh = entry.recipe.include_dirs == roots.include_dirs.size() &&
                         freshness_.holds(entry.dependencies, roots) &&
                         (!same_compiler || !entry.toolchain_dependencies ||
-                         freshness_.holds(*entry.toolchain_dependencies, tier, *query.toolchain));
+                         freshness_.holds(*entry.toolchain_dependencies, tier, *query.toolchain,
+                                          takes_any_compiler(query, tier)));
   return is_fresh ? nullptr : &Stats::misses_header;
 }
 

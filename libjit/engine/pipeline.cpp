@@ -41,7 +41,8 @@ Binary Pipeline::obtain(const Request& request, Caller caller) {
   if (auto hit = find(query, miss)) return std::move(*hit);
 
   frontends::check_request(request);
-  if (config.compile != CompilePolicy::forbid) query.toolchain = compilers.choose(request.target);
+  if (config.compile != CompilePolicy::forbid)
+    query.toolchain = compilers.choose(request.target, caller);
   return claim_and_build(query, miss, caller);
 }
 
@@ -59,6 +60,7 @@ std::optional<Binary> Pipeline::find(const Query& query, Counter& miss) {
     return Access::make<Binary>(held);
   }
 
+  const std::uint64_t epoch = memory.epoch();
   Lookup::Result found = lookup.find(query);
   if (found.tier == nullptr) {
     if (miss == nullptr || found.miss != &Stats::misses_new) miss = found.miss;
@@ -69,7 +71,7 @@ std::optional<Binary> Pipeline::find(const Query& query, Counter& miss) {
   if (is_counted) local.count(origin == Origin::disk ? &Stats::disk_hits : &Stats::bundle_hits);
   local.count(&Stats::saved_microseconds, found.hit.entry.compile_microseconds);
   if (log.enabled(LogLevel::debug)) log.debug(name_of(origin), " hit: ", query.request.str());
-  return deliver(query, std::move(found.hit.entry), std::move(found.hit.code), origin,
+  return deliver(query, std::move(found.hit.entry), std::move(found.hit.code), origin, epoch,
                  [&](Digest digest) { return found.tier->blob(digest); });
 }
 
@@ -88,8 +90,14 @@ Binary Pipeline::claim_and_build(const Query& query, Counter miss, Caller caller
   // A device build is how an OpenCL driver loads a binary, so no policy applies to it.
   const bool is_compile = !is_device_build(query.source().stage);
   std::unique_ptr<Claims::Claim> claim;
+  Slots::Slot slot;
   if (!is_compile || config.compile != CompilePolicy::forbid) {
-    claim = claims.acquire(query, caller);
+    // A batch takes its slot first, or a caller who wants this kernel would wait at its priority.
+    if (caller.is_background()) {
+      slot = slots.acquire(caller);
+      if (claim = claims.try_acquire(query); !claim) slot.reset();
+    }
+    if (!claim) claim = claims.acquire(query, caller);
     if (auto hit = find(query, miss)) return std::move(*hit);
   }
   if (is_compile) {
@@ -99,7 +107,7 @@ Binary Pipeline::claim_and_build(const Query& query, Counter miss, Caller caller
   }
 
   if (caller.compiled != nullptr) *caller.compiled = true;
-  const Slots::Slot slot = slots.acquire(caller);
+  if (!slot) slot = slots.acquire(caller);
   const auto share = [&](const auto& error) {
     local.count(&Stats::failures);
     claim->fail(Failure::of(query.source().identity, error));
@@ -143,6 +151,7 @@ std::vector<Binary> Pipeline::build(std::span<const Query* const> queries, Calle
   frontends::Job job = frontends::make_job(requests);
   job.mount = sources_dir(first);
 
+  const std::uint64_t epoch = memory.epoch();
   const auto start = os::Clock::now();
   frontends::Reply reply = run(first, job, caller);
   const auto time = std::chrono::duration_cast<std::chrono::microseconds>(os::Clock::now() - start);
@@ -160,7 +169,7 @@ std::vector<Binary> Pipeline::build(std::span<const Query* const> queries, Calle
   for (std::size_t i = 0; i < queries.size(); ++i) {
     Bytes code = products.blobs.at(products.entries[i].code);
     binaries.push_back(deliver(*queries[i], std::move(products.entries[i]), std::move(code),
-                               Origin::compiled,
+                               Origin::compiled, epoch,
                                [&](Digest digest) { return products.blobs.at(digest); }));
   }
   return binaries;
@@ -169,11 +178,11 @@ std::vector<Binary> Pipeline::build(std::span<const Query* const> queries, Calle
 /// Empty unless the request is for debugging.
 std::string Pipeline::sources_dir(const Query& query) {
   if (!query.source().options.debug) return "";
-  return local.subfolder("sources/" + query.key.str());
+  return local.subfolder(cache::sources_folder(query.key));
 }
 
 Binary Pipeline::deliver(const Query& query, cache::Entry entry, Bytes code, Origin origin,
-                         const cache::ReadBlob& read_blob) {
+                         std::uint64_t epoch, const cache::ReadBlob& read_blob) {
   try {
     if (const std::string dir = sources_dir(query); !dir.empty())
       write_sources(dir, entry, read_blob);
@@ -184,7 +193,7 @@ Binary Pipeline::deliver(const Query& query, cache::Entry entry, Bytes code, Ori
   Binary binary = cache::to_binary(
       std::move(entry), std::move(code), origin, request.target,
       query.source().stage == Stage::compile ? std::optional(request) : std::nullopt);
-  memory.insert(memory_key(query), Access::data(binary));
+  memory.insert(memory_key(query), Access::data(binary), epoch);
   return binary;
 }
 

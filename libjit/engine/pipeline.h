@@ -57,7 +57,7 @@ class Pipeline {
   Binary claim_and_build(const Query& query, Counter miss, Caller caller);
   frontends::Reply run(const Query& query, frontends::Job& job, Caller caller);
   Binary deliver(const Query& query, cache::Entry entry, Bytes code, Origin origin,
-                 const cache::ReadBlob& read_blob);
+                 std::uint64_t epoch, const cache::ReadBlob& read_blob);
   std::string sources_dir(const Query& query);
 
   Churn churn_;

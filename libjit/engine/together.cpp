@@ -33,7 +33,7 @@ bool build_together(Pipeline& pipeline, const std::vector<Member>& members, Call
 
   // The slot comes first, so that no caller ever waits for a claim whose holder waits for a slot.
   frontends::check_request(first);
-  const ToolchainPtr toolchain = pipeline.compilers.choose(first.target);
+  const ToolchainPtr toolchain = pipeline.compilers.choose(first.target, caller);
   const Slots::Slot slot = pipeline.slots.acquire(caller);
   missing.remove_if([&](Missing& one) {
     one.query.toolchain = toolchain;

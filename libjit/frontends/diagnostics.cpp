@@ -107,6 +107,13 @@ std::string host_code_hint(const Job& job, const Reply& reply) {
 
 std::string missing_header_hint(const Job& job, const Reply& reply) {
   if (!contains(reply.log, "open source file") && !contains(reply.log, "file not found")) return "";
+  for (const char* name :
+       {"tuple", "optional", "variant", "memory", "numeric", "iterator", "atomic", "bit"}) {
+    if (contains(job.source, concat('<', name, '>')) && contains_word(reply.log, name)) {
+      return concat("kjit has no stand-in for <", name,
+                    ">; NVIDIA targets have libcu++, as <cuda/std/...>");
+    }
+  }
   if (!job.target.starts_with("gfx") && job.target != "spirv64") {
     return "a header is missing; add its folder with -I. CUB, libcu++ and cuda_fp16.h come with "
            "the "

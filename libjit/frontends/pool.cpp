@@ -17,17 +17,20 @@ using Cause = CompilerFailure::Cause;
 
 /// A compiler gets almost nothing, so that no variable changes its output unseen. An OpenCL driver
 /// needs the host's settings to find the same device, and those that matter are in its identity.
-std::vector<std::string> worker_environment(Compiler compiler, const std::string& scratch) {
+std::vector<std::string> worker_environment(const Toolchain& toolchain,
+                                            const std::string& scratch) {
+  const Compiler compiler = toolchain.setup.compiler;
   // Huge pages spare a compiler most of its page faults.
   std::vector<std::string> kept{"TMPDIR=" + scratch, "TZ=UTC0", "LC_ALL=C",
                                 "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"};
-  for (std::string& variable : os::environment()) {
+  for (const std::string& variable :
+       compiler == Compiler::opencl_driver ? toolchain.environment : os::environment()) {
     const auto has = [&](std::string_view prefix) { return variable.starts_with(prefix); };
     const bool wanted =
         compiler == Compiler::opencl_driver
             ? !std::ranges::any_of(std::array{"KJIT_", "AWS_", "TMPDIR=", "TZ=", "LC_ALL="}, has)
             : std::ranges::any_of(std::array{"LD_LIBRARY_PATH=", "ASAN_", "TSAN_", "UBSAN_"}, has);
-    if (wanted) kept.push_back(std::move(variable));
+    if (wanted) kept.push_back(variable);
   }
   if (compiler == Compiler::hiprtc) {
     // Or else it adds include folders of its own, behind kjit's back.
@@ -50,7 +53,9 @@ class Pool::Worker {
   Worker(const Toolchain& toolchain, const std::string& last_resort_dir)
       : Worker(toolchain, last_resort_dir, os::Channel::pair()) {}
 
-  bool serves(const Toolchain& toolchain) const { return encode(toolchain.setup) == setup_; }
+  bool serves(const Toolchain& toolchain) const {
+    return toolchain.identity == identity_ && encode(toolchain.setup) == setup_;
+  }
   bool is_gone() const { return channel_.is_closed(0ms); }
   bool is_bloated(const Limits& limits) const { return peak_bytes_ > limits.memory_bytes / 2; }
   os::Clock::duration idle_time() const { return os::Clock::now() - idle_since_; }
@@ -76,10 +81,11 @@ class Pool::Worker {
   Worker(const Toolchain& toolchain, const std::string& last_resort_dir,
          std::pair<os::Descriptor, os::Descriptor> ends)
       : name_(toolchain.name),
+        identity_(toolchain.identity),
         setup_(encode(toolchain.setup)),
         scratch_(last_resort_dir),
-        process_({program_for(toolchain)},
-                 worker_environment(toolchain.setup.compiler, scratch_.path()), ends.second),
+        process_({program_for(toolchain)}, worker_environment(toolchain, scratch_.path()),
+                 ends.second),
         channel_(std::move(ends.first)) {
     Setup setup = toolchain.setup;
     setup.revision = revision;
@@ -123,6 +129,7 @@ class Pool::Worker {
   }
 
   std::string name_;
+  Digest identity_;
   std::string setup_;
   os::ScratchDir scratch_;  // Removed after the process has ended.
   os::Process process_;

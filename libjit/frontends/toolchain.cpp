@@ -109,6 +109,13 @@ Toolchain identify(Backend backend, const std::string& library, const HashFile& 
   return {std::move(setup), std::move(name), identity.finish()};
 }
 
+std::vector<std::optional<os::Stamp>> stamps_of(const Setup& setup) {
+  std::vector stamps{os::stamp_of(setup.library.c_str()), os::stamp_of(setup.linker.c_str())};
+  for (const std::string& companion : setup.companions)
+    stamps.push_back(os::stamp_of(companion.c_str()));
+  return stamps;
+}
+
 /// The compilers in a folder.
 std::vector<std::string> compilers_in(Backend backend, const std::string& dir) {
   if (backend == Backend::opencl) return {dir + "/kjit-worker-spirv"};
@@ -131,6 +138,8 @@ bool shapes_device_binary(std::string_view variable) {
 }
 
 }  // namespace
+
+bool Toolchain::was_replaced() const { return stamps != stamps_of(setup); }
 
 ToolchainSearch::ToolchainSearch(Backend backend, const std::string& setting, HashFile hash_file)
     : backend_(backend), hash_file_(std::move(hash_file)) {
@@ -159,7 +168,8 @@ void ToolchainSearch::look_in(const std::string& path) {
     const std::string library = os::real_path(name);
     const auto is_same = [&](const Toolchain& known) { return known.setup.library == library; };
     if (library.empty() || std::ranges::any_of(found_, is_same)) continue;
-    found_.push_back(identify(backend_, library, hash_file_));
+    Toolchain& toolchain = found_.emplace_back(identify(backend_, library, hash_file_));
+    toolchain.stamps = stamps_of(toolchain.setup);
   }
 }
 
@@ -195,8 +205,11 @@ Toolchain opencl_toolchain(const std::string& build_name, const std::string& dri
   for (const std::string& variable : variables) {
     if (shapes_device_binary(variable)) identity.add("variable", variable);
   }
-  return {
-      {.compiler = Compiler::opencl_driver, .library = build_name}, build_name, identity.finish()};
+  return {{.compiler = Compiler::opencl_driver, .library = build_name},
+          build_name,
+          identity.finish(),
+          {},
+          std::move(variables)};
 }
 
 }  // namespace kjit::frontends

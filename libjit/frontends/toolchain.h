@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "frontends/protocol.h"
+#include "os/files.h"
 
 namespace kjit::frontends {
 
@@ -18,6 +19,13 @@ struct Toolchain {
   std::string name;  ///< `NVRTC 13.0`.
   /// Covers all that shapes the output, and is the same wherever that build is installed.
   Digest identity;
+  /// Of its files, when it was found.
+  std::vector<std::optional<os::Stamp>> stamps{};
+  /// For an OpenCL driver, the variables that the identity was taken with.
+  std::vector<std::string> environment{};
+
+  /// Whether a worker that started now would load another compiler than this.
+  bool was_replaced() const;
 };
 
 /// Hashes a library that has no build id. The caller may remember the answers.

@@ -30,7 +30,10 @@ std::pair<Descriptor, Descriptor> Channel::pair() {
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw SystemError("socketpair");
   }
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
+  std::pair made{Descriptor(ends[0]), Descriptor(ends[1])};
+  made.first.keep_from_children();
+  made.second.keep_from_children();
+  return made;
 }
 
 void Channel::post(std::string_view message) {

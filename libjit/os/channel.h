@@ -14,8 +14,8 @@ namespace kjit::os {
 /// takes a bounded time, so a stopped peer can't block its user.
 class Channel {
  public:
-  explicit Channel(Descriptor socket) : socket_(std::move(socket)) { socket_.keep_from_children(); }
-  /// Two connected sockets. Throws SystemError.
+  explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
+  /// Two connected sockets, which a forked child doesn't keep. Throws SystemError.
   static std::pair<Descriptor, Descriptor> pair();
 
   /// Queues a message. `exchange` sends it.

@@ -17,6 +17,7 @@ __device__ void count_into(Totals& totals, int* failed_line, int one) {
   if (self == 0) totals = {0, 99, 0, 0, 0, 0, 0, 0, __floats2half2_rn(0, 0)};
   __syncthreads();
   atomicAdd(&totals.sum, 3 * self);
+  __threadfence();
   atomicSub(&totals.sum, self);
   atomicMin(&totals.least, self - 5);
   atomicMax(&totals.most, self);

@@ -26,6 +26,8 @@ __device__ void check_functions(int* failed_line, T x) {
 SELF_CHECK(check) {
   check_functions(failed_line, 0.5f * one);
   check_functions(failed_line, 0.5 * one);
+  CHECK((unsigned)(-5.0f * one) == 0 && (int)(3e10f * one) == 2147483647 && (int)(NAN * one) == 0 &&
+        (int)(-2.5 * one) == -2);
   float s, c;
   sincosf(0.5f * one, &s, &c);
   CHECK_NEAR(s * s + c * c, 1);

@@ -52,6 +52,7 @@ SELF_CHECK(check) {
         INFINITY > FLT_MAX);
   CHECK(std::numeric_limits<float>::denorm_min() == __int_as_float(one));
   CHECK_NEAR(std::sin(M_PI_2 * one), 1);
+  CHECK_NEAR(std::sqrt(16 * one) + std::pow(2 * one, 3) + std::pow(3.0f * one, 2.0), 21);
   CHECK(std::abs(-2 * one) == 2 && std::abs(-2.5 * one) == 2.5 && std::pow(2.0f * one, 3) == 8);
 
   std::array<int, 3> items{3 * one, 1, 2};

@@ -18,5 +18,7 @@ LAYOUT(long, 8) LAYOUT(ulong, 8) LAYOUT(longlong, 8) LAYOUT(ulonglong, 8) LAYOUT
   const double4 wide = make_double4(tile[one].w, 0, 0, one);
   const uchar3 colour = make_uchar3(255 * one, 2, 3);
   const dim3 block = blockDim;
+  const uint3 thread = threadIdx;
+  CHECK(thread.x == threadIdx.x && thread.z == 0);
   CHECK(wide.x + wide.w == 5 && colour.x + colour.z == 258 && block.x == 64 && gridDim.x == 2);
 }

@@ -9,6 +9,11 @@ SELF_CHECK(check) {
   for (int step = warpSize / 2 * one; step > 0; step /= 2) sum += __shfl_xor_sync(all, sum, step);
   CHECK(sum == 32 * first + 496);
 
+  int strided = 0;
+  for (int i = self; i < 100 * one; i += 64) ++strided;
+  for (int step = 16; step > 0; step /= 2) strided += __shfl_xor_sync(all, strided, step);
+  CHECK(strided == (first == 0 ? 64 : 36));
+
   const int third = __shfl_sync(all, self, 3), in_eight = __shfl_sync(all, self, 9, 8);
   const int below = __shfl_up_sync(all, self, 2), above = __shfl_down_sync(all, self, 2, 16);
   CHECK(third == first + 3 && in_eight == self / 8 * 8 + 1);

@@ -81,6 +81,11 @@ kjit::Language parse_language(const std::string& name) {
   throw kjit::InvalidArgument("unknown language '" + name + "'; valid: cuda, hip, opencl, ptx");
 }
 
+bool lacks_entry(const kjit::Binary& binary) {
+  return binary.kernels().empty() && binary.format() != kjit::Format::lto_ir &&
+         binary.recipe()->source.source().find("__global__") != std::string::npos;
+}
+
 kjit::Cache open_cache(const std::string& path) {
   return path.empty() ? kjit::Cache() : kjit::Cache::open(path);
 }

@@ -89,6 +89,11 @@ void define_as_typed(kjit::Specialization& specialization, const std::string& na
                      const std::string& value, kjit::Language language);
 kjit::Language parse_language(const std::string& name);
 
+/// Whether a binary has no kernel because its source's are all templates, and none was named.
+bool lacks_entry(const kjit::Binary& binary);
+inline constexpr const char* lacks_entry_message =
+    "no kernel was built; a template needs an entry and args";
+
 /// The cache or bundle at `path`, or if that is empty, the local cache.
 kjit::Cache open_cache(const std::string& path);
 

@@ -23,9 +23,7 @@ class Compile final : public Command {
     const kjit::Binary binary =
         kjit::Engine().compile(request.source, request.specialization, request.target);
     if (!binary.log().empty()) std::cerr << printable(binary.log(), true) << '\n';
-    if (binary.kernels().empty() && binary.format() != kjit::Format::lto_ir) {
-      std::cerr << "kcache: warning: no kernel was built; a template needs --entry and --args\n";
-    }
+    if (lacks_entry(binary)) std::cerr << "kcache: warning: " << lacks_entry_message << '\n';
     if (!output_.empty()) write_output(output_, binary.code());
 
     std::vector<std::string> names;

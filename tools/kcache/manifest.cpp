@@ -134,6 +134,9 @@ class Reader {
 
   std::string argument_of(const toml::node& node, const kjit::Template& source) const {
     const std::string typed = value_of(node);
+    if (at_line(node, [&] { return kjit::Specialization::parse(typed).arguments().size(); }) > 1) {
+      fail(node, "'" + typed + "' is several arguments; make it a list, or one of `combinations`");
+    }
     std::string value = at_line(node, [&] { return kjit::Specialization{typed}.str(); });
     // A name that the source doesn't have, and that is one slip from a dtype, is that dtype
     // misspelt. Built-in vector types, such as float2 and int4, are as near as that too.
@@ -240,6 +243,10 @@ class Reader {
   }
 
   void add(Manifest::Product product, const toml::node& at) {
+    if (product.source.entry().empty() &&
+        !(product.arguments.empty() && product.base.arguments().empty())) {
+      fail(at, "template arguments need an entry, the name of the kernel");
+    }
     std::size_t size = product.targets.size();
     const auto times = [&](const Choices& choices) {
       size = std::min(size * choices.size(), Manifest::most_requests + 1);

@@ -163,7 +163,7 @@ class Prewarm final : public Command {
   }
 
   void note_failure(const kjit::Batch& batch, std::size_t index, const kjit::Request& request) try {
-    batch.get(index);
+    if (lacks_entry(batch.get(index))) warn(request.str() + ": " + lacks_entry_message);
   } catch (const kjit::Cancelled&) {
     return;
   } catch (const kjit::Error& error) {

@@ -41,7 +41,7 @@ std::string nearest(const std::string& word, const std::vector<std::string>& cho
 
 std::string suggestion(const std::string& word, const std::vector<std::string>& choices) {
   const std::string best = nearest(word, choices);
-  return best.empty() ? "" : "; did you mean '" + best + "'?";
+  return best.empty() || best == word ? "" : "; did you mean '" + best + "'?";
 }
 
 }  // namespace kcache

@@ -67,7 +67,13 @@ class Verify final : public Command {
     for (std::size_t i = 0; i < manifest.size(); ++i) {
       const kjit::Request request = manifest.at(i);
       const kjit::Explanation answer = engine.explain(request);
-      if (!answer.hit) missing.push_back(request.str() + ": " + joined(answer.reasons, "; and "));
+      if (!answer.hit) {
+        missing.push_back(request.str() + ": " + joined(answer.reasons, "; and "));
+      } else if (request.source.entry().empty() &&
+                 lacks_entry(
+                     engine.compile(request.source, request.specialization, request.target))) {
+        missing.push_back(request.str() + ": " + lacks_entry_message);
+      }
     }
     return missing;
   }

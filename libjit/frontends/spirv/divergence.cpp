@@ -29,16 +29,19 @@ class Divergence {
 
  private:
   bool varies(const llvm::Instruction& instruction) const {
-    // Whatever a partial block makes varies, and so does a phi whose way in depends on the thread.
+    // Whatever a partial block makes varies, and so does a phi whose value depends on a thread's
+    // way.
     if (is_partial(&instruction) || llvm::isa<llvm::AllocaInst>(instruction) ||
         instruction.isAtomic() || instruction.isVolatile()) {
       return true;
     }
     if (const auto* phi = llvm::dyn_cast<llvm::PHINode>(&instruction)) {
-      const auto ends_varying = [&](const llvm::BasicBlock* from) {
-        return varying_.contains(from->getTerminator());
-      };
-      if (llvm::any_of(phi->blocks(), ends_varying)) return true;
+      llvm::SmallPtrSet<const llvm::Value*, 4> by_varying_ways;
+      for (const llvm::BasicBlock* from : phi->blocks()) {
+        if (varying_.contains(from->getTerminator()))
+          by_varying_ways.insert(phi->getIncomingValueForBlock(from));
+      }
+      if (by_varying_ways.size() > 1) return true;
     }
     const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
     if (call != nullptr && call->getCalledOperand()->getName() == local_id_name) return true;

@@ -1,5 +1,8 @@
+#include <llvm/ADT/APSInt.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+
+#include <cmath>
 
 #include "core/text.h"
 #include "frontends/spirv/ir.h"
@@ -23,6 +26,35 @@ void mark_as_opencl(llvm::Module& module) {
   llvm::NamedMDNode* version = module.getOrInsertNamedMetadata("opencl.ocl.version");
   version->clearOperands();
   version->addOperand(llvm::MDNode::get(module.getContext(), {number(2), number(0)}));
+}
+
+/// A GPU's conversion to an integer saturates and takes NaN to 0, and kernels count on it.
+void saturate_conversions(llvm::Function& function) {
+  for (llvm::Instruction& cast : llvm::make_early_inc_range(llvm::instructions(function))) {
+    if (!llvm::isa<llvm::FPToSIInst, llvm::FPToUIInst>(cast) || !cast.getType()->isIntegerTy() ||
+        cast.getType()->getIntegerBitWidth() < 32) {
+      continue;
+    }
+    const bool is_signed = llvm::isa<llvm::FPToSIInst>(cast);
+    const unsigned bits = cast.getType()->getIntegerBitWidth();
+    llvm::IRBuilder<> builder(&cast);
+    llvm::Value* real = cast.getOperand(0);
+    const auto constant = [&](double value) {
+      return llvm::ConstantFP::get(real->getType(), value);
+    };
+    const double past_highest = std::ldexp(1, static_cast<int>(bits) - (is_signed ? 1 : 0));
+    llvm::Value* result = builder.Insert(cast.clone());
+    result =
+        builder.CreateSelect(builder.CreateFCmpOGE(real, constant(past_highest)),
+                             builder.getInt(llvm::APSInt::getMaxValue(bits, !is_signed)), result);
+    result =
+        builder.CreateSelect(builder.CreateFCmpOLE(real, constant(is_signed ? -past_highest : 0)),
+                             builder.getInt(llvm::APSInt::getMinValue(bits, !is_signed)), result);
+    result =
+        builder.CreateSelect(builder.CreateFCmpUNE(real, real), builder.getIntN(bits, 0), result);
+    cast.replaceAllUsesWith(result);
+    cast.eraseFromParent();
+  }
 }
 
 void inline_everything(llvm::Module& module) {
@@ -86,6 +118,7 @@ void lower_cuda(llvm::Module& module, Interface& interface) {
     throw InvalidArgument("error: a variable needs a constructor to run, which OpenCL can't do");
   }
   mark_as_opencl(module);
+  llvm::for_each(module, saturate_conversions);
   inline_everything(module);
   for (KernelInfo& info : interface.kernels) {
     llvm::Function& kernel = *module.getFunction(info.lowered_name);

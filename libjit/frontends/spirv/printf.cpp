@@ -16,8 +16,9 @@ std::string literal_of(const llvm::Value* value, std::string_view what) {
   return text.str();
 }
 
-/// OpenCL's format for a call, and the arguments that go with it. OpenCL writes 64 bits as `l`, and
-/// takes only literals for `%s`, so those become part of the format.
+/// OpenCL's format for a call, and the arguments that go with it. OpenCL writes 64 bits as `l`,
+/// without which PoCL narrows a double, and takes only literals for `%s`, so those become part of
+/// the format.
 std::string convert_format(const llvm::CallInst& call, std::vector<llvm::Value*>& arguments) {
   const std::string format = literal_of(call.getArgOperand(0), "printf's format");
   std::string converted;
@@ -48,8 +49,8 @@ std::string convert_format(const llvm::CallInst& call, std::vector<llvm::Value*>
       const bool is_short = format[length] == 'h';
       converted += concat(flags,
                           is_short ? format.substr(length, letter - length)
-                          : argument->getType()->isIntegerTy(64) ? "l"
-                                                                 : "",
+                          : argument->getType()->getScalarSizeInBits() == 64 ? "l"
+                                                                             : "",
                           format[letter]);
       arguments.push_back(argument);
     }

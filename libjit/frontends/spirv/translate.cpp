@@ -79,6 +79,19 @@ void make_atomics_global(llvm::Module& module) {
   }
 }
 
+/// PoCL's library has no memory fences under their SPIR names. LLVM's own instruction serves.
+void use_native_fences(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    for (const char* name : {"_Z9mem_fencej", "_Z14read_mem_fencej", "_Z15write_mem_fencej"}) {
+      for (llvm::CallInst* call : calls_to(function, name)) {
+        llvm::IRBuilder<>(call).CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
+        call->eraseFromParent();
+      }
+    }
+  }
+  run_passes(module, "strip-dead-prototypes");
+}
+
 }  // namespace
 
 std::string to_spirv(llvm::Module& module) {
@@ -114,6 +127,7 @@ std::string to_spir(const std::string& spirv) {
   }
   const std::unique_ptr<llvm::Module> module(read);
   make_atomics_global(*module);
+  use_native_fences(*module);
   std::string bitcode;
   llvm::raw_string_ostream out(bitcode);
   llvm::WriteBitcodeToFile(*module, out);

@@ -92,9 +92,11 @@ class HiprtcFrontend final : public Frontend {
     options.push_back((setup_.version < 6000 ? "--gpu-architecture=" : "--offload-arch=") +
                       job.target);
     // The host's C++ library clashes with hipRTC's built-in header, and so would kjit's stand-ins.
-    // Renaming frees two of that header's names; the prelude takes the macros back.
-    options.insert(options.end(), {"-nostdinc", "-Dstd=__hip_std", "-DatomicAdd=__hip_atomicAdd",
-                                   "-ffile-compilation-dir=."});
+    // Renaming frees some of that header's names; the prelude takes the macros back.
+    options.insert(options.end(), {"-nostdinc", "-ffile-compilation-dir=."});
+    for (const char* name : {"std", "atomicAdd", "threadIdx", "blockIdx", "blockDim", "gridDim"}) {
+      options.push_back(concat("-D", name, "=__hip_", name));
+    }
     if (job.debug) options.emplace_back("-gline-tables-only");
     std::ranges::move(clang_options(job), std::back_inserter(options));
     return options;

@@ -4,9 +4,16 @@
 // The worker renamed these in that header.
 #undef std
 #undef atomicAdd
+#undef threadIdx
+#undef blockIdx
+#undef blockDim
+#undef gridDim
 #pragma clang force_cuda_host_device begin
 
 #include "clang_common.h"
+
+#define __KJIT_AXIS(opencl, hip, number, letter) hip.letter
+#include "indices.h"
 
 #define __KJIT_ASSERT(...) \
   ((__VA_ARGS__) ? (void)0 : __assert_fail(#__VA_ARGS__, __FILE__, __LINE__, __func__))

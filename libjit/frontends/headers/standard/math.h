@@ -28,8 +28,25 @@
 #define M_SQRT1_2 0.70710678118654752440
 #endif
 
-namespace std {
+// NVRTC has only the float and double overloads. Integers and mixed types go to double.
+#ifdef __CUDACC_RTC__
+#include "type_traits.h"
 // clang-format off
+#define __KJIT_UNARY(name) \
+  template <class _A, std::enable_if_t<std::is_integral_v<_A>, int> = 0> double name(_A __x) { return name((double)__x); }
+#define __KJIT_BINARY(name) \
+  template <class _A, class _B, std::enable_if_t<std::is_arithmetic_v<_A> && std::is_arithmetic_v<_B>, int> = 0> \
+  double name(_A __x, _B __y) { return name((double)__x, (double)__y); }
+__KJIT_UNARY(sqrt) __KJIT_UNARY(cbrt) __KJIT_UNARY(exp) __KJIT_UNARY(exp2) __KJIT_UNARY(log) __KJIT_UNARY(log2)
+__KJIT_UNARY(log10) __KJIT_UNARY(sin) __KJIT_UNARY(cos) __KJIT_UNARY(tan) __KJIT_UNARY(atan) __KJIT_UNARY(tanh)
+__KJIT_UNARY(fabs) __KJIT_UNARY(floor) __KJIT_UNARY(ceil) __KJIT_UNARY(round)
+__KJIT_BINARY(pow) __KJIT_BINARY(atan2) __KJIT_BINARY(hypot) __KJIT_BINARY(fmod) __KJIT_BINARY(fmin)
+__KJIT_BINARY(fmax) __KJIT_BINARY(copysign)
+// clang-format on
+#endif
+
+                    namespace std {
+  // clang-format off
 using ::abs; using ::acos; using ::acosh; using ::asin; using ::asinh; using ::atan; using ::atan2;
 using ::atanh; using ::cbrt; using ::ceil; using ::copysign; using ::cos; using ::cosh; using ::erf;
 using ::erfc; using ::exp; using ::exp2; using ::expm1; using ::fabs; using ::fdim; using ::floor;
@@ -42,5 +59,5 @@ using ::sin; using ::sinh; using ::sqrt; using ::tan; using ::tanh; using ::tgam
 using ::ceilf; using ::cosf; using ::expf; using ::fabsf; using ::floorf; using ::fmaxf;
 using ::fminf; using ::logf; using ::powf; using ::roundf; using ::sinf; using ::sqrtf;
 using ::tanhf;
-// clang-format on
+  // clang-format on
 }  // namespace std

@@ -51,29 +51,10 @@ __attribute__((convergent)) void barrier(unsigned) __asm__("_Z7barrierj");
 void memory_fence(unsigned) __asm__("_Z9mem_fencej");
 constexpr unsigned local_and_global = 3;
 
-// Properties, not macros, so that a user's own `blockDim` can hide them.
-#define __KJIT_INDEX(name, source)                                 \
-  struct name {                                                    \
-    __declspec(property(get = get_x)) unsigned x;                  \
-    __declspec(property(get = get_y)) unsigned y;                  \
-    __declspec(property(get = get_z)) unsigned z;                  \
-    static unsigned get_x() { return (unsigned)source(0); }        \
-    static unsigned get_y() { return (unsigned)source(1); }        \
-    static unsigned get_z() { return (unsigned)source(2); }        \
-    operator uint3() const { return {get_x(), get_y(), get_z()}; } \
-    operator dim3() const { return {get_x(), get_y(), get_z()}; }  \
-  };
-__KJIT_INDEX(thread_index, local_id)
-__KJIT_INDEX(block_index, group_id)
-__KJIT_INDEX(block_extent, local_size)
-__KJIT_INDEX(grid_extent, group_count)
-
 }  // namespace __kjit
 
-static constexpr __device__ __kjit::thread_index threadIdx{};
-static constexpr __device__ __kjit::block_index blockIdx{};
-static constexpr __device__ __kjit::block_extent blockDim{};
-static constexpr __device__ __kjit::grid_extent gridDim{};
+#define __KJIT_AXIS(opencl, hip, number, letter) (unsigned)opencl(number)
+#include "../indices.h"
 static constexpr int warpSize = 32;
 
 __KJIT_INLINE void __syncthreads() { __kjit::barrier(__kjit::local_and_global); }
