@@ -14,6 +14,7 @@ ON_EACH_FRONTEND(Compile);
 
 std::vector<std::string> parameters_of(const KernelInfo& kernel) {
   std::vector<std::string> shown;
+  shown.reserve(kernel.parameters.size());
   for (const Parameter& parameter : kernel.parameters) shown.push_back(parameter.str());
   return shown;
 }

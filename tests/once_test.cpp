@@ -50,7 +50,7 @@ TEST_F(Once, AcrossThreads) {
 }
 
 TEST_F(Once, AcrossProcessesOnANewCache) {
-  const std::string file = write("slow.cu", slow_template(10).source());
+  std::string file = write("slow.cu", slow_template(10).source());
   int compiled = 0;
   for (Child& child : start_processes(32, [&](int) { return file; })) {
     const Outcome outcome = child.wait();
@@ -97,7 +97,7 @@ TEST_F(Once, AnErrorReachesAllWhoWaitAndIsNotRemembered) {
   });
   EXPECT_EQ(engine.stats().failures, 1);
 
-  const std::string file = write("slow.cu", broken.source());
+  std::string file = write("slow.cu", broken.source());
   for (Child& child : start_processes(4, [&](int) { return file; }))
     EXPECT_THAT(child.wait().err, Has("oops"));
   EXPECT_LE(Cache(config).stats().failures, 2);

@@ -51,6 +51,7 @@ TEST_P(Workers, ACrashIsAnError) {
     eventually([&] { return !is_running(worker) || ::kill(worker, SIGABRT) != 0; });
   });
   const CompilerFailure failure = failure_of(engine, endless_template());
+  crash.wait();
   EXPECT_EQ(failure.cause(), CompilerFailure::Cause::crash);
   EXPECT_THAT(failure.what(), Has("slow.cu", "crashed", "Aborted"));
 }

@@ -97,6 +97,7 @@ void MemoryTier::insert(Digest key, Value value, std::uint64_t epoch) {
 
   std::ranges::move(drain_stripes(), std::back_inserter(leaving));
   std::vector<Slot*> by_age;
+  by_age.reserve(shared_.size());
   for (auto& [digest, slot] : shared_) by_age.push_back(&slot);
   std::ranges::sort(by_age, {}, &Slot::used);
   by_age.resize(shared_.size() - (capacity_ - capacity_ / 4));

@@ -58,7 +58,8 @@ bool copy_entry(Store& from, Store& to, const EntrySummary& summary, CopySetting
   if (!entry) return false;
   Blobs blobs;
   for (const Digest digest : entry->binary_blobs()) {
-    if (!(blobs[digest] = from.blob(digest))) return false;
+    blobs[digest] = from.blob(digest);
+    if (!blobs[digest]) return false;
   }
   if (settings.with_source) {
     for (const Digest digest : entry->source_blobs()) blobs[digest] = from.blob(digest);

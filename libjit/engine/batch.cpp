@@ -160,6 +160,7 @@ void Batch::Data::run_together(const Chunk& chunk) {
 
 std::vector<engine::Member> Batch::Data::members_of(const Chunk& chunk) {
   std::vector<engine::Member> members;
+  members.reserve(chunk.members.size());
   for (const std::size_t index : chunk.members) {
     members.push_back({requests_[index], [this, index](Binary binary, bool compiled) {
                          finish(index, std::move(binary),

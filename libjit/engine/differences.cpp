@@ -56,9 +56,10 @@ void compare_specialization(Sentences& out, const Specialization& now,
   for (std::size_t i = 0; i < ours.size(); ++i) {
     out.compare(concat("template argument ", i + 1), ours[i], theirs[i]);
   }
-  Sentences::compare_named(now.defines(), stored.defines(), [&](const auto& name, auto a, auto b) {
-    out.compare("define " + name, a.value_or("not set"), b.value_or("not set"));
-  });
+  Sentences::compare_named(
+      now.defines(), stored.defines(), [&](const auto& name, const auto& a, const auto& b) {
+        out.compare("define " + name, a.value_or("not set"), b.value_or("not set"));
+      });
 }
 
 void compare_options(Sentences& out, const std::vector<std::string>& now,

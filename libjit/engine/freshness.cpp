@@ -78,6 +78,7 @@ class Freshness::Files {
     if (immutable_dirs_.empty()) return folders;
 
     std::vector<std::string> real;
+    real.reserve(folders.paths.size());
     for (const std::string& path : folders.paths) real.push_back(os::real_path(path) + '/');
     const auto is_immutable = [&](const std::string& path) {
       return std::ranges::any_of(immutable_dirs_,

@@ -72,6 +72,7 @@ Leases::Lease Slots::take_across_processes(Wait& wait) try {
   const std::string dir = os::user_dir_in({"/dev/shm", "/tmp"});
   if (dir.empty()) return nullptr;
   std::vector<Leases::Bid> bids;
+  bids.reserve(count());
   for (unsigned i = 0; i < count(); ++i) bids.emplace_back(leases_, concat(dir, "/slot-", i));
   for (os::Backoff backoff; true; backoff.sleep()) {
     for (Leases::Bid& bid : bids) {

@@ -165,10 +165,10 @@ std::unique_ptr<Pool::Worker> Pool::take(const Toolchain& toolchain) {
   {
     // The latest one first: it is the likeliest to hold the right precompiled header.
     const std::lock_guard lock(mutex_);
-    for (auto it = idle_.end(); it != idle_.begin();) {
-      if (!(*--it)->serves(toolchain) || (*it)->is_gone()) continue;
+    for (auto it = idle_.rbegin(); it != idle_.rend(); ++it) {
+      if (!(*it)->serves(toolchain) || (*it)->is_gone()) continue;
       std::unique_ptr<Worker> worker = std::move(*it);
-      idle_.erase(it);
+      std::erase(idle_, nullptr);
       return worker;
     }
   }

@@ -175,6 +175,7 @@ void ToolchainSearch::look_in(const std::string& path) {
 
 std::vector<std::string> ToolchainSearch::places() const {
   std::vector<std::string> described;
+  described.reserve(places_.size());
   for (const Place& place : places_) {
     described.push_back(place.path.empty() ? concat("nowhere (", place.reason, ')')
                                            : concat(place.path, " (", place.reason, ')'));

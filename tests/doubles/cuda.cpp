@@ -1,6 +1,7 @@
 // The CUDA driver's entry points. The header gives them their types and their versioned names.
 #include <cuda.h>
 
+#include <bit>
 #include <cstdio>
 
 #include "gpu.h"
@@ -23,9 +24,7 @@ template <class T>
 void** out(T* handle) {
   return reinterpret_cast<void**>(handle);
 }
-void* address(CUdeviceptr pointer) {
-  return reinterpret_cast<void*>(pointer);
-}  // NOLINT(performance-no-int-to-ptr)
+void* address(CUdeviceptr pointer) { return std::bit_cast<void*>(pointer); }
 
 CUresult answer(auto* place, auto value) {
   if (!is_initialized) return result(gpu.violation(invalid_value, "called before cuInit"));

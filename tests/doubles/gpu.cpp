@@ -203,7 +203,10 @@ Status Gpu::elapsed(float* milliseconds, void* start, void* end) {
 Status Gpu::load(void** module, const void* bytes) {
   const std::lock_guard lock(mutex_);
   ++control.loads;
-  if (control.refuse_next_loads > 0 && control.refuse_next_loads-- > 0) return invalid_image;
+  if (control.refuse_next_loads > 0) {
+    --control.refuse_next_loads;
+    return invalid_image;
+  }
   auto image = Image::read(bytes);
   if (!image) return violation(invalid_image, "loaded a damaged binary");
   if (!runs_on(*image, control.architecture))

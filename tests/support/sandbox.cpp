@@ -8,7 +8,7 @@
 
 namespace test {
 
-testing::Matcher<const std::string&> Has(std::vector<std::string> parts) {
+testing::Matcher<const std::string&> Has(const std::vector<std::string>& parts) {
   std::vector<testing::Matcher<const std::string&>> each;
   each.reserve(parts.size());
   for (const std::string& part : parts) each.emplace_back(testing::HasSubstr(part));

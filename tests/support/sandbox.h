@@ -21,7 +21,7 @@ using testing::IsEmpty;
 using testing::Not;
 
 /// Matches text that has each of these in it.
-testing::Matcher<const std::string&> Has(std::vector<std::string> parts);
+testing::Matcher<const std::string&> Has(const std::vector<std::string>& parts);
 template <class... Parts>
 auto Has(const Parts&... parts) {
   return Has(std::vector<std::string>{std::string(parts)...});

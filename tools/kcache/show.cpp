@@ -94,7 +94,8 @@ void print_text(const Json& entry) {
               << " bytes\n";
   }
   if (!entry["dependencies"].empty()) print_dependencies(entry["dependencies"]);
-  if (entry["log"] != "") std::cout << "\nlog\n" << printable(plain(entry["log"]), true) << '\n';
+  if (!plain(entry["log"]).empty())
+    std::cout << "\nlog\n" << printable(plain(entry["log"]), true) << '\n';
 }
 
 class Show final : public Command {

@@ -55,6 +55,7 @@ void make_barriers_uniform(llvm::Function& kernel) {
   if (first_partial(kernel, barriers) == nullptr) return;
 
   std::vector<llvm::BasicBlock*> resumptions;
+  resumptions.reserve(barriers.size());
   for (llvm::CallInst* barrier : barriers)
     resumptions.push_back(barrier->getParent()->splitBasicBlock(barrier));
   for (llvm::CallInst* barrier : barriers) barrier->eraseFromParent();

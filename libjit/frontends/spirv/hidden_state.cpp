@@ -162,6 +162,7 @@ void lower_kernel(llvm::Function& old, KernelInfo& info, const Places& places) {
   std::erase_if(hidden, [&](const Hidden& one) { return !needs(one.kind); });
 
   std::vector<llvm::Type*> types;
+  types.reserve(hidden.size());
   for (const Hidden& one : hidden) types.push_back(one.type);
   auto position = static_cast<unsigned>(old.arg_size());
   llvm::Function& kernel = with_parameters(old, types);

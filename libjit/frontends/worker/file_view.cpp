@@ -213,6 +213,7 @@ bool FileView::replay(const std::vector<Dependency>& dependencies) {
 
 std::vector<Dependency> FileView::dependencies() const {
   std::vector<Dependency> list;
+  list.reserve(looked_up_.size());
   for (const auto& [place, copy] : looked_up_) {
     list.push_back({place.first, place.second, copy ? std::optional(copy->digest) : std::nullopt});
   }
