@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <cstdlib>
+#include <fstream>
 
 #include "os/folders.h"
 
@@ -18,10 +19,22 @@ extern "C" [[gnu::visibility("default")]] const char* __tsan_default_options() {
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
+namespace {
+
+/// The programs that the tests start need the same suppressions.
+void pass_on(const char* variable, const std::string& path, const char* suppressions) {
+  std::ofstream(path) << suppressions;
+  ::setenv(variable, ("print_suppressions=0:suppressions=" + path).c_str(), 0);
+}
+
+}  // namespace
+
 int main(int argc, char** argv) {
   testing::InitGoogleMock(&argc, argv);
   const kjit::os::ScratchDir pocl_cache;
   ::setenv("POCL_CACHE_DIR", pocl_cache.path().c_str(), 1);
+  pass_on("LSAN_OPTIONS", pocl_cache.path() + "/leaks", __lsan_default_suppressions());
+  pass_on("TSAN_OPTIONS", pocl_cache.path() + "/races", __tsan_default_suppressions());
   ::setenv("RC_PARAMS", "seed=20261225", 0);
   for (const char* name : {"KJIT_BUNDLES", "KJIT_COMPILE", "KJIT_DEVICE", "KJIT_LOG",
                            "KJIT_MEMORY_ONLY", "KJIT_RECOMPILE"}) {
