@@ -20,7 +20,6 @@ struct Access {
 
   static const auto& data(const auto& handle) { return handle.data_; }
   static Digest digest(const auto& target) { return target.digest_; }
-  static std::size_t offset(const auto& buffer) { return buffer.offset_; }
   static void* const& address(const auto& buffer) { return buffer.address_; }
 };
 

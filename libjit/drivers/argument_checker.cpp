@@ -46,7 +46,7 @@ inline bool ArgumentChecker::accepts(const Rule& rule, const Argument& argument)
       const auto& buffer = *static_cast<const Buffer*>(argument.data_);
       return &Access::data(buffer)->context() == &context_ &&
              takes_pointer(parameter, buffer.dtype(), buffer.is_read_only(),
-                           Access::offset(buffer));
+                           drivers::position_of(buffer));
     }
     case Argument::Kind::address:
       return takes_pointer(parameter, argument.dtype_, argument.is_const_, argument.bits_);
@@ -109,7 +109,7 @@ void ArgumentChecker::refuse(std::size_t index, const Argument& argument) const 
       const auto& buffer = *static_cast<const Buffer*>(argument.data_);
       drivers::check_same_device(where, *Access::data(buffer), context_);
       got = concat(buffer.is_read_only() ? "a read-only" : "a", " buffer of ",
-                   name_of(buffer.dtype()), misaligned(Access::offset(buffer)));
+                   name_of(buffer.dtype()), misaligned(drivers::position_of(buffer)));
       break;
     }
     case Argument::Kind::address:

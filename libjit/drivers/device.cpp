@@ -43,16 +43,35 @@ class Registry {
     Api& api = api_of(device.backend);
     const std::lock_guard lock(api.mutex);
     std::shared_ptr<Context>& context = api.contexts[device.id];
-    if (!context) context = api.driver->open(device);
+    if (!context) context = api.keep(api.driver->open(device));
     return context;
+  }
+
+  std::shared_ptr<Context> adopt(Backend backend, void* context, void* device) {
+    std::vector<std::string> faults;
+    const std::vector<DeviceInfo> devices = list(backend, faults);
+    if (devices.empty()) {
+      throw DeviceError(concat("adopt: there is no ", name_of(backend), " device\n  ",
+                               join(faults, "\n  ")));
+    }
+    Api& api = api_of(backend);
+    const std::lock_guard lock(api.mutex);
+    return api.keep(api.driver->adopt(context, device, devices));
   }
 
  private:
   struct Api {
     std::mutex mutex;
     std::unique_ptr<Driver> driver;
-    std::map<std::string, std::shared_ptr<Context>> contexts;
+    std::map<std::string, std::shared_ptr<Context>> contexts;  ///< What `open` gives, by id.
+    std::vector<std::shared_ptr<Context>> kept;
     std::atomic<int> started_in{-1};  ///< The fork generation.
+
+    /// One object stands for a vendor's context, whether it was opened or adopted.
+    std::shared_ptr<Context> keep(std::shared_ptr<Context> context) {
+      const auto same = std::ranges::find(kept, context->digest(), &Context::digest);
+      return same != kept.end() ? *same : kept.emplace_back(std::move(context));
+    }
 
     void start(Backend backend) {
       started_in = static_cast<int>(os::fork_generation());
@@ -121,6 +140,17 @@ void drivers::Context::report_fork() {
       "before opening any device, or start the child with exec (in Python, the spawn method)");
 }
 
+std::shared_ptr<Allocation> drivers::Context::adopt_cl_memory(void*) {
+  throw InvalidArgument(concat("adopt_cl_memory: ", info().id, " is not an OpenCL device"));
+}
+
+Device Device::adopt(Backend backend, void* context, void* device) {
+  if (backend == Backend::hip)
+    throw InvalidArgument("adopt: HIP has one context for each device; open hip0, hip1, ...");
+  if (context == nullptr) throw InvalidArgument("adopt: the context is null");
+  return Device(Registry::get().adopt(backend, context, device));
+}
+
 Device Device::open(std::string_view name) {
   std::string asked(name);
   auto parsed = DeviceName::parse(asked);
@@ -144,29 +174,6 @@ std::vector<DeviceInfo> Device::list(std::vector<std::string>* faults) {
                       std::back_inserter(devices));
   }
   return devices;
-}
-
-const DeviceInfo& Device::info() const { return data_->info(); }
-Target Device::target() const { return data_->target(); }
-Stream Device::default_stream() const { return Access::make<Stream>(data_->default_queue()); }
-
-Buffer Device::allocate(DType dtype, std::size_t count) const {
-  data_->check_process();
-  if (count > info().memory_bytes / size_of(dtype)) {
-    throw DeviceError(concat("allocate: ", count, " elements of ", name_of(dtype),
-                             " are more than the ", info().memory_bytes, " bytes of ", info().id));
-  }
-  return Access::make<Buffer>(data_->allocate(count * size_of(dtype)), dtype);
-}
-
-Stream Device::create_stream() const {
-  data_->check_process();
-  return Access::make<Stream>(data_->create_queue());
-}
-
-void Device::synchronize() const {
-  data_->check_process();
-  data_->synchronize();
 }
 
 }  // namespace kjit

@@ -36,12 +36,13 @@ class Resource {
   Context& context_;
 };
 
-/// Destroying it waits for the work that may use it.
+/// Destroying it waits for the work that may use it, unless the memory is only borrowed.
 class Allocation : public Resource {
  public:
   Allocation(Context& owner, std::size_t size) : Resource(owner), size_(size) {}
   std::size_t size() const { return size_; }
   virtual void* address() const = 0;
+  virtual void* cl_memory() const { return nullptr; }
 
  private:
   std::size_t size_;
@@ -113,18 +114,31 @@ struct DeviceCompiler {
   std::string library;
 };
 
-/// One open device.
+/// The vendor's context. CUDA reuses the address of a destroyed one, but not its serial.
+struct NativeContext {
+  void* handle = nullptr;
+  std::uint64_t serial = 0;
+};
+
+/// One device, in one of the vendor's contexts.
 class Context {
  public:
-  explicit Context(DeviceInfo info, int driver_version = 0)
+  Context(DeviceInfo info, NativeContext native, int driver_version = 0)
       : info_(std::move(info)),
         target_(Target::parse(info_.architecture)),
-        digest_(Hasher("device").add("id", info_.id).finish()),
+        native_(native.handle),
+        digest_(Hasher("device")
+                    .add("id", info_.id)
+                    .add("context", reinterpret_cast<std::uintptr_t>(native.handle))
+                    .add("serial", native.serial)
+                    .finish()),
         driver_version_(driver_version) {}
   virtual ~Context() = default;
 
   const DeviceInfo& info() const { return info_; }
   const Target& target() const { return target_; }
+  void* native() const { return native_; }
+  /// Tells contexts apart within the process.
   Digest digest() const { return digest_; }
   int driver_version() const { return driver_version_; }
 
@@ -140,6 +154,12 @@ class Context {
   virtual std::shared_ptr<Queue> create_queue() = 0;
   virtual void synchronize() = 0;
 
+  /// These take the host's handles, and throw InvalidArgument for one that the device can't use.
+  virtual std::shared_ptr<Queue> adopt_queue(void* native) = 0;
+  virtual std::shared_ptr<Allocation> adopt(void* address, std::size_t bytes,
+                                            std::shared_ptr<void> owner) = 0;
+  virtual std::shared_ptr<Allocation> adopt_cl_memory(void* memory);
+
   /// Null if the driver loads kjit's binaries as they are.
   virtual const DeviceCompiler* device_compiler() const { return nullptr; }
   /// `device_code` is what the device's compiler made, if it has one. Throws Refused.
@@ -148,6 +168,7 @@ class Context {
  private:
   DeviceInfo info_;
   Target target_;
+  void* native_;
   Digest digest_;
   int driver_version_;
   unsigned generation_ = os::fork_generation();
@@ -161,6 +182,9 @@ class Driver {
   virtual std::vector<DeviceInfo> list(std::vector<std::string>& faults) = 0;
   /// `device` is one from `list`.
   virtual std::shared_ptr<Context> open(const DeviceInfo& device) = 0;
+  /// `devices` are those from `list`.
+  virtual std::shared_ptr<Context> adopt(void* context, void* device,
+                                         const std::vector<DeviceInfo>& devices) = 0;
 };
 
 /// Each throws DeviceError if its library is missing or doesn't start.

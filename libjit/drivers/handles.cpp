@@ -2,7 +2,7 @@
 
 #include "core/text.h"
 
-// Events, streams and buffers: the checks, and then the driver.
+// Devices, events, streams and buffers: the checks, and then the driver.
 namespace kjit {
 
 using namespace drivers;
@@ -13,6 +13,12 @@ template <class T>
 T& usable(const std::shared_ptr<T>& resource) {
   resource->context().check_process();
   return *resource;
+}
+
+/// A context is never destroyed, so the handle needs no count.
+Device device_of(const Resource& resource) {
+  return Access::make<Device>(
+      std::shared_ptr<Context>(std::shared_ptr<void>(), &resource.context()));
 }
 
 void check_writable(std::string_view call, const Buffer& buffer) {
@@ -33,8 +39,58 @@ void check_host_range(std::string_view call, const Buffer& buffer, const void* h
 
 void drivers::report_other_device(std::string_view what, const Resource& resource,
                                   const Context& context) {
-  throw InvalidArgument(
-      concat(what, " belongs to ", resource.context().info().id, ", not to ", context.info().id));
+  const std::string& owner = resource.context().info().id;
+  if (owner == context.info().id)
+    throw InvalidArgument(concat(what, " belongs to another context of ", owner));
+  throw InvalidArgument(concat(what, " belongs to ", owner, ", not to ", context.info().id));
+}
+
+const DeviceInfo& Device::info() const { return data_->info(); }
+Target Device::target() const { return data_->target(); }
+void* Device::native() const { return data_->native(); }
+Stream Device::default_stream() const { return Access::make<Stream>(data_->default_queue()); }
+
+Buffer Device::allocate(DType dtype, std::size_t count) const {
+  data_->check_process();
+  if (count > info().memory_bytes / size_of(dtype)) {
+    throw OutOfMemory(concat("allocate: ", count, " elements of ", name_of(dtype),
+                             " are more than the ", info().memory_bytes, " bytes of ", info().id));
+  }
+  return Access::make<Buffer>(data_->allocate(count * size_of(dtype)), dtype);
+}
+
+Buffer Device::adopt_memory(void* address, DType dtype, std::size_t count,
+                            std::shared_ptr<void> owner) const {
+  data_->check_process();
+  const auto position = reinterpret_cast<std::uintptr_t>(address);
+  if (address == nullptr && count != 0) throw InvalidArgument("adopt_memory: the address is null");
+  if (count > (UINTPTR_MAX - position) / size_of(dtype)) {
+    throw InvalidArgument(concat("adopt_memory: ", count, " elements of ", name_of(dtype),
+                                 " pass the end of the address space"));
+  }
+  return Access::make<Buffer>(data_->adopt(address, count * size_of(dtype), std::move(owner)),
+                              dtype);
+}
+
+Buffer Device::adopt_cl_memory(void* memory, DType dtype) const {
+  data_->check_process();
+  return Access::make<Buffer>(data_->adopt_cl_memory(memory), uint8).reinterpret(dtype);
+}
+
+Stream Device::create_stream() const {
+  data_->check_process();
+  return Access::make<Stream>(data_->create_queue());
+}
+
+Stream Device::adopt_stream(void* native) const {
+  data_->check_process();
+  if (native == nullptr || native == data_->default_queue()->native()) return default_stream();
+  return Access::make<Stream>(data_->adopt_queue(native));
+}
+
+void Device::synchronize() const {
+  data_->check_process();
+  data_->synchronize();
 }
 
 void Event::synchronize() const { usable(data_).synchronize(); }
@@ -50,6 +106,11 @@ std::chrono::duration<double> Event::since(const Event& start) const {
 void Stream::synchronize() const { usable(data_).synchronize(); }
 Event Stream::record() const { return Access::make<Event>(usable(data_).record()); }
 void* Stream::native() const { return data_->native(); }
+Device Stream::device() const { return device_of(*data_); }
+
+bool Stream::wraps_same(const Stream& other) const {
+  return &data_->context() == &other.data_->context() && native() == other.native();
+}
 
 void Stream::wait(const Event& event) const {
   check_same_device("the event", *Access::data(event), data_->context());
@@ -61,6 +122,17 @@ Buffer::Buffer(std::shared_ptr<Allocation> allocation, DType dtype)
       address_(data_->address()),
       bytes_(data_->size()),
       dtype_(dtype) {}
+
+void* Buffer::cl_memory() const { return data_->cl_memory(); }
+Device Buffer::device() const { return device_of(*data_); }
+
+bool Buffer::overlaps(const Buffer& other) const {
+  // The same memory may have been adopted twice.
+  if (cl_memory() != other.cl_memory() || bytes_ == 0 || other.bytes_ == 0) return false;
+  const std::uintptr_t ours = position_of(*this);
+  const std::uintptr_t theirs = position_of(other);
+  return ours < theirs + other.bytes_ && theirs < ours + bytes_;
+}
 
 Buffer Buffer::slice(std::size_t first, std::size_t count) const {
   if (first > size() || count > size() - first) {
@@ -117,10 +189,7 @@ void Buffer::copy_from(const Buffer& source, const std::optional<Stream>& stream
     throw InvalidArgument(
         concat("copy_from: the source has ", source.bytes_, " bytes, not ", bytes_));
   }
-  if (source.data_ == data_ && source.offset_ < offset_ + bytes_ &&
-      offset_ < source.offset_ + bytes_) {
-    throw InvalidArgument("copy_from: the source overlaps the destination");
-  }
+  if (overlaps(source)) throw InvalidArgument("copy_from: the source overlaps the destination");
   Queue& queue = queue_for(stream, data_->context());
   if (bytes_ != 0) queue.copy(location_of(*this), location_of(source), bytes_);
 }

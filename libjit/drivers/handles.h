@@ -25,8 +25,14 @@ inline Queue& queue_for(const std::optional<Stream>& stream, Context& context) {
   return *Access::data(*stream);
 }
 
+/// What decides a view's alignment: its address, or its offset in a `cl_mem`.
+inline std::uintptr_t position_of(const Buffer& buffer) {
+  return buffer.address() != nullptr ? reinterpret_cast<std::uintptr_t>(buffer.address())
+                                     : buffer.offset();
+}
+
 inline Location location_of(const Buffer& buffer) {
-  return {Access::data(buffer).get(), Access::offset(buffer)};
+  return {Access::data(buffer).get(), buffer.offset()};
 }
 
 }  // namespace kjit::drivers

@@ -28,6 +28,12 @@ struct Emulation {
   std::function<void(const LaunchRecord&)> run;
 };
 
+/// What a `CUcontext` points to. A test makes one of its own to play the host.
+struct Context {
+  int device;
+  unsigned long long id;
+};
+
 /// How a test steers a double, and what it learns from it. `kjit_double_control` returns it.
 struct Control {
   std::string architecture;

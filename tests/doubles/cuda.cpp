@@ -10,13 +10,13 @@ namespace {
 
 using namespace doubles;
 
-std::array<int, Gpu::devices> primary_contexts{0, 1};
+std::array<Context, Gpu::devices> primary_contexts{{{.device = 0, .id = 1}, {.device = 1, .id = 2}}};
 thread_local std::vector<CUcontext> context_stack;
 bool is_initialized = false;
 constexpr int most_shared = 227 << 10;
 
 Gpu& gpu = *new Gpu("sm_90", 13000, 48 << 10, [] {
-  return context_stack.empty() ? -1 : *reinterpret_cast<int*>(context_stack.back());
+  return context_stack.empty() ? -1 : reinterpret_cast<Context*>(context_stack.back())->device;
 });
 
 CUresult result(Status status) { return static_cast<CUresult>(status); }
@@ -70,6 +70,8 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice) {
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) { return answer(context, reinterpret_cast<CUcontext>(&primary_contexts.at(static_cast<size_t>(device)))); }
 CUresult cuCtxGetCurrent(CUcontext* context) { return answer(context, context_stack.empty() ? nullptr : context_stack.back()); }
+CUresult cuCtxGetDevice(CUdevice* device) { return context_stack.empty() ? result(gpu.violation(no_context, "asked for the device of no context")) : answer(device, gpu.control.current_device()); }
+CUresult cuCtxGetId(CUcontext context, unsigned long long* id) { return answer(id, reinterpret_cast<const Context*>(context)->id); }
 CUresult cuCtxPushCurrent(CUcontext context) { context_stack.push_back(context); return CUDA_SUCCESS; }
 CUresult cuCtxPopCurrent(CUcontext* context) {
   if (context_stack.empty()) return result(gpu.violation(no_context, "popped an empty stack"));

@@ -54,6 +54,7 @@ void Api::report(int status, const char* call) const {
   const std::string message =
       concat(call, " failed with ", error_name(status), " (", status, "): ", likely_cause(status));
   if (refuses_binary(status)) throw Refused(message);
+  if (status == vendor::out_of_memory) throw OutOfMemory(message);
   throw DeviceError(message);
 }
 
@@ -65,11 +66,9 @@ std::uint32_t Api::attribute(int which, int device) const {
 
 DeviceInfo Api::describe(int ordinal) const {
   int device = 0;
-  int version = 0;
   std::size_t memory = 0;
   std::array<char, 256> name{};
   call(device_get, &device, ordinal);
-  call(driver_version, &version);
   call(device_memory, &memory, device);
   call(device_name, name.data(), static_cast<int>(name.size() - 1), device);
 
@@ -86,7 +85,7 @@ DeviceInfo Api::describe(int ordinal) const {
                   .max_block = three(attributes().max_block_x),
                   .max_grid = three(attributes().max_grid_x),
                   .max_shared_bytes = attribute(attributes().max_shared_bytes, device)};
-  complete(info, device, version);
+  complete(info, device, version());
   return info;
 }
 
@@ -105,12 +104,29 @@ std::vector<DeviceInfo> Api::list(std::vector<std::string>& faults) {
   return devices;
 }
 
-std::shared_ptr<Context> Api::open(const DeviceInfo& info) {
+int Api::handle_of(const DeviceInfo& info) const {
   int device = 0;
-  int version = 0;
   call(device_get, &device, to_number<int>(info.id.substr(name_of(backend_).size())).value());
-  call(driver_version, &version);
-  return std::make_shared<GpuContext>(*this, info, version, bind(device));
+  return device;
+}
+
+std::shared_ptr<Context> Api::open(const DeviceInfo& info) {
+  return std::make_shared<GpuContext>(*this, info, bind(handle_of(info)));
+}
+
+std::shared_ptr<Context> Api::adopt(void* context, void*, const std::vector<DeviceInfo>& devices) {
+  const auto binding = reinterpret_cast<std::uintptr_t>(context);
+  const int device = device_of(binding);
+  for (const DeviceInfo& info : devices) {
+    if (handle_of(info) == device) return std::make_shared<GpuContext>(*this, info, binding);
+  }
+  throw DeviceError("adopt: the context's device can't be used; kcache doctor says why");
+}
+
+int Api::version() const {
+  int number = 0;
+  call(driver_version, &number);
+  return number;
 }
 
 void Api::start_plain(void* function, const LaunchConfig& config, void* stream,

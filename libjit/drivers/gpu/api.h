@@ -15,8 +15,10 @@ class Api : public Driver, public vendor::Gpu {
 
   std::vector<DeviceInfo> list(std::vector<std::string>& faults) final;
   std::shared_ptr<Context> open(const DeviceInfo& device) final;
+  std::shared_ptr<Context> adopt(void* context, void* device,
+                                 const std::vector<DeviceInfo>& devices) final;
 
-  /// Throws DeviceError, or Refused, with the call, the code's name and the likely cause.
+  /// Throws DeviceError, OutOfMemory or Refused, with the call, the code's name and the likely cause.
   void check(int status, const char* call) const {
     if (status != 0) report(status, call);
   }
@@ -25,12 +27,15 @@ class Api : public Driver, public vendor::Gpu {
     check(what.function(arguments...), what.name);
   }
 
+  int version() const;
+
   /// What `enter` takes to make this device current.
   virtual std::uintptr_t bind(int device) const = 0;
   /// Makes the device current on this thread. Returns what `leave` needs to put the host's choice
   /// back, or nothing if it was current already.
   virtual std::optional<std::uintptr_t> enter(std::uintptr_t device) const = 0;
   virtual void leave(std::uintptr_t previous) const noexcept = 0;
+  virtual NativeContext native(std::uintptr_t device) const = 0;
 
   /// Lets a function use this much dynamic shared memory.
   virtual void allow_shared(void* function, std::size_t bytes) const = 0;
@@ -39,6 +44,8 @@ class Api : public Driver, public vendor::Gpu {
 
  protected:
   virtual std::string error_name(int status) const = 0;
+  /// The device that a binding is on.
+  virtual int device_of(std::uintptr_t binding) const = 0;
   virtual const vendor::DeviceAttributes& attributes() const = 0;
   /// Sets the architecture, the driver, and any limit that the vendor counts its own way.
   virtual void complete(DeviceInfo& info, int device, int version) const = 0;
@@ -49,6 +56,7 @@ class Api : public Driver, public vendor::Gpu {
  private:
   [[noreturn]] void report(int status, const char* call) const;
   DeviceInfo describe(int ordinal) const;
+  int handle_of(const DeviceInfo& info) const;
 
   Backend backend_;
 };

@@ -38,8 +38,11 @@ class GpuMarker final : public Marker {
 class GpuQueue final : public Queue {
  public:
   /// A null stream is the device's default one, which other libraries order their work with too.
-  GpuQueue(GpuContext& context, void* stream) : Queue(context), gpu_(context), stream_(stream) {}
-  ~GpuQueue() override { gpu_.release(gpu_.api.stream_destroy, stream_); }
+  GpuQueue(GpuContext& context, void* stream, bool is_ours)
+      : Queue(context), gpu_(context), stream_(stream), is_ours_(is_ours) {}
+  ~GpuQueue() override {
+    if (is_ours_) gpu_.release(gpu_.api.stream_destroy, stream_);
+  }
 
   void synchronize() override { gpu_.call(gpu_.api.stream_synchronize, stream_); }
   void* native() override { return stream_; }
@@ -71,36 +74,39 @@ class GpuQueue final : public Queue {
  private:
   GpuContext& gpu_;
   void* stream_;
+  bool is_ours_;
 };
 
 }  // namespace
 
-GpuContext::GpuContext(const Api& driver, DeviceInfo info, int version, std::uintptr_t binding)
-    : Context(std::move(info), version),
+GpuContext::GpuContext(const Api& driver, DeviceInfo info, std::uintptr_t binding)
+    : Context(std::move(info), driver.native(binding), driver.version()),
       api(driver),
       binding_(binding),
-      default_queue_(std::make_shared<GpuQueue>(*this, nullptr)) {}
+      default_queue_(std::make_shared<GpuQueue>(*this, nullptr, false)) {}
 
 std::shared_ptr<Allocation> GpuContext::allocate(std::size_t bytes) {
+  if (bytes == 0) return adopt(nullptr, 0, nullptr);
   void* address = nullptr;
-  if (bytes != 0) call(api.allocate, &address, bytes);
-  return std::make_shared<GpuAllocation>(*this, address, bytes);
+  call(api.allocate, &address, bytes);
+  // Freeing is not promised to wait for kernels on other streams, so it takes an owner's way.
+  return adopt(address, bytes, {address, [this](void* memory) { release(api.free, memory); }});
+}
+
+std::shared_ptr<Allocation> GpuContext::adopt(void* address, std::size_t bytes,
+                                              std::shared_ptr<void> owner) {
+  if (owner.use_count() != 0) owner = {address, [this, kept = std::move(owner)](void*) { finish_all(); }};
+  return std::make_shared<GpuAllocation>(*this, address, bytes, std::move(owner));
 }
 
 std::shared_ptr<Queue> GpuContext::create_queue() {
   void* stream = nullptr;
   call(api.stream_create, &stream, vendor::stream_non_blocking);
-  return std::make_shared<GpuQueue>(*this, stream);
+  return std::make_shared<GpuQueue>(*this, stream, true);
 }
 
-void GpuContext::release(const vendor::Call<int(void*)>& destroy, void* handle,
-                         bool after_work) const noexcept try {
-  if (handle == nullptr || is_inherited()) return;
-  const Scope scope(*this);
-  if (after_work) api.synchronize.function();
-  destroy.function(handle);
-} catch (const DeviceError&) {
-  return;
+std::shared_ptr<Queue> GpuContext::adopt_queue(void* native) {
+  return std::make_shared<GpuQueue>(*this, native, false);
 }
 
 }  // namespace kjit::drivers::gpu

@@ -6,12 +6,15 @@ namespace kjit::drivers::gpu {
 
 class GpuContext final : public Context {
  public:
-  GpuContext(const Api& driver, DeviceInfo info, int version, std::uintptr_t binding);
+  GpuContext(const Api& driver, DeviceInfo info, std::uintptr_t binding);
 
   std::shared_ptr<Allocation> allocate(std::size_t bytes) override;
   const std::shared_ptr<Queue>& default_queue() override { return default_queue_; }
   std::shared_ptr<Queue> create_queue() override;
   void synchronize() override { call(api.synchronize); }
+  std::shared_ptr<Queue> adopt_queue(void* native) override;
+  std::shared_ptr<Allocation> adopt(void* address, std::size_t bytes,
+                                    std::shared_ptr<void> owner) override;
   std::shared_ptr<Program> load(const Binary& binary, std::string_view device_code) override;
 
   /// Makes the device current, and puts the host's choice back at the end.
@@ -36,32 +39,36 @@ class GpuContext final : public Context {
     api.call(what, arguments...);
   }
 
-  /// For destructors. A failure means that the driver is shutting down or the device is lost, and
-  /// either way the handle is gone.
-  void release(const vendor::Call<int(void*)>& destroy, void* handle,
-               bool after_work = false) const noexcept;
+  /// These two are for destructors. A failure means that the driver is shutting down or the device
+  /// is lost, and either way the work and the handle are gone.
+  void finish_all() const noexcept { attempt(api.synchronize); }
+  void release(const vendor::Call<int(void*)>& destroy, void* handle) const noexcept {
+    if (handle != nullptr) attempt(destroy, handle);
+  }
 
   const Api& api;
 
  private:
+  void attempt(const auto& what, auto... arguments) const noexcept try {
+    if (is_inherited()) return;
+    const Scope scope(*this);
+    what.function(arguments...);
+  } catch (const DeviceError&) {
+    return;
+  }
+
   std::uintptr_t binding_;
   std::shared_ptr<Queue> default_queue_;
 };
 
-/// Memory that `owner` keeps alive, or if there is none, that this frees.
+/// Memory that `owner` keeps alive. With none, it is the host's to keep.
 class GpuAllocation final : public Allocation {
  public:
-  GpuAllocation(GpuContext& context, void* address, std::size_t size,
-                std::shared_ptr<void> owner = nullptr)
-      : Allocation(context, size), gpu_(context), address_(address), owner_(std::move(owner)) {}
-  ~GpuAllocation() override {
-    // Freeing is not promised to wait for kernels on other streams.
-    if (!owner_) gpu_.release(gpu_.api.free, address_, true);
-  }
+  GpuAllocation(GpuContext& context, void* address, std::size_t size, std::shared_ptr<void> owner)
+      : Allocation(context, size), address_(address), owner_(std::move(owner)) {}
   void* address() const override { return address_; }
 
  private:
-  GpuContext& gpu_;
   void* address_;
   std::shared_ptr<void> owner_;
 };

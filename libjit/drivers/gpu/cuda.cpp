@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 
 #include "core/text.h"
 #include "drivers/gpu/api.h"
@@ -8,7 +9,7 @@ namespace {
 
 using namespace gpu;
 
-/// Works in the device's primary context, which the CUDA runtime and every framework share.
+/// Opens a device in its primary context, which the CUDA runtime and every framework share.
 class CudaApi final : public Api {
  public:
   explicit CudaApi(const os::SharedLibrary& library)
@@ -21,7 +22,7 @@ class CudaApi final : public Api {
   }
 
   std::optional<std::uintptr_t> enter(std::uintptr_t device) const override {
-    void* const context = reinterpret_cast<void*>(device);  // NOLINT(performance-no-int-to-ptr)
+    void* const context = std::bit_cast<void*>(device);
     void* current = nullptr;
     check(cuda_.current(&current), "cuCtxGetCurrent");
     if (current == context) return std::nullopt;
@@ -32,6 +33,13 @@ class CudaApi final : public Api {
   void leave(std::uintptr_t) const noexcept override {
     void* popped = nullptr;
     cuda_.pop(&popped);
+  }
+
+  NativeContext native(std::uintptr_t device) const override {
+    void* const context = std::bit_cast<void*>(device);
+    unsigned long long serial = 0;
+    if (cuda_.context_id != nullptr) check(cuda_.context_id(context, &serial), "cuCtxGetId");
+    return {context, serial};
   }
 
   void allow_shared(void* function, std::size_t bytes) const override {
@@ -78,6 +86,15 @@ class CudaApi final : public Api {
                                           list.data(),
                                           count};
     check(cuda_.launch_with_attributes(&settings, function, values, nullptr), "cuLaunchKernelEx");
+  }
+
+  int device_of(std::uintptr_t binding) const override {
+    int device = 0;
+    const auto previous = enter(binding);
+    const int status = cuda_.context_device(&device);
+    if (previous) leave(*previous);
+    check(status, "cuCtxGetDevice");
+    return device;
   }
 
   std::string error_name(int status) const override {

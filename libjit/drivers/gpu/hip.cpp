@@ -28,6 +28,8 @@ class HipApi final : public Api {
     hip_.set_current(static_cast<int>(previous));
   }
 
+  NativeContext native(std::uintptr_t) const override { return {}; }
+
   void allow_shared(void*, std::size_t) const override {}  // All of it is there for the asking.
 
   void start(void* function, const LaunchConfig& config, void* stream,
@@ -42,6 +44,7 @@ class HipApi final : public Api {
   }
 
  private:
+  int device_of(std::uintptr_t binding) const override { return static_cast<int>(binding); }
   std::string error_name(int status) const override { return hip_.error_name(status); }
   const vendor::DeviceAttributes& attributes() const override { return vendor::hip_attributes; }
 

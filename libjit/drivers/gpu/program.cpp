@@ -14,7 +14,9 @@ class GpuProgram final : public Program {
     gpu.call(gpu.api.module_load, &module_, static_cast<const void*>(binary_.code().data()));
   }
   ~GpuProgram() override {
-    if (!is_pinned) gpu.release(gpu.api.module_unload, module_, true);
+    if (is_pinned) return;
+    gpu.finish_all();
+    gpu.release(gpu.api.module_unload, module_);
   }
 
   std::unique_ptr<Function> function(const KernelInfo& kernel) override;

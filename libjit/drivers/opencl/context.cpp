@@ -1,125 +1,28 @@
 #include "drivers/opencl/context.h"
 
 #include <algorithm>
-#include <map>
 
 #include "core/text.h"
-#include "os/environment.h"
+#include "os/memory.h"
 #include "os/process.h"
-#include "os/shared_library.h"
 
 namespace kjit::drivers::opencl {
-namespace {
 
 using namespace vendor;
 
-/// `KJIT_OPENCL_DISABLE` hides a feature that a driver claims and gets wrong.
-bool is_disabled(std::string_view feature) {
-  return contains_word(os::variable("KJIT_OPENCL_DISABLE"), feature);
-}
-
-bool supports_svm(cl_device_id device) {
-  const auto abilities =
-      device_value<cl_device_svm_capabilities>(device, CL_DEVICE_SVM_CAPABILITIES);
-  return (abilities & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) != 0 &&
-         vendor::opencl().clSVMAlloc != nullptr && !is_disabled("svm");
-}
-
-DeviceCompiler compiler_of(cl_device_id device) {
-  DeviceCompiler compiler{DeviceCompiler::Input::source, device_build_name(device)};
-  if (contains(device_text(device, CL_DEVICE_IL_VERSION), "SPIR-V") && !is_disabled("spirv")) {
-    compiler.input = DeviceCompiler::Input::spirv;
-  } else if (contains_word(device_text(device, CL_DEVICE_EXTENSIONS), "cl_khr_spir") &&
-             !is_disabled("spir")) {
-    compiler.input = DeviceCompiler::Input::spir;
-  }
-  // Every object of an installable driver starts with a pointer to that driver's function table.
-  compiler.library = os::module_path_of(*reinterpret_cast<void* const*>(device));
-  return compiler;
-}
-
-DeviceInfo describe(cl_device_id device, std::string id) {
-  const auto narrow = [](std::uint64_t value) {
-    return static_cast<std::uint32_t>(std::min<std::uint64_t>(value, INT32_MAX));
-  };
-  const auto block =
-      device_value<std::array<std::size_t, 3>>(device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
-  return {
-      .id = std::move(id),
-      .name = device_text(device, CL_DEVICE_NAME),
-      .backend = Backend::opencl,
-      .architecture = "spirv64",
-      .driver = concat(device_text(device, CL_DEVICE_VERSION), ", driver ",
-                       device_text(device, CL_DRIVER_VERSION)),
-      .is_cpu = (device_value<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0,
-      .memory_bytes = device_value<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
-      .compute_units = device_value<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
-      .max_threads = narrow(device_value<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
-      .max_block = {narrow(block[0]), narrow(block[1]), narrow(block[2])},
-      .max_grid = {INT32_MAX, INT32_MAX, INT32_MAX},
-      .max_shared_bytes = narrow(device_value<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE))};
-}
-
-class ClDriver final : public Driver {
- public:
-  std::vector<DeviceInfo> list(std::vector<std::string>& faults) override {
-    std::vector<DeviceInfo> devices;
-    for (std::size_t p = 0; p < platforms_.size(); ++p) {
-      try {
-        std::size_t d = 0;
-        for (cl_device_id device : opencl_devices(platforms_[p])) {
-          devices.push_back(describe(device, concat("opencl", p, ':', d++)));
-          ids_[devices.back().id] = device;
-        }
-      } catch (const DeviceError& error) {
-        faults.push_back(concat("opencl", p, ": ", error.what()));
-      }
-    }
-    return devices;
-  }
-
-  std::shared_ptr<Context> open(const DeviceInfo& device) override {
-    return std::make_shared<ClContext>(device, ids_.at(device.id));
-  }
-
- private:
-  std::vector<cl_platform_id> platforms_ = opencl_platforms();
-  std::map<std::string, cl_device_id> ids_;
-};
-
-}  // namespace
-
-ClAllocation::ClAllocation(ClContext& context, std::size_t size)
-    : Allocation(context, size), cl_(context) {
-  if (size == 0) return;
-  if (!context.has_svm) {
-    memory_.reset(
-        KJIT_CL_CREATE(clCreateBuffer, context.handle.get(), CL_MEM_READ_WRITE, size, nullptr));
-    return;
-  }
-  address_ = vendor::opencl().clSVMAlloc(context.handle.get(), CL_MEM_READ_WRITE, size, 0);
-  if (address_ == nullptr) {
-    throw DeviceError(concat("clSVMAlloc failed for ", size, " bytes: ", context.info().id,
-                             " is out of memory, or allows no buffer this large"));
-  }
-}
-
 ClAllocation::~ClAllocation() {
-  if (cl_.is_inherited()) os::abandon(memory_.release());
-  if (cl_.is_inherited() || address_ == nullptr) return;
-  cl_.finish_all();  // Unlike a `cl_mem`, this is freed at once.
-  vendor::opencl().clSVMFree(cl_.handle.get(), address_);
+  if (context().is_inherited()) os::abandon(memory_.release());
 }
 
-ClContext::ClContext(DeviceInfo info, cl_device_id id)
-    : Context(std::move(info)),
+ClContext::ClContext(DeviceInfo info, cl_device_id id, Owned<cl_context> context)
+    : Context(std::move(info), {context.get()}),
       device(id),
-      handle(KJIT_CL_CREATE(clCreateContext, nullptr, 1, &id, nullptr, nullptr)),
+      handle(std::move(context)),
       has_svm(supports_svm(id)),
       compiler_(compiler_of(id)),
-      aborts_without_sigchld_(contains(compiler_.build_name, "PoCL")) {
+      aborts_without_sigchld_(is_pocl(id)) {
   check_signals();
-  default_queue_ = make_queue(*this);
+  default_queue_ = create_queue();
 }
 
 void ClContext::check_signals() const {
@@ -130,10 +33,45 @@ void ClContext::check_signals() const {
 }
 
 std::shared_ptr<Allocation> ClContext::allocate(std::size_t bytes) {
-  return std::make_shared<ClAllocation>(*this, bytes);
+  if (bytes == 0) return std::make_shared<ClAllocation>(*this, nullptr, 0, nullptr);
+  if (!has_svm) {
+    return std::make_shared<ClAllocation>(
+        *this, KJIT_CL_CREATE(clCreateBuffer, handle.get(), CL_MEM_READ_WRITE, bytes, nullptr),
+        bytes);
+  }
+  void* const address = vendor::opencl().clSVMAlloc(handle.get(), CL_MEM_READ_WRITE, bytes, 0);
+  if (address == nullptr) {
+    throw OutOfMemory(concat("clSVMAlloc failed for ", bytes, " bytes: ", info().id,
+                             " is out of memory, or allows no buffer this large"));
+  }
+  if (info().is_cpu) os::prefer_huge_pages(address, bytes);
+  // Unlike a `cl_mem`, this is freed at once, so it takes an owner's way.
+  return adopt(address, bytes, {address, [this](void* memory) {
+                 if (!is_inherited()) vendor::opencl().clSVMFree(handle.get(), memory);
+               }});
 }
 
-std::shared_ptr<Queue> ClContext::create_queue() { return make_queue(*this); }
+std::shared_ptr<Allocation> ClContext::adopt(void* address, std::size_t bytes,
+                                             std::shared_ptr<void> owner) {
+  if (!has_svm) {
+    throw InvalidArgument(concat("adopt_memory: ", info().id,
+                                 " has no shared virtual memory; adopt a cl_mem instead"));
+  }
+  if (owner.use_count() != 0) owner = {address, [this, kept = std::move(owner)](void*) { finish_all(); }};
+  return std::make_shared<ClAllocation>(*this, address, bytes, std::move(owner));
+}
+
+std::shared_ptr<Allocation> ClContext::adopt_cl_memory(void* memory) {
+  auto* const buffer = static_cast<cl_mem>(memory);
+  const auto query = vendor::opencl().clGetMemObjectInfo;
+  if (buffer == nullptr || object_value<cl_context>(query, buffer, CL_MEM_CONTEXT) != native() ||
+      object_value<cl_mem_object_type>(query, buffer, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER) {
+    throw InvalidArgument("adopt_cl_memory: this is no buffer of the device's context");
+  }
+  const auto bytes = object_value<std::size_t>(query, buffer, CL_MEM_SIZE);
+  KJIT_CL(clRetainMemObject, buffer);
+  return std::make_shared<ClAllocation>(*this, buffer, bytes);
+}
 
 void ClContext::add_queue(cl_command_queue queue) {
   const std::lock_guard lock(queues_mutex_);
@@ -142,10 +80,11 @@ void ClContext::add_queue(cl_command_queue queue) {
 
 void ClContext::remove_queue(cl_command_queue queue) {
   const std::lock_guard lock(queues_mutex_);
-  std::erase(queues_, queue);
+  queues_.erase(std::ranges::find(queues_, queue));  // One adopted twice is listed twice.
 }
 
 void ClContext::finish_all() noexcept {
+  if (is_inherited()) return;
   const std::lock_guard lock(queues_mutex_);
   for (cl_command_queue queue : queues_) vendor::opencl().clFinish(queue);
 }
@@ -176,7 +115,3 @@ void ClContext::check_status(cl_command_queue queue) {
 }
 
 }  // namespace kjit::drivers::opencl
-
-std::unique_ptr<kjit::drivers::Driver> kjit::drivers::make_opencl_driver() {
-  return std::make_unique<opencl::ClDriver>();
-}

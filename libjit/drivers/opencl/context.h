@@ -8,33 +8,48 @@
 
 namespace kjit::drivers::opencl {
 
-/// Shared virtual memory where the device has it, since only that allows any offset, and pointers
-/// inside structs. Otherwise a `cl_mem`.
+/// An address that `owner` keeps alive, if there is one, or else a `cl_mem`.
 class ClAllocation final : public Allocation {
  public:
-  ClAllocation(class ClContext& context, std::size_t size);
+  ClAllocation(Context& context, void* address, std::size_t size, std::shared_ptr<void> owner)
+      : Allocation(context, size), address_(address), owner_(std::move(owner)) {}
+  ClAllocation(Context& context, cl_mem memory, std::size_t size)
+      : Allocation(context, size), memory_(memory) {}
   ~ClAllocation() override;
   void* address() const override { return address_; }
-  cl_mem memory() const { return memory_.get(); }
-
-  static cl_mem memory_of(Location at) {
-    return static_cast<const ClAllocation*>(at.allocation)->memory();
-  }
+  void* cl_memory() const override { return memory_.get(); }
 
  private:
-  ClContext& cl_;
   void* address_ = nullptr;
+  std::shared_ptr<void> owner_;
   vendor::Owned<cl_mem> memory_;
 };
 
+/// One of these is null.
+inline cl_mem memory_of(Location at) { return static_cast<cl_mem>(at.allocation->cl_memory()); }
+inline void* address_of(Location at) {
+  void* const start = at.allocation->address();
+  return start != nullptr ? static_cast<char*>(start) + at.offset : nullptr;
+}
+
+bool supports_svm(cl_device_id device);
+bool is_pocl(cl_device_id device);
+DeviceCompiler compiler_of(cl_device_id device);
+
 class ClContext final : public Context {
  public:
-  ClContext(DeviceInfo info, cl_device_id id);
+  ClContext(DeviceInfo info, cl_device_id id, vendor::Owned<cl_context> context);
 
+  /// Shared virtual memory where the device has it, since only that allows any offset, and
+  /// pointers inside structs.
   std::shared_ptr<Allocation> allocate(std::size_t bytes) override;
   const std::shared_ptr<Queue>& default_queue() override { return default_queue_; }
   std::shared_ptr<Queue> create_queue() override;
   void synchronize() override;
+  std::shared_ptr<Queue> adopt_queue(void* native) override;
+  std::shared_ptr<Allocation> adopt(void* address, std::size_t bytes,
+                                    std::shared_ptr<void> owner) override;
+  std::shared_ptr<Allocation> adopt_cl_memory(void* memory) override;
   const DeviceCompiler* device_compiler() const override { return &compiler_; }
   std::shared_ptr<Program> load(const Binary& binary, std::string_view device_code) override;
 
@@ -65,8 +80,6 @@ class ClContext final : public Context {
   std::atomic<bool> has_status_{false};
   std::shared_ptr<Queue> default_queue_;
 };
-
-std::shared_ptr<Queue> make_queue(ClContext& context);
 
 /// Blocking copies.
 void read_memory(cl_command_queue queue, void* to, Location from, std::size_t bytes);

@@ -140,9 +140,8 @@ class ClFunction final : public Function {
   void set_buffer(cl_uint i, Location at, std::vector<Owned<cl_mem>>& slices) {
     const cl_buffer_region region{at.offset, at.allocation->size() - at.offset};
     if (region.size == 0) return set_address(i, nullptr);
-    if (cl_.has_svm)
-      return set_address(i, static_cast<char*>(at.allocation->address()) + at.offset);
-    cl_mem memory = ClAllocation::memory_of(at);
+    if (const void* address = address_of(at)) return set_address(i, address);
+    cl_mem memory = memory_of(at);
     if (at.offset != 0) {
       memory = slices
                    .emplace_back(KJIT_CL_CREATE(clCreateSubBuffer, memory, 0,

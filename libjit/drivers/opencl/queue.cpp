@@ -5,12 +5,6 @@ namespace {
 
 using namespace vendor;
 
-/// Null for a `cl_mem`.
-void* address_of(Location at) {
-  void* const start = at.allocation->address();
-  return start != nullptr ? static_cast<char*>(start) + at.offset : nullptr;
-}
-
 class ClMarker final : public Marker {
  public:
   ClMarker(ClContext& context, cl_event made) : Marker(context), event(made), owner_(made) {}
@@ -46,11 +40,8 @@ class ClMarker final : public Marker {
 
 class ClQueue final : public Queue {
  public:
-  explicit ClQueue(ClContext& context)
-      : Queue(context),
-        cl_(context),
-        queue_(KJIT_CL_CREATE(clCreateCommandQueue, context.handle.get(), context.device,
-                              CL_QUEUE_PROFILING_ENABLE)) {
+  ClQueue(ClContext& context, cl_command_queue queue)
+      : Queue(context), cl_(context), queue_(queue) {
     cl_.add_queue(queue_.get());
   }
   ~ClQueue() override {
@@ -92,40 +83,67 @@ class ClQueue final : public Queue {
   }
 
   void copy(Location to, Location from, std::size_t bytes) override {
-    if (cl_.has_svm) {
+    if (address_of(to) != nullptr && address_of(from) != nullptr) {
       KJIT_CL(clEnqueueSVMMemcpy, queue_.get(), CL_FALSE, address_of(to), address_of(from), bytes,
               0, nullptr, nullptr);
     } else {
-      KJIT_CL(clEnqueueCopyBuffer, queue_.get(), ClAllocation::memory_of(from),
-              ClAllocation::memory_of(to), from.offset, to.offset, bytes, 0, nullptr, nullptr);
+      KJIT_CL(clEnqueueCopyBuffer, queue_.get(), as_memory(from).get(), as_memory(to).get(), from.offset, to.offset, bytes, 0, nullptr, nullptr);
     }
   }
 
   void clear(Location at, std::size_t bytes) override {
     const cl_uchar zero = 0;
-    if (cl_.has_svm) {
+    if (address_of(at) != nullptr) {
       KJIT_CL(clEnqueueSVMMemFill, queue_.get(), address_of(at), &zero, 1, bytes, 0, nullptr,
               nullptr);
     } else {
-      KJIT_CL(clEnqueueFillBuffer, queue_.get(), ClAllocation::memory_of(at), &zero, 1, at.offset,
+      KJIT_CL(clEnqueueFillBuffer, queue_.get(), memory_of(at), &zero, 1, at.offset,
               bytes, 0, nullptr, nullptr);
     }
   }
 
  private:
+  /// No call copies between shared virtual memory and a `cl_mem`, but one can wrap the other.
+  Owned<cl_mem> as_memory(Location at) const {
+    if (memory_of(at) == nullptr) {
+      return Owned<cl_mem>(KJIT_CL_CREATE(clCreateBuffer, cl_.handle.get(), CL_MEM_USE_HOST_PTR,
+                                          at.allocation->size(), at.allocation->address()));
+    }
+    KJIT_CL(clRetainMemObject, memory_of(at));
+    return Owned<cl_mem>(memory_of(at));
+  }
+
   ClContext& cl_;
   Owned<cl_command_queue> queue_;
 };
 
 }  // namespace
 
-std::shared_ptr<Queue> make_queue(ClContext& context) { return std::make_shared<ClQueue>(context); }
+std::shared_ptr<Queue> ClContext::create_queue() {
+  return std::make_shared<ClQueue>(
+      *this, KJIT_CL_CREATE(clCreateCommandQueue, handle.get(), device, CL_QUEUE_PROFILING_ENABLE));
+}
+
+std::shared_ptr<Queue> ClContext::adopt_queue(void* native) {
+  auto* const queue = static_cast<cl_command_queue>(native);
+  const auto query = vendor::opencl().clGetCommandQueueInfo;
+  if (object_value<cl_context>(query, queue, CL_QUEUE_CONTEXT) != handle.get() ||
+      object_value<cl_device_id>(query, queue, CL_QUEUE_DEVICE) != device) {
+    throw InvalidArgument("adopt_stream: the queue is another context's or device's; adopt that");
+  }
+  if ((object_value<cl_command_queue_properties>(query, queue, CL_QUEUE_PROPERTIES) &
+       CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
+    throw InvalidArgument("adopt_stream: the queue is out of order, and a stream runs in order");
+  }
+  KJIT_CL(clRetainCommandQueue, queue);
+  return std::make_shared<ClQueue>(*this, queue);
+}
 
 void read_memory(cl_command_queue queue, void* to, Location from, std::size_t bytes) {
   if (const void* address = address_of(from)) {
     KJIT_CL(clEnqueueSVMMemcpy, queue, CL_TRUE, to, address, bytes, 0, nullptr, nullptr);
   } else {
-    KJIT_CL(clEnqueueReadBuffer, queue, ClAllocation::memory_of(from), CL_TRUE, from.offset, bytes,
+    KJIT_CL(clEnqueueReadBuffer, queue, memory_of(from), CL_TRUE, from.offset, bytes,
             to, 0, nullptr, nullptr);
   }
 }
@@ -134,7 +152,7 @@ void write_memory(cl_command_queue queue, Location to, const void* from, std::si
   if (void* address = address_of(to)) {
     KJIT_CL(clEnqueueSVMMemcpy, queue, CL_TRUE, address, from, bytes, 0, nullptr, nullptr);
   } else {
-    KJIT_CL(clEnqueueWriteBuffer, queue, ClAllocation::memory_of(to), CL_TRUE, to.offset, bytes,
+    KJIT_CL(clEnqueueWriteBuffer, queue, memory_of(to), CL_TRUE, to.offset, bytes,
             from, 0, nullptr, nullptr);
     KJIT_CL(clFinish, queue);  // A blocking write promises only that the host's bytes were taken.
   }

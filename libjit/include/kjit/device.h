@@ -22,6 +22,8 @@ class Marker;
 class Queue;
 }  // namespace drivers
 
+class Device;
+
 // The classes here are handles: cheap to copy and safe to share between threads. Their calls throw
 // DeviceError when the driver fails, and InvalidArgument when the caller is wrong.
 
@@ -49,9 +51,17 @@ class KJIT_API Stream {
   void wait(const Event& event) const;
   /// The `CUstream`, `hipStream_t` or `cl_command_queue`.
   void* native() const;
+  Device device() const;
+
+  /// Whether they are one native stream.
+  friend bool operator==(const Stream& a, const Stream& b) {
+    return a.data_ == b.data_ || a.wraps_same(b);
+  }
+  friend bool operator!=(const Stream& a, const Stream& b) { return !(a == b); }
 
  private:
   friend struct Access;
+  bool wraps_same(const Stream& other) const;
   explicit Stream(std::shared_ptr<drivers::Queue> queue) : data_(std::move(queue)) {}
   std::shared_ptr<drivers::Queue> data_;
 };
@@ -65,9 +75,15 @@ class KJIT_API Buffer {
   std::size_t size() const { return bytes_ / size_of(dtype_); }
   std::size_t bytes() const { return bytes_; }
   bool is_read_only() const { return read_only_; }
-  /// The device address of the first element, for a pointer inside a struct. Null on an OpenCL
-  /// device without shared virtual memory.
+  /// The device address of the first element, for another library or a pointer inside a struct.
+  /// Null for a `cl_mem`, which is what a device without shared virtual memory allocates.
   void* address() const { return address_; }
+  /// That `cl_mem`, or null, and the view's distance in bytes from the start of its memory.
+  void* cl_memory() const;
+  std::size_t offset() const { return offset_; }
+  Device device() const;
+  /// Whether the views share a byte.
+  bool overlaps(const Buffer& other) const;
 
   Buffer slice(std::size_t first, std::size_t count) const;
   Buffer reinterpret(DType dtype) const;
@@ -118,6 +134,7 @@ struct DeviceInfo {
   std::array<std::uint32_t, 3> max_block{};
   std::array<std::uint32_t, 3> max_grid{};
   std::uint32_t max_shared_bytes = 0;  ///< In a block.
+  bool reaches_host_memory = false;    ///< Kernels can use any address of the process.
 };
 
 class KJIT_API Device {
@@ -130,8 +147,15 @@ class KJIT_API Device {
   /// Every device of every driver that works. `faults` receives why the others don't.
   static std::vector<DeviceInfo> list(std::vector<std::string>* faults = nullptr);
 
+  /// Works in the host's `CUcontext`, or in its `cl_context` on its `cl_device_id`, which may be
+  /// left out if the context has only one. A `CUcontext` must outlive the kernels, buffers and
+  /// streams made in it. CUDA's primary contexts and HIP need no adopting: `open` shares them.
+  static Device adopt(Backend backend, void* context, void* device = nullptr);
+
   const DeviceInfo& info() const;
   Target target() const;
+  /// The `CUcontext` or `cl_context`. Null on HIP.
+  void* native() const;
 
   /// `count` uninitialized elements.
   Buffer allocate(DType dtype, std::size_t count) const;
@@ -144,8 +168,19 @@ class KJIT_API Device {
     return buffer;
   }
 
+  /// `count` elements of the host's memory, at an address that the device can reach. After the
+  /// last view, `owner` is kept until the device's work has ended. Without one nothing waits, and
+  /// the host must keep the memory for that long.
+  Buffer adopt_memory(void* address, DType dtype, std::size_t count,
+                      std::shared_ptr<void> owner = nullptr) const;
+  /// All of a `cl_mem` of this device's context, which is retained.
+  Buffer adopt_cl_memory(void* memory, DType dtype) const;
+
   Stream default_stream() const;
   Stream create_stream() const;
+  /// The host's `CUstream` or `hipStream_t`, which it must keep while it is used here, or its
+  /// in-order `cl_command_queue`, which is retained. Null means the default stream.
+  Stream adopt_stream(void* native) const;
   /// Waits for every stream, and throws if a kernel failed.
   void synchronize() const;
 

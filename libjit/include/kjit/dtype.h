@@ -56,7 +56,16 @@ KJIT_API std::size_t size_of(DType dtype);
 /// Throws InvalidArgument, listing the valid names.
 KJIT_API DType parse_dtype(std::string_view name);
 
-/// The dtype of a host arithmetic type. Plain `char` has none: it stands for bytes.
+namespace detail {
+/// Recognizes `std::complex` by its members, since its header is heavy.
+template <class T, class Part, class = void>
+inline constexpr bool is_complex = false;
+template <class T, class Part>
+inline constexpr bool is_complex<T, Part, decltype(std::declval<T&>().imag(Part()))> =
+    std::is_same_v<decltype(std::declval<T&>().real()), Part> && sizeof(T) == 2 * sizeof(Part);
+}  // namespace detail
+
+/// The dtype of a host arithmetic or complex type. Plain `char` has none: it stands for bytes.
 template <class T>
 constexpr std::optional<DType> dtype_of() {
   using U = std::remove_cv_t<T>;
@@ -66,6 +75,10 @@ constexpr std::optional<DType> dtype_of() {
     return float32;
   } else if constexpr (std::is_same_v<U, double>) {
     return float64;
+  } else if constexpr (detail::is_complex<U, float>) {
+    return complex64;
+  } else if constexpr (detail::is_complex<U, double>) {
+    return complex128;
   } else if constexpr (std::is_integral_v<U> && !std::is_same_v<U, char>) {
     constexpr bool is_signed = std::is_signed_v<U>;
     switch (sizeof(U)) {

@@ -66,6 +66,12 @@ class KJIT_API DeviceError : public Error {
   using Error::Error;
 };
 
+/// The device, or a pool's cap, has no room. The device can still be used.
+class KJIT_API OutOfMemory : public DeviceError {
+ public:
+  using DeviceError::DeviceError;
+};
+
 /// A cache or bundle can't be used. Only `Cache` throws this: an `Engine` warns and goes on.
 class KJIT_API CacheError : public Error {
  public:
