@@ -24,7 +24,7 @@ class IdleContext final : public Context {
                  .max_block = {1024, 1024, 64},
                  .max_grid = {INT32_MAX, 65535, 65535},
                  .max_shared_bytes = 48 << 10},
-                INT32_MAX) {}
+                {}, INT32_MAX) {}
 
  private:
   struct IdleAllocation final : Allocation {
@@ -57,6 +57,10 @@ class IdleContext final : public Context {
     }
   };
 
+  std::shared_ptr<Queue> adopt_queue(void*) override { return nullptr; }
+  std::shared_ptr<Allocation> adopt(void*, std::size_t bytes, std::shared_ptr<void>) override {
+    return allocate(bytes);
+  }
   std::shared_ptr<Allocation> allocate(std::size_t bytes) override {
     return std::make_shared<IdleAllocation>(*this, bytes);
   }
