@@ -17,7 +17,7 @@ target_include_directories(kjit_base PUBLIC include .)
 target_link_libraries(kjit_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(core/log.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY)
 
-kjit_sources(sources cache frontends drivers drivers/gpu drivers/opencl engine)
+kjit_sources(sources cache frontends drivers drivers/gpu drivers/opencl engine tuner)
 add_library(kjit STATIC ${sources} $<TARGET_OBJECTS:kjit_base>)
 add_library(kjit::kjit ALIAS kjit)
 target_compile_features(kjit INTERFACE cxx_std_17)

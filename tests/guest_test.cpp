@@ -82,9 +82,9 @@ TEST_F(GuestOnDevice, HostMemoryIsUsedInPlaceAndKeptUntilTheWorkEnds) {
   std::vector<float> numbers(1 << 20, 1);
   float last_at_release = 0;
   {
-    const Buffer all = device.adopt_memory(
-        &numbers[1], float32, numbers.size() - 1,
-        {numbers.data(), [&](void*) { last_at_release = numbers.back(); }});
+    const Buffer all =
+        device.adopt_memory(&numbers[1], float32, numbers.size() - 1,
+                            {numbers.data(), [&](void*) { last_at_release = numbers.back(); }});
     EXPECT_TRUE(all.overlaps(device.adopt_memory(numbers.data(), float32, 2)));
     EXPECT_FALSE(all.overlaps(device.adopt_memory(numbers.data(), float32, 1)));
     all.slice(0, 1).clear();

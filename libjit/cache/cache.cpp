@@ -26,6 +26,7 @@ void remove_dead_locks(const std::string& dir) {
 }
 
 Target stored_target(const std::string& name) {
+  if (name == any_target().str()) return any_target();
   return name == device_build_target().str() ? device_build_target() : Target::parse(name);
 }
 

@@ -117,7 +117,10 @@ Binary to_binary(Entry entry, Bytes code, Origin origin, Target target,
                          .interface = std::move(entry.interface),
                          .log = std::move(entry.log),
                          .compiler = std::move(entry.compiler),
-                         .recipe = std::move(recipe)});
+                         .recipe = std::move(recipe),
+                         .toolchain = entry.toolchain,
+                         .dependencies = std::move(entry.dependencies),
+                         .toolchain_dependencies = entry.toolchain_dependencies});
 }
 
 }  // namespace kjit::cache

@@ -45,6 +45,7 @@ std::string CudaArchitecture::str() const {
 }
 
 Target device_build_target() { return Access::make<Target>(Backend::opencl, "opencl"); }
+Target any_target() { return Access::make<Target>(Backend::opencl, "any"); }
 
 std::string_view amd_processor(std::string_view target) {
   return target.substr(0, target.find(':'));

@@ -21,6 +21,8 @@ struct CudaArchitecture {
 
 /// What OpenCL's device binaries are stored under. Their toolchain tells the devices apart.
 Target device_build_target();
+/// What generated sources are stored under.
+Target any_target();
 
 /// The `gfx90a` of `gfx90a:xnack-`.
 std::string_view amd_processor(std::string_view target);

@@ -12,6 +12,8 @@ std::string_view name_of(Format format) {
     case Format::hsaco: return "hsaco";
     case Format::spirv: return "spirv";
     case Format::lto_ir: return "lto-ir";
+    case Format::tuning: return "tuning";
+    case Format::source: return "source";
     case Format::device_binary: break;
   }
   return "device binary";

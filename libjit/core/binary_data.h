@@ -7,6 +7,7 @@
 #include <string>
 
 #include "core/access.h"
+#include "core/dependency.h"
 #include "core/interface.h"
 
 namespace kjit {
@@ -23,6 +24,10 @@ struct Binary::Data {
   std::string log;
   std::string compiler;
   std::optional<Request> recipe;
+  // As in its entry, for what is stored about it to depend on.
+  Digest toolchain{};
+  std::vector<Dependency> dependencies{};
+  std::optional<Digest> toolchain_dependencies{};
 };
 
 using BinaryData = DataOf<Binary>;

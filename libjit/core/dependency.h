@@ -43,11 +43,15 @@ struct HeaderText {
   std::string text;
 };
 
+/// With `..` resolved, for files that are in no real folder.
+std::string resolve_dots(std::string_view path);
+
 /// Where the user's roots are for one request.
 struct UserRoots {
   std::string source_dir;  ///< Empty for source that is not in a file.
   std::vector<std::string> include_dirs;
-  /// For a replayed recipe: the only files there are. The folders are then unused.
+  /// If set, the only files there are. A replayed recipe has no folders, and lists each file as it
+  /// was asked for. Embedded files are one tree under `Root::source`, and the folders are in it.
   std::optional<std::vector<HeaderText>> frozen;
 
   /// The source's root, then each include folder's.
@@ -67,12 +71,7 @@ struct UserRoots {
     return dir.empty() ? std::nullopt : std::optional(dir + '/');
   }
 
-  const HeaderText* find_frozen(Root root, std::string_view path) const {
-    for (const HeaderText& header : frozen.value()) {
-      if (header.root == root && header.path == path) return &header;
-    }
-    return nullptr;
-  }
+  const HeaderText* find_frozen(Root root, std::string_view path) const;
 };
 
 void fields(auto& io, Is<Dependency> auto& d) { io(d.root, d.path, d.content); }

@@ -12,10 +12,21 @@
 namespace kjit {
 
 /// What a worker makes of a template's source. Users' templates are all `compile`; the others
-/// let links and OpenCL's device builds share the pipeline and its caches. The numbers are stored.
-enum class Stage { compile, link, device_from_source, device_from_spirv, device_from_spir };
+/// let links and OpenCL's device builds share the pipeline and its caches. The last two are made in
+/// the host's process, and share only the caches. The numbers are stored.
+enum class Stage {
+  compile,
+  link,
+  device_from_source,
+  device_from_spirv,
+  device_from_spir,
+  tuning,
+  generation,
+};
 
-constexpr bool is_device_build(Stage stage) { return stage >= Stage::device_from_source; }
+constexpr bool is_device_build(Stage stage) {
+  return stage >= Stage::device_from_source && stage <= Stage::device_from_spir;
+}
 
 struct Template::Data {
   Stage stage = Stage::compile;

@@ -51,8 +51,8 @@ class Registry {
     std::vector<std::string> faults;
     const std::vector<DeviceInfo> devices = list(backend, faults);
     if (devices.empty()) {
-      throw DeviceError(concat("adopt: there is no ", name_of(backend), " device\n  ",
-                               join(faults, "\n  ")));
+      throw DeviceError(
+          concat("adopt: there is no ", name_of(backend), " device\n  ", join(faults, "\n  ")));
     }
     Api& api = api_of(backend);
     const std::lock_guard lock(api.mutex);

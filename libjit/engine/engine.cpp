@@ -2,9 +2,11 @@
 
 #include "drivers/module_data.h"
 #include "engine/batch_data.h"
+#include "engine/generated.h"
 #include "engine/loader.h"
 #include "engine/pipeline.h"
 #include "os/fork.h"
+#include "tuner/tuner.h"
 
 namespace kjit {
 
@@ -13,9 +15,11 @@ using engine::memory_key;
 /// An engine's state in one process. A forked child makes its own.
 struct Engine::Process {
   struct State {
-    explicit State(Config config) : pipeline(std::move(config)), loader(pipeline) {}
+    explicit State(Config config)
+        : pipeline(std::move(config)), loader(pipeline), tuner(pipeline) {}
     engine::Pipeline pipeline;
     engine::Loader loader;
+    tuner::Tuner tuner;
   };
 
   explicit Process(Config config) : state(std::make_shared<State>(std::move(config))) {}
@@ -135,6 +139,24 @@ std::vector<Binary> Engine::compile(std::vector<Request> requests) {
   binaries.reserve(count);
   for (std::size_t i = 0; i < count; ++i) binaries.push_back(batch.get(i));
   return binaries;
+}
+
+Template Engine::generated(std::string_view name, std::string_view version,
+                           const std::function<std::string()>& generate, std::string_view entry,
+                           TemplateOptions options) {
+  const auto state = process().state;
+  return engine::generated(state->pipeline, name, version, generate, entry, std::move(options));
+}
+
+Tuning Engine::tune(const TuningTask& task, const Device& device) {
+  const auto state = process().state;
+  return state->tuner.tune(*this, task, device);
+}
+
+std::optional<Variant> Engine::tuned(const Template& source, std::string_view problem,
+                                     const Device& device) {
+  const auto state = process().state;
+  return state->tuner.best(source, problem, device);
 }
 
 bool Engine::contains(const Request& request) {

@@ -30,7 +30,7 @@ Request device_build_of(const Binary& binary, const drivers::Context& context,
 }
 
 void check_loadable(const Binary& binary, const drivers::Context& context) {
-  if (binary.format() == Format::lto_ir || binary.format() == Format::device_binary) {
+  if (binary.format() >= Format::lto_ir) {
     throw InvalidArgument(concat("can't load ", name_of(binary.format()), " as it is",
                                  binary.format() == Format::lto_ir ? "; link it first" : ""));
   }

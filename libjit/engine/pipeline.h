@@ -38,6 +38,10 @@ class Pipeline {
   /// Empty if they must be compiled apart. Throws CompileError or CompilerFailure.
   std::vector<Binary> build(std::span<const Query* const> queries, Caller caller);
 
+  /// Stores what the host's process made for the query, in `time`, as a compile's product is.
+  Binary keep(const Query& query, Format format, std::string bytes, std::chrono::microseconds time,
+              std::vector<Dependency> dependencies);
+
   Explanation explain(const Request& request, bool with_reasons);
   Stats stats();
   void refresh();

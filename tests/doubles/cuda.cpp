@@ -10,7 +10,8 @@ namespace {
 
 using namespace doubles;
 
-std::array<Context, Gpu::devices> primary_contexts{{{.device = 0, .id = 1}, {.device = 1, .id = 2}}};
+std::array<Context, Gpu::devices> primary_contexts{
+    {{.device = 0, .id = 1}, {.device = 1, .id = 2}}};
 thread_local std::vector<CUcontext> context_stack;
 bool is_initialized = false;
 constexpr int most_shared = 227 << 10;

@@ -2,8 +2,16 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 namespace kcache {
+
+unsigned parse_positive(std::string_view text) {
+  unsigned number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error == std::errc{} && end == text.end() && number > 0) return number;
+  throw kjit::InvalidArgument("'" + std::string(text) + "' is not a number from 1 up");
+}
 
 void RequestArguments::declare(Arguments& arguments) {
   arguments.option("FILE", file, "A .cu, .hip, .cl or .ptx file", true);
@@ -49,7 +57,7 @@ void FilterArguments::declare(Arguments& arguments) {
 
 kjit::EntryFilter FilterArguments::filter() const {
   kjit::EntryFilter filter{.key_prefix = key, .target = target, .entry = entry};
-  if (!target.empty() && target != "opencl")
+  if (!target.empty() && target != "opencl" && target != "any")
     filter.target = parsed("--target", target, kjit::Target::parse).str();
   if (!older_than.empty())
     filter.older_than = parsed("--older-than", older_than, kjit::parse_duration);

@@ -46,6 +46,7 @@ class Command {
 std::unique_ptr<Command> make_compile();
 std::unique_ptr<Command> make_why();
 std::unique_ptr<Command> make_prewarm();
+std::unique_ptr<Command> make_tune();
 std::unique_ptr<Command> make_ls();
 std::unique_ptr<Command> make_show();
 std::unique_ptr<Command> make_stats();
@@ -62,6 +63,9 @@ auto parsed(const char* option, const std::string& text, Parse parse) try {
 } catch (const kjit::InvalidArgument& error) {
   throw UsageError(std::string(option) + ": " + error.what());
 }
+
+/// Throws kjit::InvalidArgument.
+unsigned parse_positive(std::string_view text);
 
 /// The arguments that `compile` and `why` share.
 struct RequestArguments {

@@ -34,10 +34,11 @@ struct Listing {
 };
 
 int run(int argc, char** argv) {
-  const std::array<Listing, 11> commands{{
+  const std::array<Listing, 12> commands{{
       {"compile", make_compile(), "Compile a kernel, or find it in the cache"},
       {"why", make_why(), "Say why a kernel would miss the cache"},
       {"prewarm", make_prewarm(), "Compile every kernel of a manifest, a cache or a bundle"},
+      {"tune", make_tune(), "Find the fastest variant of each kernel of a manifest"},
       {"ls", make_ls(), "List the entries"},
       {"show", make_show(), "Show all that is known of an entry"},
       {"stats", make_stats(), "Show the cache's size, hits and misses"},

@@ -1,7 +1,4 @@
 #include <algorithm>
-#include <atomic>
-#include <charconv>
-#include <csignal>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
@@ -15,23 +12,6 @@ namespace kcache {
 namespace {
 
 using namespace std::chrono_literals;
-
-std::atomic<bool> interrupted{false};
-
-/// The first signal ends the run in good order, and a second at once.
-void catch_interruptions() {
-  struct sigaction action{};
-  action.sa_handler = [](int) { interrupted = true; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND);
-  for (const int signal : {SIGINT, SIGTERM}) ::sigaction(signal, &action, nullptr);
-}
-
-unsigned parse_positive(std::string_view text) {
-  unsigned number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error == std::errc{} && end == text.end() && number > 0) return number;
-  throw kjit::InvalidArgument("'" + std::string(text) + "' is not a number from 1 up");
-}
 
 struct Shard {
   std::size_t number = 1;
@@ -78,7 +58,7 @@ class Prewarm final : public Command {
     kjit::Config config = kjit::Config::from_environment();
     if (!jobs_.empty()) config.max_compiles = parsed("--jobs", jobs_, parse_positive);
     config.max_memory_entries = slice_size;
-    config.log = [this](kjit::LogLevel, std::string_view message) { warn(message); };
+    config.log = [this](kjit::LogLevel, std::string_view message) { display_.warn(message); };
     kjit::Engine engine(config);
 
     const auto go = [&](const auto& requests) {
@@ -87,11 +67,6 @@ class Prewarm final : public Command {
       return dry_run_ ? list(engine, requests, indices) : build(engine, requests, indices);
     };
     return from_.empty() ? go(Manifest(manifest_, targets)) : go(Replay(from_, targets));
-  }
-
-  void warn(std::string_view message) const {
-    display_.clear();
-    std::cerr << "kcache: " + printable(message, true) + '\n';
   }
 
   int list(kjit::Engine& engine, const auto& requests,
@@ -115,7 +90,7 @@ class Prewarm final : public Command {
   int build(kjit::Engine& engine, const auto& requests, const std::vector<std::size_t>& indices) {
     catch_interruptions();
     const auto start = std::chrono::steady_clock::now();
-    for (std::size_t first = 0; first < indices.size() && !interrupted; first += slice_size) {
+    for (std::size_t first = 0; first < indices.size() && !is_interrupted(); first += slice_size) {
       std::vector<kjit::Request> slice;
       for (std::size_t i = first; i < std::min(first + slice_size, indices.size()); ++i)
         slice.push_back(requests.at(indices[i]));
@@ -123,9 +98,10 @@ class Prewarm final : public Command {
     }
     display_.clear();
     const std::size_t left = done_.total - done_.compiled - done_.cached - done_.failed;
-    if (left > 0) warn("interrupted with " + std::to_string(left) + " left; run it again to go on");
+    if (left > 0)
+      display_.warn("interrupted with " + std::to_string(left) + " left; run it again to go on");
     if (engine.stats().evictions > 0)
-      warn("the cache is full and has evicted entries; raise KJIT_CACHE_MAX_SIZE");
+      display_.warn("the cache is full and has evicted entries; raise KJIT_CACHE_MAX_SIZE");
     if (json) {
       print({{"compiled", done_.compiled},
              {"cached", done_.cached},
@@ -154,7 +130,7 @@ class Prewarm final : public Command {
                             std::move(now.running)};
     };
     while (!batch.wait_for(100ms)) {
-      if (interrupted) batch.cancel();
+      if (is_interrupted()) batch.cancel();
       display_.update(overall());
     }
     done_ = overall();
@@ -163,14 +139,14 @@ class Prewarm final : public Command {
   }
 
   void note_failure(const kjit::Batch& batch, std::size_t index, const kjit::Request& request) try {
-    if (lacks_entry(batch.get(index))) warn(request.str() + ": " + lacks_entry_message);
+    if (lacks_entry(batch.get(index))) display_.warn(request.str() + ": " + lacks_entry_message);
   } catch (const kjit::Cancelled&) {
     return;
   } catch (const kjit::Error& error) {
     constexpr std::size_t most_logs = 20;
     const std::string_view message = error.what();
     const bool is_repeat = std::exchange(last_error_, message) == message;
-    if (failures_.size() < most_logs && !is_repeat) warn(message);
+    if (failures_.size() < most_logs && !is_repeat) display_.warn(message);
     failures_.push_back(
         {{"request", request.str()},
          {"error",
@@ -181,7 +157,7 @@ class Prewarm final : public Command {
   std::string manifest_, from_, jobs_, shard_;
   std::vector<std::string> targets_;
   bool dry_run_ = false;
-  ProgressDisplay display_;
+  ProgressDisplay display_{"prewarm"};
   kjit::Progress done_;
   Json failures_ = Json::array();
   std::string last_error_;

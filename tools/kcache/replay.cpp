@@ -40,7 +40,7 @@ Replay::Replay(const std::string& path, const std::vector<kjit::Target>& targets
     const kjit::EntryDetails details = cache_.details(entry);
     const kjit::Request* recipe = details.binary.recipe();
     if (recipe == nullptr) {
-      without_source += details.binary.format() == kjit::Format::device_binary ? 0U : 1U;
+      without_source += details.binary.format() >= kjit::Format::device_binary ? 0U : 1U;
       return;
     }
     for (const kjit::Target& target : targets.empty() ? std::vector{recipe->target} : targets) {

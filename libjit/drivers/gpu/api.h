@@ -18,7 +18,8 @@ class Api : public Driver, public vendor::Gpu {
   std::shared_ptr<Context> adopt(void* context, void* device,
                                  const std::vector<DeviceInfo>& devices) final;
 
-  /// Throws DeviceError, OutOfMemory or Refused, with the call, the code's name and the likely cause.
+  /// Throws DeviceError, OutOfMemory or Refused, with the call, the code's name and the likely
+  /// cause.
   void check(int status, const char* call) const {
     if (status != 0) report(status, call);
   }

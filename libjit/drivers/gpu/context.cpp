@@ -95,7 +95,8 @@ std::shared_ptr<Allocation> GpuContext::allocate(std::size_t bytes) {
 
 std::shared_ptr<Allocation> GpuContext::adopt(void* address, std::size_t bytes,
                                               std::shared_ptr<void> owner) {
-  if (owner.use_count() != 0) owner = {address, [this, kept = std::move(owner)](void*) { finish_all(); }};
+  if (owner.use_count() != 0)
+    owner = {address, [this, kept = std::move(owner)](void*) { finish_all(); }};
   return std::make_shared<GpuAllocation>(*this, address, bytes, std::move(owner));
 }
 

@@ -47,8 +47,9 @@ std::shared_ptr<Allocation> ClContext::allocate(std::size_t bytes) {
   if (info().is_cpu) os::prefer_huge_pages(address, bytes);
   // Unlike a `cl_mem`, this is freed at once, so it takes an owner's way.
   return adopt(address, bytes, {address, [this](void* memory) {
-                 if (!is_inherited()) vendor::opencl().clSVMFree(handle.get(), memory);
-               }});
+                                  if (!is_inherited())
+                                    vendor::opencl().clSVMFree(handle.get(), memory);
+                                }});
 }
 
 std::shared_ptr<Allocation> ClContext::adopt(void* address, std::size_t bytes,
@@ -57,7 +58,8 @@ std::shared_ptr<Allocation> ClContext::adopt(void* address, std::size_t bytes,
     throw InvalidArgument(concat("adopt_memory: ", info().id,
                                  " has no shared virtual memory; adopt a cl_mem instead"));
   }
-  if (owner.use_count() != 0) owner = {address, [this, kept = std::move(owner)](void*) { finish_all(); }};
+  if (owner.use_count() != 0)
+    owner = {address, [this, kept = std::move(owner)](void*) { finish_all(); }};
   return std::make_shared<ClAllocation>(*this, address, bytes, std::move(owner));
 }
 

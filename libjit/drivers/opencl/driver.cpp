@@ -59,21 +59,20 @@ DeviceInfo describe(cl_device_id device, std::string id) {
       device_value<std::array<std::size_t, 3>>(device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
   const bool is_cpu =
       (device_value<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
-  return {
-      .id = std::move(id),
-      .name = device_text(device, CL_DEVICE_NAME),
-      .backend = Backend::opencl,
-      .architecture = "spirv64",
-      .driver = concat(device_text(device, CL_DEVICE_VERSION), ", driver ",
-                       device_text(device, CL_DRIVER_VERSION)),
-      .is_cpu = is_cpu,
-      .memory_bytes = device_value<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
-      .compute_units = device_value<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
-      .max_threads = narrow(device_value<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
-      .max_block = {narrow(block[0]), narrow(block[1]), narrow(block[2])},
-      .max_grid = {INT32_MAX, INT32_MAX, INT32_MAX},
-      .max_shared_bytes = narrow(device_value<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE)),
-      .reaches_host_memory = reaches_host_memory(device, is_cpu)};
+  return {.id = std::move(id),
+          .name = device_text(device, CL_DEVICE_NAME),
+          .backend = Backend::opencl,
+          .architecture = "spirv64",
+          .driver = concat(device_text(device, CL_DEVICE_VERSION), ", driver ",
+                           device_text(device, CL_DRIVER_VERSION)),
+          .is_cpu = is_cpu,
+          .memory_bytes = device_value<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
+          .compute_units = device_value<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
+          .max_threads = narrow(device_value<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
+          .max_block = {narrow(block[0]), narrow(block[1]), narrow(block[2])},
+          .max_grid = {INT32_MAX, INT32_MAX, INT32_MAX},
+          .max_shared_bytes = narrow(device_value<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE)),
+          .reaches_host_memory = reaches_host_memory(device, is_cpu)};
 }
 
 cl_device_id device_in(cl_context context, cl_device_id wanted) {

@@ -87,7 +87,8 @@ class ClQueue final : public Queue {
       KJIT_CL(clEnqueueSVMMemcpy, queue_.get(), CL_FALSE, address_of(to), address_of(from), bytes,
               0, nullptr, nullptr);
     } else {
-      KJIT_CL(clEnqueueCopyBuffer, queue_.get(), as_memory(from).get(), as_memory(to).get(), from.offset, to.offset, bytes, 0, nullptr, nullptr);
+      KJIT_CL(clEnqueueCopyBuffer, queue_.get(), as_memory(from).get(), as_memory(to).get(),
+              from.offset, to.offset, bytes, 0, nullptr, nullptr);
     }
   }
 
@@ -97,8 +98,8 @@ class ClQueue final : public Queue {
       KJIT_CL(clEnqueueSVMMemFill, queue_.get(), address_of(at), &zero, 1, bytes, 0, nullptr,
               nullptr);
     } else {
-      KJIT_CL(clEnqueueFillBuffer, queue_.get(), memory_of(at), &zero, 1, at.offset,
-              bytes, 0, nullptr, nullptr);
+      KJIT_CL(clEnqueueFillBuffer, queue_.get(), memory_of(at), &zero, 1, at.offset, bytes, 0,
+              nullptr, nullptr);
     }
   }
 
@@ -143,8 +144,8 @@ void read_memory(cl_command_queue queue, void* to, Location from, std::size_t by
   if (const void* address = address_of(from)) {
     KJIT_CL(clEnqueueSVMMemcpy, queue, CL_TRUE, to, address, bytes, 0, nullptr, nullptr);
   } else {
-    KJIT_CL(clEnqueueReadBuffer, queue, memory_of(from), CL_TRUE, from.offset, bytes,
-            to, 0, nullptr, nullptr);
+    KJIT_CL(clEnqueueReadBuffer, queue, memory_of(from), CL_TRUE, from.offset, bytes, to, 0,
+            nullptr, nullptr);
   }
 }
 
@@ -152,8 +153,8 @@ void write_memory(cl_command_queue queue, Location to, const void* from, std::si
   if (void* address = address_of(to)) {
     KJIT_CL(clEnqueueSVMMemcpy, queue, CL_TRUE, address, from, bytes, 0, nullptr, nullptr);
   } else {
-    KJIT_CL(clEnqueueWriteBuffer, queue, memory_of(to), CL_TRUE, to.offset, bytes,
-            from, 0, nullptr, nullptr);
+    KJIT_CL(clEnqueueWriteBuffer, queue, memory_of(to), CL_TRUE, to.offset, bytes, from, 0, nullptr,
+            nullptr);
     KJIT_CL(clFinish, queue);  // A blocking write promises only that the host's bytes were taken.
   }
 }

@@ -33,19 +33,6 @@ std::string tidy(std::string_view path) {
   return join(steps, "/");
 }
 
-/// With `..` resolved, for files that are in no real folder.
-std::string resolve_dots(std::string_view path) {
-  std::vector<std::string_view> steps;
-  for (const std::string_view step : split(path, '/')) {
-    if (step == ".." && !steps.empty() && steps.back() != "..") {
-      steps.pop_back();
-    } else if (!step.empty() && step != ".") {
-      steps.push_back(step);
-    }
-  }
-  return join(steps, "/");
-}
-
 }  // namespace
 
 FileView::FileView(const Setup& setup, const Job& job, std::vector<std::string> embedded_dirs)

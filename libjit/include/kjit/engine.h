@@ -12,11 +12,18 @@
 #include <kjit/template.h>
 
 #include <atomic>
+#include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace kjit {
+
+// In <kjit/tune.h>.
+class Variant;
+struct Tuning;
+struct TuningTask;
 
 /// Whether a request would hit, and if not, why.
 struct Explanation {
@@ -78,6 +85,21 @@ class KJIT_API Engine {
   Batch submit(std::vector<Request> requests);
   /// The same, waiting for all. Throws the first request's error that has one.
   std::vector<Binary> compile(std::vector<Request> requests);
+
+  /// A template whose source is known by a name and a version, which together must stand for all
+  /// that shapes it. `generate` is called, on this thread, only if no cache has that source.
+  Template generated(std::string_view name, std::string_view version,
+                     const std::function<std::string()>& generate, std::string_view entry = {},
+                     TemplateOptions options = {});
+
+  /// Finds the task's fastest correct variant and stores the ranking, unless one is stored that
+  /// meets its budget. Throws InvalidArgument, Cancelled, CompileForbidden, ToolchainError,
+  /// DeviceError, what a callback throws, or Error if no variant works.
+  Tuning tune(const TuningTask& task, const Device& device);
+  /// The best variant that is stored, if any. It tunes and compiles nothing. The answer stays in
+  /// memory, so another process's later result is seen only after `refresh`.
+  std::optional<Variant> tuned(const Template& source, std::string_view problem,
+                               const Device& device);
 
   /// These two look the request up in the stored tiers, without compiling or counting it.
   bool contains(const Request& request);

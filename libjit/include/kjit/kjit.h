@@ -14,4 +14,5 @@
 #include <kjit/stats.h>
 #include <kjit/target.h>
 #include <kjit/template.h>
+#include <kjit/tune.h>
 #include <kjit/version.h>

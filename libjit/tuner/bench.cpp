@@ -1,0 +1,155 @@
+#include "tuner/bench.h"
+
+#include <kjit/error.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.h"
+
+namespace kjit::tuner {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A variant is dropped when it is this many times slower than the best, after one run and after
+/// more. A busy machine can slow one run a lot, but seldom two.
+constexpr double hopeless_at_once = 4;
+constexpr double hopeless = 1.5;
+
+/// Short runs are the noisiest, and the cheapest to repeat.
+bool is_enough(int runs, Seconds total) {
+  return runs >= 25 || (runs >= 5 && total > 20ms) || (runs >= 2 && total > 500ms);
+}
+
+}  // namespace
+
+void Bench::check_outputs(const TuningTask& task, const Device& device) {
+  bool checks_any = false;
+  for (std::size_t i = 0; i < task.outputs.size(); ++i) {
+    const auto& [buffer, expected, tolerance] = task.outputs[i];
+    const auto refuse = [&](const auto&... why) {
+      throw InvalidArgument(concat("tune: output ", i + 1, ' ', why...));
+    };
+    if (buffer.device() != device || (expected && expected->device() != device))
+      refuse("is not on ", device.info().id, ", or its expected values are not");
+    if (buffer.is_read_only()) refuse("is read-only");
+    if (tolerance && (*tolerance < 0 || std::isnan(*tolerance)))
+      refuse("needs a tolerance of zero or more");
+    if (expected && (expected->size() != buffer.size() ||
+                     is_complex(expected->dtype()) != is_complex(buffer.dtype()))) {
+      refuse("is ", buffer.size(), " of ", name_of(buffer.dtype()),
+             ", but its expected values are ", expected->size(), " of ",
+             name_of(expected->dtype()));
+    }
+    checks_any = checks_any || !std::isinf(tolerance.value_or(0));
+  }
+  if (!checks_any) throw InvalidArgument("tune: there is no output to check the variants by");
+}
+
+Bench::Bench(const TuningTask& task, const Device& device)
+    : task_(task), stream_(device.create_stream()) {
+  device.synchronize();  // Any stream may still be filling the buffers.
+  for (const auto& [buffer, expected, tolerance] : task.outputs) {
+    outputs_.push_back({buffer, device.allocate(buffer.dtype(), buffer.size()),
+                        tolerance.value_or(default_tolerance(buffer.dtype())),
+                        expected ? std::optional(read(*expected)) : std::nullopt});
+    outputs_.back().saved.copy_from(buffer, stream_);
+  }
+  if (!lacks_reference()) check_references_tell();
+}
+
+Bench::~Bench() {
+  try {
+    restore();
+    stream_.synchronize();
+  } catch (const DeviceError&) {
+    return;  // A variant broke the context, and its memory is lost.
+  }
+}
+
+bool Bench::Output::is_checked() const { return !std::isinf(tolerance); }
+
+bool Bench::lacks_reference() const {
+  return std::ranges::any_of(outputs_, [](auto& out) { return out.is_checked() && !out.expected; });
+}
+
+Elements Bench::read(const Buffer& buffer) const {
+  Elements elements{buffer.dtype(), std::string(buffer.bytes(), '\0')};
+  buffer.read(elements.bytes.data(), buffer.bytes(), stream_);
+  return elements;
+}
+
+void Bench::restore() const {
+  for (const Output& output : outputs_) output.buffer.copy_from(output.saved, stream_);
+}
+
+void Bench::check_references_tell() {
+  const auto tells = [&](const Output& output) {
+    return output.is_checked() &&
+           first_difference(read(output.saved), *output.expected, output.tolerance);
+  };
+  if (std::ranges::any_of(outputs_, tells)) return;
+  throw InvalidArgument(
+      "tune: the outputs hold the expected values before any run, so a variant that does nothing "
+      "would pass; fill them or the inputs with other values");
+}
+
+std::optional<std::string> Bench::fault_in_outputs() {
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    const Output& output = outputs_[i];
+    if (!output.is_checked() || !output.expected) continue;
+    if (auto fault = first_difference(read(output.buffer), *output.expected, output.tolerance))
+      return concat("in output ", i + 1, ", ", *fault);
+  }
+  if (!lacks_reference()) return std::nullopt;
+  for (Output& output : outputs_) {
+    if (output.is_checked() && !output.expected) output.expected = read(output.buffer);
+  }
+  check_references_tell();
+  return std::nullopt;
+}
+
+Seconds Bench::run(const Variant& variant, const Kernel& kernel) {
+  const Event start = stream_.record();
+  task_.run(variant, kernel, stream_);
+  const Event end = stream_.record();
+  stream_.synchronize();
+  return std::max<Seconds>(end.since(start), 1ns);
+}
+
+Seconds Bench::time(const Variant& variant, const Kernel& kernel) {
+  restore();
+  return run(variant, kernel);
+}
+
+Trial Bench::attempt(const Variant& variant, const Kernel& kernel, std::optional<Seconds> best) {
+  using enum Trial::Outcome;
+  // Outside the `try`: if the last variant broke the device, this one is not to blame.
+  restore();
+  stream_.synchronize();
+  try {
+    run(variant, kernel);  // Drivers load and compile at a first launch, so it is not timed.
+  } catch (const InvalidArgument& error) {
+    return {variant, unlaunchable, {}, error.what()};
+  } catch (const DeviceError& error) {
+    return {variant, unlaunchable, {}, error.what()};
+  }
+  if (auto fault = fault_in_outputs()) return {variant, wrong, {}, std::move(*fault)};
+
+  Trial trial{variant, timed, Seconds::max()};
+  Seconds total{};
+  for (int runs = 0; trial.outcome == timed && !is_enough(runs, total); ++runs) {
+    const Seconds once = time(variant, kernel);
+    total += once;
+    trial.time = std::min(trial.time, once);
+    if (best && trial.time > *best * (runs == 0 ? hopeless_at_once : hopeless))
+      trial.outcome = slow;
+  }
+  // A race may show in only some runs.
+  if (auto fault = trial.outcome == timed ? fault_in_outputs() : std::nullopt)
+    return {variant, wrong, {}, std::move(*fault)};
+  return trial;
+}
+
+}  // namespace kjit::tuner

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <kjit/engine.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace kjit::tuner {
+
+/// A kernel, or why there is none.
+struct Built {
+  std::optional<Kernel> kernel;
+  std::string fault;
+};
+
+/// Compiles the specializations as a batch, if there is a target to compile for, and loads them on
+/// several threads, since loading is OpenCL's slower stage. Nothing is left running on return.
+/// `poll` is called ten times a second, and stops the work by throwing.
+std::vector<Built> build_all(Engine& engine, const Template& source,
+                             const std::vector<Specialization>& specializations,
+                             const Device& device, const std::optional<Target>& target,
+                             unsigned threads, const std::function<void()>& poll);
+
+}  // namespace kjit::tuner

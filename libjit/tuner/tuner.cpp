@@ -1,0 +1,45 @@
+#include "tuner/tuner.h"
+
+#include "drivers/driver.h"
+#include "tuner/run.h"
+
+namespace kjit::tuner {
+namespace {
+
+using Answer = std::optional<Variant>;
+
+/// Like `engine::memory_key`, with the problem's halves swapped to keep it apart from a kernel's.
+Digest memory_key(const Template& source, std::string_view problem, const Device& device) {
+  const Digest text = hash(problem);
+  const Digest identity = data_of(source).identity;
+  const Digest place = Access::data(device)->digest();
+  return {text.low ^ identity.high ^ place.high, text.high ^ identity.low ^ place.low};
+}
+
+}  // namespace
+
+Tuning Tuner::tune(Engine& engine, const TuningTask& task, const Device& device) {
+  const std::uint64_t epoch = pipeline_.memory.epoch();
+  Tuning result = Run(engine, pipeline_, task, device).finish();
+  const std::lock_guard lock(remembering_);
+  pipeline_.memory.insert(memory_key(task.source, task.problem, device),
+                          std::make_shared<const Answer>(result.best()), epoch);
+  return result;
+}
+
+Answer Tuner::best(const Template& source, std::string_view problem, const Device& device) {
+  const Digest key = memory_key(source, problem, device);
+  if (const auto known = pipeline_.memory.find(key))
+    return *static_cast<const Answer*>(known.get());
+
+  const std::uint64_t epoch = pipeline_.memory.epoch();
+  const std::optional<Record> record = Archive(pipeline_, source, problem, device).find();
+  Answer answer = record && record->best() != nullptr ? Answer(record->best()->variant) : Answer();
+  // Another thread may have tuned it meanwhile.
+  const std::lock_guard lock(remembering_);
+  if (!pipeline_.memory.peek(key))
+    pipeline_.memory.insert(key, std::make_shared<const Answer>(answer), epoch);
+  return answer;
+}
+
+}  // namespace kjit::tuner

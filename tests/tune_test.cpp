@@ -1,0 +1,238 @@
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "support/gpu_double.h"
+#include "support/sandbox.h"
+
+namespace test {
+namespace {
+
+using enum Trial::Outcome;
+using Phase = TuningProgress::Phase;
+
+// Most variants differ only at run time, since each specialization costs a device build.
+constexpr const char* add_source = R"(
+#include "step.h"
+template <int N>
+__global__ void add(float* y, int error, long spins) {
+  static_assert(N != 13, "unlucky");
+  volatile long left = spins;
+  while (left > 0) left = left - 1;
+  y[blockIdx.x * blockDim.x + threadIdx.x] += STEP + error;
+})";
+
+class TuneOnDevice : public Sandbox {
+ protected:
+  TuneOnDevice() { write("step.h", "#define STEP 2\n"); }
+
+  /// `HOW` picks what is special about a variant.
+  TuningTask task_of(std::vector<Variant::Value> kinds) {
+    const auto specialize = [](const Variant& variant) {
+      return Specialization{variant.text("HOW") == "broken" ? 13 : 1};
+    };
+    const auto run = [this](const Variant& variant, const Kernel& kernel, const Stream& stream) {
+      const std::string& how = variant.text("HOW");
+      ++runs[how];
+      kernel.launch({.block = how == "huge" ? 1 << 20 : 4, .stream = stream}, y,
+                    how == "wrong" ? 1 : 0, how == "slow" ? 100'000'000 : 0);
+    };
+    return {.source = Template::from_file(file, "add"),
+            .problem = "four floats",
+            .space = {{"HOW", std::move(kinds)}},
+            .specialize = specialize,
+            .run = run,
+            .outputs = {{y}}};
+  }
+
+  /// By a new engine, as after a restart.
+  Tuning tune(const TuningTask& task) {
+    Engine engine(config);
+    Tuning tuning = engine.tune(task, device);
+    stats = engine.stats();
+    return tuning;
+  }
+  std::optional<Variant> stored() const {
+    return Engine(config).tuned(Template::from_file(file, "add"), "four floats", device);
+  }
+  static const Trial& trial_of(const Tuning& tuning, const char* how) {
+    return *std::ranges::find(tuning.ranking, Variant{{"HOW", how}}, &Trial::variant);
+  }
+
+  const Device device = Device::open("cpu");
+  const std::string file = write("add.cu", add_source);
+  const Buffer y = device.upload(std::vector<float>{1, 2, 3, 4});
+  std::map<std::string, int> runs;
+};
+
+TEST_F(TuneOnDevice, RanksWhatWorksAndSaysWhyTheRestDont) {
+  TuningTask task = task_of({"slow", "broken", "huge", "wrong", "plain"});
+  task.default_variant = {{"HOW", "plain"}};
+  Engine engine(config);
+  std::vector<std::string> order;
+  task.progress = [&](const TuningProgress& now) {
+    if (now.latest == nullptr) return true;
+    order.push_back(now.latest->variant.text("HOW"));
+    EXPECT_EQ(now.done, order.size());
+    EXPECT_EQ(now.total, 5);
+    // The whole round was built before its first trial.
+    EXPECT_EQ(engine.stats().compiles + engine.stats().failures, 2);
+    return true;
+  };
+  EXPECT_EQ(engine.tuned(task.source, task.problem, device), std::nullopt);
+  EXPECT_EQ(engine.stats().workers_started, 0);
+
+  const Tuning tuning = engine.tune(task, device);
+  EXPECT_THAT(order, ElementsAre("plain", "slow", "broken", "huge", "wrong"));
+  EXPECT_EQ(tuning.best().str(), "HOW=plain");
+  EXPECT_EQ(engine.tuned(task.source, task.problem, device), tuning.best());
+  EXPECT_EQ(tuning.ranking[1].outcome, slow);
+  EXPECT_LE(runs["slow"], 3);
+  EXPECT_GT(runs["plain"], 3);
+  EXPECT_EQ(trial_of(tuning, "broken").outcome, uncompilable);
+  EXPECT_THAT(trial_of(tuning, "broken").reason, Has("unlucky"));
+  EXPECT_EQ(trial_of(tuning, "huge").outcome, unlaunchable);
+  EXPECT_THAT(trial_of(tuning, "huge").reason, Has("limit"));
+  EXPECT_EQ(trial_of(tuning, "wrong").outcome, wrong);
+  EXPECT_EQ(trial_of(tuning, "wrong").reason, "in output 1, element 0 is 4, not 3");
+  EXPECT_THAT(y.to_vector<float>(), ElementsAre(1, 2, 3, 4));
+
+  runs.clear();
+  const Tuning again = tune(task);
+  EXPECT_THAT(runs, IsEmpty());
+  EXPECT_EQ(again.new_trials + stats.workers_started, 0);
+  EXPECT_EQ(trial_of(again, "wrong").reason, trial_of(tuning, "wrong").reason);
+  EXPECT_NEAR(again.ranking[0].time.count(), tuning.ranking[0].time.count(), 1e-9);
+  EXPECT_EQ(engine.tuned(task.source, "five floats", device), std::nullopt);
+}
+
+TEST_F(TuneOnDevice, NoVariantPassesWithoutAReferenceThatTells) {
+  const auto error = [&](const TuningTask& task) { return error_of<Error>([&] { tune(task); }); };
+  TuningTask task = task_of({"wrong", "plain"});
+  task.outputs[0].expected = device.upload(std::vector<double>{3, 4, 5, 6});
+  EXPECT_THAT(tune(task).ranking, testing::Contains(testing::Field(&Trial::outcome, wrong)));
+  EXPECT_EQ(stored()->str(), "HOW=plain");
+
+  task.problem = "another";
+  task.outputs[0].expected = device.upload(std::vector<int>{9, 9, 9, 9});
+  EXPECT_THAT(error(task), Has("no variant", "2 tried", "is 4, not 9"));
+  task.outputs[0].expected = device.upload(std::vector<int>{1, 2, 3, 4});
+  EXPECT_THAT(error(task), Has("does nothing"));
+  task.outputs[0].expected = y.slice(0, 3);
+  EXPECT_THAT(error(task), Has("output 1 is 4 of float32", "3 of float32"));
+  task.outputs = {{y, std::nullopt, HUGE_VAL}};
+  EXPECT_THAT(error(task), Has("no output"));
+  EXPECT_THAT(error(task_of({"huge", "plain"})), Has("HOW=huge", "gives the reference", "limit"));
+  EXPECT_THAT(y.to_vector<float>(), ElementsAre(1, 2, 3, 4));
+}
+
+TEST_F(TuneOnDevice, GoesOnAfterACancelOrWithALargerBudget) {
+  TuningTask task = task_of({"a", "b", "c", "d", "e", "wrong"});
+  task.progress = [](const TuningProgress& now) { return now.done < 2; };
+  EXPECT_THROW(tune(task), Cancelled);
+  EXPECT_THAT(y.to_vector<float>(), ElementsAre(1, 2, 3, 4));
+  EXPECT_EQ(stored(), std::nullopt);
+
+  task.progress = nullptr;
+  task.budget.trials = 3;
+  EXPECT_EQ(tune(task).new_trials, 1);
+  EXPECT_NE(stored(), std::nullopt);
+  task.budget = {.time = 1ms};
+  EXPECT_EQ(tune(task).new_trials, 0);
+  task.budget = {.time = 1h};
+  const Tuning all = tune(task);
+  EXPECT_EQ(all.new_trials, 3);
+  EXPECT_EQ(all.ranking.size(), all.variants);
+  EXPECT_EQ(all.ranking.back().outcome, wrong);
+
+  task.version = "another launch";
+  task.budget = {.time = 1ms};
+  EXPECT_EQ(tune(task).ranking.size(), 1);
+  EXPECT_EQ(tune(task_of({"a", "f"})).new_trials, 2);
+}
+
+TEST_F(TuneOnDevice, ResultsTravelInBundlesUntilAnEditRetiresThem) {
+  TuningTask task = task_of({"a", "b"});
+  const Variant best = tune(task).best();
+  Cache(config).export_bundle(path("tuned.kjit"), {.with_source = false});
+  const Config home = config;
+
+  config.cache_dir = path("elsewhere");
+  config.compile = CompilePolicy::forbid;
+  runs.clear();
+  EXPECT_THAT(error_of<CompileForbidden>([&] { tune(task); }), Has("add", "four floats"));
+  config.bundles = {path("tuned.kjit")};
+  EXPECT_EQ(stored(), best);
+  EXPECT_EQ(tune(task).best(), best);
+  EXPECT_THAT(runs, IsEmpty());
+
+  write("step.h", "#define STEP 3\n");
+  EXPECT_EQ(stored(), std::nullopt);
+  config = home;
+  EXPECT_EQ(stored(), std::nullopt);
+  write("step.h", "#define STEP 2\n");
+  EXPECT_EQ(stored(), best);
+
+  // An unfinished run is retired too.
+  task.version = "2";
+  task.progress = [](const TuningProgress& now) { return now.done < 1; };
+  EXPECT_THROW(tune(task), Cancelled);
+  write("step.h", "#define STEP 2 // The same code.\n");
+  task.progress = nullptr;
+  EXPECT_EQ(tune(task).new_trials, 2);
+  write("add.cu", add_source + std::string("\n// An edit."));
+  EXPECT_EQ(stored(), std::nullopt);
+}
+
+TEST_F(TuneOnDevice, AnotherProblemWaitsForTheDevice) {
+  TuningTask first = task_of({"a"});
+  TuningTask second = first;
+  second.problem = "another";
+  second.progress = [](const TuningProgress& now) { return now.phase != Phase::waiting; };
+  int waits = 0;
+  first.progress = [&](const TuningProgress& now) {
+    if (now.latest == nullptr) return true;
+    EXPECT_THROW(tune(second), Cancelled);
+    return ++waits > 0;
+  };
+  tune(first);
+  EXPECT_EQ(waits, 1);
+  EXPECT_EQ(tune(second).new_trials, 1);
+}
+
+class TuneOnCuda : public Sandbox {};
+
+TEST_F(TuneOnCuda, VariantsShareACompileAndAResultIsOneCompilers) {
+  doubles::Control* const fake = gpu_double("cuda");
+  if (fake == nullptr) GTEST_SKIP() << "a real GPU's driver is loaded";
+  fake->kernels["fill"] = {sizeof(int*), [](const doubles::LaunchRecord& launch) {
+                             int* out = nullptr;
+                             std::memcpy(&out, launch.parameters.data(), sizeof out);
+                             *out = 1;
+                           }};
+  const Device device = Device::open("cuda");
+  const Buffer out = device.upload(std::vector<int>{0});
+  const TuningTask task{
+      .source = {"template <int N> __global__ void fill(int* p) { *p = N > 0; }", "fill"},
+      .space = {{"N", {1, 2, 3, 4}}, {"BLOCK", {32, 2048}}},
+      .specialize = [](const Variant& variant) { return Specialization{variant["N"]}; },
+      .run =
+          [&](const Variant& variant, const Kernel& kernel, const Stream& stream) {
+            kernel.launch({.block = variant["BLOCK"], .stream = stream}, out);
+          },
+      .outputs = {{out}}};
+  config.max_compiles = 1;
+  const int loads = fake->loads;
+  const Tuning tuning = Engine(config).tune(task, device);
+  EXPECT_EQ(fake->loads, loads + 1);
+  EXPECT_EQ(std::ranges::count(tuning.ranking, unlaunchable, &Trial::outcome), 4);
+  EXPECT_THAT(std::exchange(fake->violations, {}), IsEmpty());
+
+  EXPECT_EQ(Engine(config).tuned(task.source, "", device), tuning.best());
+  EXPECT_EQ(Engine(config).tuned(task.source, "", Device::open("cpu")), std::nullopt);
+  config.nvrtc = downloaded("nvrtc12/nvidia/cuda_nvrtc/lib");
+  EXPECT_EQ(Engine(config).tuned(task.source, "", device), std::nullopt);
+}
+
+}  // namespace
+}  // namespace test
