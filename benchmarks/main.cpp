@@ -23,7 +23,7 @@ std::vector<Row>& rows() {
   return all;
 }
 
-/// Prints each benchmark's median, and at the end the ratios.
+/// Prints each benchmark's median, any maximum, and at the end the ratios.
 class Reporter : public benchmark::ConsoleReporter {
  public:
   Reporter() : ConsoleReporter(OO_None) {}
@@ -31,6 +31,7 @@ class Reporter : public benchmark::ConsoleReporter {
   void ReportRuns(const std::vector<Run>& runs) override {
     for (const Run& run : runs) {
       failed = failed || run.error_occurred;
+      if (run.aggregate_name == "max") ConsoleReporter::ReportRuns({run});
       const bool is_median = run.aggregate_name == "median";
       if (!is_median && run.repetitions > 1 && !run.error_occurred) continue;
       ConsoleReporter::ReportRuns({run});

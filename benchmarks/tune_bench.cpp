@@ -100,5 +100,8 @@ BENCHMARK(tune_guided)
     ->ComputeStatistics("max", largest);
 BENCHMARK(tuned_lookup);
 
+const Ratio lookup("looking up a tuned variant, over a memory hit", "tuned_lookup", "memory_hit",
+                   at_most, 2);
+
 }  // namespace
 }  // namespace bench

@@ -59,7 +59,7 @@ class Reader : ManifestFile {
   }
   std::int64_t count_of(const toml::node& node) const {
     if (!node.is_integer() || node.as_integer()->get() < 1)
-      fail(node, "expected a whole number from 1 up");
+      fail(node, "expected a whole number from 1 up, without quotes");
     return node.as_integer()->get();
   }
   Expression expression_of(const toml::node& node) const {
