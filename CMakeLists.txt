@@ -14,6 +14,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Generate.cmake)
 
 add_subdirectory(libjit)
+add_subdirectory(runtime)
 add_subdirectory(tools/kcache)
 
 if(KJIT_TESTS)

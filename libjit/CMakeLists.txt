@@ -27,7 +27,8 @@ set_source_files_properties(frontends/worker_program.cpp PROPERTIES COMPILE_DEFI
                             KJIT_BUILT_WORKER_DIR="${KJIT_WORKER_DIR}")
 
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp)
-kjit_generate(${embedded} embed_headers BASE ${CMAKE_CURRENT_SOURCE_DIR}/frontends/headers
+kjit_generate(${embedded} embed BASE ${CMAKE_CURRENT_SOURCE_DIR}/frontends/headers
+              HEADER frontends/worker/embedded.h FUNCTION kjit::frontends::embedded_headers
               FILES ${kernel_headers} ${KJIT_OPENCL_BASE_HEADER})
 kjit_sources(sources frontends/worker)
 list(FILTER sources EXCLUDE REGEX "/(main|pch_mapping).cpp$")

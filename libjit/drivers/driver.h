@@ -69,6 +69,7 @@ class Queue : public Resource {
   virtual std::shared_ptr<Marker> record() = 0;
   virtual void wait(Marker& marker) = 0;
   virtual void* native() = 0;
+  virtual bool is_capturing() { return false; }
 
   /// These two return when the copy is complete.
   virtual void write(Location to, const void* from, std::size_t bytes) = 0;

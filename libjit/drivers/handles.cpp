@@ -106,6 +106,7 @@ std::chrono::duration<double> Event::since(const Event& start) const {
 void Stream::synchronize() const { usable(data_).synchronize(); }
 Event Stream::record() const { return Access::make<Event>(usable(data_).record()); }
 void* Stream::native() const { return data_->native(); }
+bool Stream::is_capturing() const { return usable(data_).is_capturing(); }
 Device Stream::device() const { return device_of(*data_); }
 
 bool Stream::wraps_same(const Stream& other) const {

@@ -19,6 +19,9 @@ struct Caller {
   bool is_background() const { return cancelled != nullptr; }
 };
 
+/// Throws Cancelled if this thread's `Interruptible` says to stop.
+void check_interrupt();
+
 /// Watches over one wait, so that none is endless or silent.
 class Wait {
  public:
@@ -32,6 +35,7 @@ class Wait {
   /// Call it often. Returns false once the bound has passed, and throws Cancelled.
   bool goes_on() {
     if (caller_.is_background() && *caller_.cancelled) throw Cancelled("the batch was cancelled");
+    check_interrupt();
     const auto now = os::Clock::now();
     if (now >= start_ + next_report_) {
       log_.warn("after ", next_report_.count(), " s, still waiting for ", describe_());

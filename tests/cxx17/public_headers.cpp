@@ -1,3 +1,4 @@
+#include <kjit/array.h>
 #include <kjit/kjit.h>
 
 static_assert(__cplusplus == 201703L);

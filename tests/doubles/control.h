@@ -41,6 +41,7 @@ struct Control {
   std::map<std::string, Emulation> kernels;  ///< By a part of the lowered name.
   int refuse_next_loads = 0;
   bool is_capturing = false;
+  std::size_t capacity = 512 << 20;  ///< For all allocations together.
 
   std::vector<std::string> violations;
   LaunchRecord last_launch;

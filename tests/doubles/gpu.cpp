@@ -90,7 +90,9 @@ Status Gpu::destroy(const char* kind, void* handle) {
 Status Gpu::allocate(void** address, std::size_t size) {
   const std::lock_guard lock(mutex_);
   if (size == 0) return violation(invalid_value, "allocated nothing");
-  if (size > memory_bytes / 2) return out_of_memory;
+  std::size_t wanted = size;
+  for (const auto& [handle, held] : objects_) wanted += held->kind == "allocation" ? held->bytes.size() : 0;
+  if (wanted > control.capacity) return out_of_memory;
   const Pointer object = make("allocation");
   if (!object) return no_context;
   object->bytes.reserve(32);  // On the heap, and so aligned.

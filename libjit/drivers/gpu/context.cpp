@@ -47,6 +47,12 @@ class GpuQueue final : public Queue {
   void synchronize() override { gpu_.call(gpu_.api.stream_synchronize, stream_); }
   void* native() override { return stream_; }
 
+  bool is_capturing() override {
+    int status = 0;
+    if (stream_ != nullptr) gpu_.call(gpu_.api.stream_is_capturing, stream_, &status);
+    return status != 0;
+  }
+
   std::shared_ptr<Marker> record() override {
     auto marker = std::make_shared<GpuMarker>(gpu_);
     gpu_.call(gpu_.api.event_record, marker->event, stream_);

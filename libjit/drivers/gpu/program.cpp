@@ -48,16 +48,11 @@ class GpuFunction final : public Function {
 
   void launch(const Launch& launch) override {
     const GpuContext::Scope scope(gpu_);
-    void* const stream = launch.queue.native();
-    // A graph keeps the function, and may be replayed at any time. The default stream can't
-    // capture.
-    if (stream != nullptr && !program_.is_pinned.load(std::memory_order_relaxed)) {
-      int capturing = 0;
-      gpu_.api.call(gpu_.api.stream_is_capturing, stream, &capturing);
-      if (capturing != 0) program_.is_pinned = true;
-    }
+    // A graph keeps the function, and may be replayed at any time.
+    if (!program_.is_pinned.load(std::memory_order_relaxed) && launch.queue.is_capturing())
+      program_.is_pinned = true;
     allow_shared(launch.config.shared);
-    gpu_.api.start(handle_, launch.config, stream, launch.values);
+    gpu_.api.start(handle_, launch.config, launch.queue.native(), launch.values);
   }
 
   std::uint32_t occupancy(std::uint32_t block_threads, std::size_t shared) override {

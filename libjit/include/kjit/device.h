@@ -52,6 +52,8 @@ class KJIT_API Stream {
   /// The `CUstream`, `hipStream_t` or `cl_command_queue`.
   void* native() const;
   Device device() const;
+  /// Whether its work is going into a graph. Until that ends, only launch on it.
+  bool is_capturing() const;
 
   /// Whether they are one native stream.
   friend bool operator==(const Stream& a, const Stream& b) {
@@ -134,6 +136,7 @@ struct DeviceInfo {
   std::array<std::uint32_t, 3> max_block{};
   std::array<std::uint32_t, 3> max_grid{};
   std::uint32_t max_shared_bytes = 0;  ///< In a block.
+  std::uint32_t vector_bytes = 16;     ///< The width of a CPU's vector registers.
   bool reaches_host_memory = false;    ///< Kernels can use any address of the process.
 };
 

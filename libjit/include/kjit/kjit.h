@@ -8,6 +8,7 @@
 #include <kjit/dtype.h>
 #include <kjit/engine.h>
 #include <kjit/error.h>
+#include <kjit/interrupt.h>
 #include <kjit/kernel.h>
 #include <kjit/key.h>
 #include <kjit/specialization.h>

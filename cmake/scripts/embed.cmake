@@ -1,9 +1,9 @@
-# Writes OUTPUT, which defines embedded_headers(): each of FILES, named by its path under BASE.
-# A file from elsewhere goes under clang/.
-set(text "#include \"frontends/worker/embedded.h\"\n\n")
+# Writes OUTPUT, which defines the FUNCTION that HEADER declares. It returns a span with the name and
+# text of each of FILES. A name is the path under BASE, and a file from elsewhere goes under clang/.
+set(text "#include \"${HEADER}\"\n\n")
 string(APPEND text "#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n\n")
-string(APPEND text "namespace kjit::frontends {\nstd::span<const EmbeddedFile> embedded_headers() {\n")
-string(APPEND text "static constexpr EmbeddedFile files[] = {\n")
+string(APPEND text "using Files = decltype(${FUNCTION}());\nFiles ${FUNCTION}() {\n")
+string(APPEND text "static constexpr Files::value_type files[] = {\n")
 foreach(path IN LISTS FILES)
   cmake_path(IS_PREFIX BASE ${path} is_ours)
   if(is_ours)
@@ -15,5 +15,5 @@ foreach(path IN LISTS FILES)
   file(READ ${path} content)
   string(APPEND text "{\"${name}\", R\"kjit(${content})kjit\"},\n")
 endforeach()
-string(APPEND text "};\nreturn files;\n}\n}\n")
+string(APPEND text "};\nreturn files;\n}\n")
 file(WRITE ${OUTPUT} "${text}")

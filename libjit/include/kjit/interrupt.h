@@ -1,0 +1,21 @@
+#pragma once
+
+#include <kjit/export.h>
+
+namespace kjit {
+
+/// While it lives, a call on this thread that waits for a compile asks `should_stop` several times
+/// a second. If it says so, the compile is stopped and the call throws Cancelled. This is how a
+/// host answers Ctrl-C. `should_stop` must not call an engine.
+class KJIT_API Interruptible {
+ public:
+  explicit Interruptible(bool (*should_stop)());
+  Interruptible(const Interruptible&) = delete;
+  Interruptible& operator=(const Interruptible&) = delete;
+  ~Interruptible();
+
+ private:
+  bool (*outer_)();
+};
+
+}  // namespace kjit

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <kjit/export.h>
+
+#include <type_traits>
+#include <utility>
+
+namespace kjit {
+
+namespace runtime {
+
+/// While one is open, this thread's elementwise results are noted and not computed. Anything that
+/// needs their elements, or would change what they are made from, computes them first.
+class KJIT_API Fusion {
+ public:
+  Fusion();
+  Fusion(const Fusion&) = delete;
+  Fusion& operator=(const Fusion&) = delete;
+  ~Fusion();
+
+  /// The outermost one computes the results that are still held.
+  void close();
+
+ private:
+  bool is_open_ = true;
+};
+
+}  // namespace runtime
+
+/// Gives a function that does what `function` does, bit for bit, but runs its elementwise
+/// operations, and a reduction at their end, as one kernel.
+///
+///     auto distance = fuse([](const Array& a, const Array& b) { return sum(square(a - b), 1); });
+///
+/// `function` is called each time, so it may use any variable, branch or operation. Numbers reach
+/// the kernel as arguments, and a new value compiles nothing.
+template <class Function>
+auto fuse(Function function) {
+  return [function = std::move(function)](auto&&... arguments) {
+    runtime::Fusion fusion;
+    if constexpr (std::is_void_v<decltype(function(arguments...))>) {
+      function(arguments...);
+      fusion.close();
+    } else {
+      auto result = function(arguments...);
+      fusion.close();
+      return result;
+    }
+  };
+}
+
+}  // namespace kjit

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "launch/operation.h"
+
+// Runs an operation over a shape, to which all its slots broadcast. Their storage is allocated.
+namespace kjit::runtime {
+
+/// Goes in the memory order of the first slot.
+void run_elementwise(const Operation& operation, const Extents& shape, const Runtime& on);
+
+struct Reduction {
+  const Extents& shape;
+  AxisSet removed;
+  /// The array whose strides decide the order of the values. Null for row-major.
+  const View* order;
+  /// Keeps the running results along the one removed axis.
+  bool is_scan = false;
+};
+
+/// The result's slot has the shape's rank.
+void run_reduction(const Operation& operation, const Reduction& reduction, const Runtime& on);
+
+}  // namespace kjit::runtime

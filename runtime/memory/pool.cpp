@@ -1,0 +1,127 @@
+#include "memory/pool.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "errors.h"
+
+namespace kjit::runtime {
+namespace {
+
+/// Eight sizes to each doubling, so that a block wastes at most an eighth.
+std::size_t size_class(std::size_t bytes) {
+  const std::size_t grain = std::max<std::size_t>(std::bit_floor(bytes) / 8, 256);
+  return (std::max<std::size_t>(bytes, 1) + grain - 1) / grain * grain;
+}
+
+}  // namespace
+
+Pool::Pool(Device device, const RuntimeOptions& options)
+    : device_(std::move(device)), host_allocate_(options.allocate), host_release_(options.release) {
+  if (!host_allocate_ != !host_release_) refuse("Runtime", "set both allocate and release");
+}
+
+std::unique_ptr<Block> Pool::take(std::size_t bytes, const LaneRef& lane) {
+  bytes = size_class(bytes);
+  std::unique_ptr<Block> block = take_idle(bytes, *lane);
+  return block ? std::move(block) : take_new(bytes, lane);
+}
+
+std::unique_ptr<Block> Pool::take_idle(std::size_t bytes, const Lane& lane) {
+  const std::lock_guard lock(mutex_);
+  const auto found = idle_.find(bytes);
+  if (found == idle_.end() || found->second.empty()) return nullptr;
+  auto& blocks = found->second;
+  const auto own = std::find_if(blocks.rbegin(), blocks.rend(),
+                                [&](const auto& block) { return block->usage.is_only_on(lane); });
+  if (own != blocks.rend()) std::swap(*own, blocks.back());
+  std::unique_ptr<Block> block = std::move(blocks.back());
+  blocks.pop_back();
+  stats_.bytes_idle -= bytes;
+  stats_.bytes_in_use += bytes;
+  peak_ = std::max(peak_, stats_.bytes_in_use);
+  return block;
+}
+
+std::unique_ptr<Block> Pool::take_new(std::size_t bytes, const LaneRef& lane) {
+  constexpr std::uint64_t always_kept = 64 << 20;
+  std::unique_lock lock(mutex_);
+  if (stats_.bytes_in_use + bytes > limit_) {
+    refuse<OutOfMemory>("allocate", bytes, " bytes, with ", stats_.bytes_in_use,
+                        " in use, are past the limit of ", limit_, " set for ", device_.info().id);
+  }
+  stats_.bytes_in_use += bytes;
+  const std::uint64_t peak = std::max(peak_, stats_.bytes_in_use);
+  const bool holds_too_much =
+      stats_.bytes_in_use + stats_.bytes_idle > std::min(limit_, 2 * peak + always_kept);
+  lock.unlock();
+
+  try {
+    if (holds_too_much) release_idle();
+    std::unique_ptr<Block> block;
+    try {
+      block = allocate(bytes, lane);
+    } catch (const OutOfMemory&) {
+      release_idle();
+      block = allocate(bytes, lane);
+    }
+    lock.lock();
+    ++stats_.allocations;
+    peak_ = std::max(peak_, peak);
+    return block;
+  } catch (...) {
+    lock.lock();
+    stats_.bytes_in_use -= bytes;
+    throw;
+  }
+}
+
+std::unique_ptr<Block> Pool::allocate(std::size_t bytes, const LaneRef& lane) {
+  if (!host_allocate_) return std::make_unique<Block>(device_.allocate(uint8, bytes));
+  void* const address = host_allocate_(bytes, lane->stream);
+  if (address == nullptr)
+    refuse<OutOfMemory>("allocate", "the host's allocator has no ", bytes, " bytes");
+  auto block = std::make_unique<Block>(device_.adopt_memory(address, uint8, bytes));
+  block->home = lane;
+  block->usage.write(lane);
+  return block;
+}
+
+void Pool::give_back(std::unique_ptr<Block> block) noexcept try {
+  const std::size_t bytes = block->memory.bytes();
+  std::unique_lock lock(mutex_);
+  stats_.bytes_in_use -= bytes;
+  if (host_release_) {
+    lock.unlock();
+    block->usage.write(block->home);
+    host_release_(block->memory.address(), bytes, block->home->stream);
+  } else if (stats_.bytes_in_use + stats_.bytes_idle + bytes <= limit_) {
+    idle_[bytes].push_back(std::move(block));
+    stats_.bytes_idle += bytes;
+  }
+} catch (const std::exception&) {
+  // The device is lost, or was the parent's. Its memory can't be handed on safely.
+}
+
+void Pool::limit(std::uint64_t bytes) {
+  {
+    const std::lock_guard lock(mutex_);
+    limit_ = bytes;
+    if (stats_.bytes_in_use + stats_.bytes_idle <= limit_) return;
+  }
+  release_idle();
+}
+
+void Pool::release_idle() {
+  decltype(idle_) blocks;  // Freed after the lock is.
+  const std::lock_guard lock(mutex_);
+  blocks.swap(idle_);
+  stats_.bytes_idle = 0;
+}
+
+RuntimeStats Pool::stats() const {
+  const std::lock_guard lock(mutex_);
+  return stats_;
+}
+
+}  // namespace kjit::runtime

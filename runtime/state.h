@@ -1,0 +1,45 @@
+#pragma once
+
+#include <kjit/array/array.h>
+
+#include <atomic>
+
+#include "memory/pool.h"
+
+namespace kjit::runtime {
+
+/// What a `Runtime` is.
+struct State {
+  State(const Device& on, const RuntimeOptions& options);
+  const LaneRef& lane() const { return current_lane(default_lane); }
+
+  const Device device;
+  const std::shared_ptr<Engine> own_engine;
+  const bool has_gpu_schedule;
+  const LaneRef default_lane;
+  Pool pool;
+  std::atomic<std::uint64_t> launches{0};
+};
+
+bool wants_exact_shapes();
+
+struct Number {
+  DType widest;           ///< bool, int64, uint64, float64 or complex128.
+  std::uint64_t integer;  ///< For the first three.
+  double real;
+  double imaginary;
+};
+
+/// The one friend of the public classes.
+struct Inside {
+  static auto& data(auto& handle) { return handle.data_; }
+  static Array array(std::shared_ptr<const View> view) { return Array(std::move(view)); }
+  static Number number(const Scalar& s) { return {s.widest_, s.integer_, s.real_, s.imaginary_}; }
+};
+
+inline State& state_of(const Runtime& runtime) { return *Inside::data(runtime); }
+/// One of these is null.
+inline const Array* array_in(const Operand& x) { return std::get_if<Array>(&Inside::data(x)); }
+inline const Scalar* scalar_in(const Operand& x) { return std::get_if<Scalar>(&Inside::data(x)); }
+
+}  // namespace kjit::runtime

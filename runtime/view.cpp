@@ -1,0 +1,102 @@
+#include "view.h"
+
+#include "errors.h"
+
+namespace kjit::runtime {
+namespace {
+
+Buffer spanned(const View& view) {
+  const auto [low, high] = view.span();
+  return view.storage->memory()->slice(static_cast<std::size_t>(low),
+                                       static_cast<std::size_t>(high - low + 1));
+}
+
+}  // namespace
+
+Storage::Storage(Runtime on, const Buffer& foreign)
+    : runtime(std::move(on)),
+      dtype(foreign.dtype()),
+      count_(static_cast<std::int64_t>(foreign.size())),
+      is_pooled_(false),
+      block_(std::make_unique<Block>(foreign)),
+      memory_(foreign) {
+  // Whatever filled it is taken to be on this thread's stream.
+  block_->usage.write(state_of(runtime).lane());
+}
+
+Storage::~Storage() {
+  if (block_ && is_pooled_) state_of(runtime).pool.give_back(std::move(block_));
+}
+
+void Storage::allocate() {
+  if (block_) return;
+  State& state = state_of(runtime);
+  const auto count = static_cast<std::size_t>(count_);
+  block_ = state.pool.take(count * size_of(dtype), state.lane());
+  memory_ = block_->memory.reinterpret(dtype).slice(0, count);
+}
+
+const Buffer& Storage::for_reading() {
+  block_->usage.read(state_of(runtime).lane());
+  return *memory_;
+}
+
+const Buffer& Storage::for_writing() {
+  allocate();
+  block_->usage.write(state_of(runtime).lane());
+  return *memory_;
+}
+
+bool View::is_contiguous() const {
+  std::int64_t expected = 1;
+  for (std::size_t axis = shape.size(); axis-- > 0; expected *= shape[axis]) {
+    if (shape[axis] != 1 && strides[axis] != expected) return size_of(shape) == 0;
+  }
+  return true;
+}
+
+std::pair<std::int64_t, std::int64_t> View::span() const {
+  std::pair ends{offset, offset};
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    (strides[axis] < 0 ? ends.first : ends.second) += strides[axis] * (shape[axis] - 1);
+  return ends;
+}
+
+Array unallocated(std::string_view operation, Extents shape, DType dtype, const Runtime& on) {
+  auto storage = std::make_shared<Storage>(on, dtype, checked_size(operation, shape, dtype));
+  Extents strides = row_major_strides(shape);
+  return array_of({std::move(storage), std::move(shape), std::move(strides)});
+}
+
+Array allocated(std::string_view operation, Extents shape, DType dtype, const Runtime& on) {
+  Array array = unallocated(operation, std::move(shape), dtype, on);
+  view_of(array)->storage->allocate();
+  return array;
+}
+
+bool may_overlap(const View& a, const View& b) {
+  const auto has_memory = [](const View& view) {
+    return view.storage && view.storage->memory() != nullptr && size_of(view.shape) != 0;
+  };
+  return has_memory(a) && has_memory(b) && a.storage->memory()->overlaps(*b.storage->memory()) &&
+         spanned(a).overlaps(spanned(b));
+}
+
+bool coincide(const View& a, const View& b) {
+  const std::size_t rank = a.shape.size();
+  if (a.storage != b.storage || a.offset != b.offset || b.shape.size() > rank) return false;
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    if (a.stride_at(axis, rank) != b.stride_at(axis, rank)) return false;
+  }
+  return true;
+}
+
+void check_same_device(std::string_view operation, const Runtime& a, const Runtime& b) {
+  if (a.device() == b.device()) return;
+  const std::string& one = a.device().info().id;
+  const std::string& other = b.device().info().id;
+  refuse(operation, "one array is on ", one, " and one on ", one == other ? "another context of " : "",
+         other, "; copy one over");
+}
+
+}  // namespace kjit::runtime
