@@ -23,7 +23,7 @@ TEST_P(Arrays, LongFloatingSumsAreAccurateAndRepeatable) {
   const Array row = dice.fractions({1 << 14}, float32, on);
   double exact = 0;
   for (const float x : row.to_vector<float>()) exact += x;
-  const Array many = broadcast_to(row, {GetParam() == std::string_view("cpu") ? 20'000 : 4000, 1 << 14});
+  const Array many = broadcast_to(row, {schedule() == Schedule::cpu ? 20'000 : 4000, 1 << 14});
   const auto rows = static_cast<double>(many.shape()[0]);
   const auto total = sum(many).item<float>();
   EXPECT_NEAR(total / (exact * rows), 1, 1.2e-7);

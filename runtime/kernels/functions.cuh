@@ -66,6 +66,9 @@ FROM_C(sin) FROM_C(cos) FROM_C(tan) FROM_C(asin) FROM_C(acos) FROM_C(atan)
 FROM_C(sinh) FROM_C(cosh) FROM_C(tanh) FROM_C(asinh) FROM_C(acosh) FROM_C(atanh)
 BINARY(atan2, ::atan2(x, y)) BINARY(hypot, ::hypot(x, y)) BINARY(copysign, ::copysign(x, y))
 BINARY(logaddexp, x == y ? x + T(0.693147180559945309417) : maximum(x, y) + ::log1p(::exp(-::fabs(x - y))))
+UNARY(relu, x < T(0) ? T(0) : x)
+UNARY(gelu, x * ::erfc(x * T(-0.707106781186547524401)) / 2)
+UNARY(silu, x / (1 + ::exp(-x)))
 ROUNDING(floor, floor) ROUNDING(ceil, ceil) ROUNDING(trunc, trunc) ROUNDING(round, rint)
 // clang-format on
 

@@ -64,7 +64,7 @@ __device__ Total total_along(const Scalars& scalars, const Axes<Index, Rank>& in
 /// For when a removed axis is the fastest in memory.
 template <class Index, int Rank, int Width, unsigned Still>
 __global__ void reduce_along_cpu(const Plan<Index, Rank, Rank> plan, Result* result, PARAMETERS,
-                                 Total* totals) {
+                                 Totals totals) {
   const auto& walk = plan.walk();
   const Scalars scalars = plan.scalars;
   const auto step = steps<Width != 0, Still>(walk.inner.stride[0]);
@@ -83,7 +83,7 @@ __global__ void reduce_along_cpu(const Plan<Index, Rank, Rank> plan, Result* res
 /// For when a kept axis is: a stretch of results grows side by side.
 template <class Index, int Rank, int Width, unsigned Still>
 __global__ void reduce_across_cpu(const Plan<Index, Rank, Rank> plan, Result* result, PARAMETERS,
-                                  Total* totals) {
+                                  Totals totals) {
   const auto& walk = plan.walk();
   const Scalars scalars = plan.scalars;
   const auto step = steps<Width != 0, Still>(walk.outer.stride[0]);
@@ -112,7 +112,7 @@ __global__ void reduce_across_cpu(const Plan<Index, Rank, Rank> plan, Result* re
 /// The running totals of `Columns` neighbours at a time, carrying on from the earlier parts.
 template <int Columns, class Index, int Rank, class... Operand>
 __device__ void scan(const Plan<Index, Rank, Rank>& plan, const Offsets<Index>& step,
-                     Result* result, const Total* totals, Operand... operands) {
+                     Result* result, Totals totals, Operand... operands) {
   const auto& walk = plan.walk();
   const Scalars scalars = plan.scalars;
   const auto forward = walk.inner.stride[0];
@@ -142,13 +142,13 @@ __device__ void scan(const Plan<Index, Rank, Rank>& plan, const Offsets<Index>& 
 
 template <class Index, int Rank, int, unsigned>
 __global__ void scan_along_cpu(const Plan<Index, Rank, Rank> plan, Result* result, PARAMETERS,
-                               const Total* totals) {
+                               Totals totals) {
   scan<1>(plan, Offsets<Index>{}, result, totals, OPERANDS);
 }
 
 template <class Index, int Rank, int Width, unsigned Still>
 __global__ void scan_across_cpu(const Plan<Index, Rank, Rank> plan, Result* result, PARAMETERS,
-                                const Total* totals) {
+                                Totals totals) {
   const auto step = steps<Width != 0, Still>(plan.walk().outer.stride[0]);
   scan<most_columns>(plan, step, result, totals, OPERANDS);
 }

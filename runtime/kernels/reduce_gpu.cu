@@ -63,7 +63,7 @@ __device__ Total total_of_thread(const Plan<Index, Rank, Rank>& plan, const Offs
 
 template <bool IsAlong, bool IsPacked, class Index, int Rank, class... Operand>
 __device__ void reduce(const Plan<Index, Rank, Rank>& plan, const Offsets<Index>& step,
-                       Result* result, Total* totals, Operand... operands) {
+                       Result* result, Totals totals, Operand... operands) {
   constexpr int group = IsAlong ? 4 : 1;
   __shared__ Slots<Total> shared;
   const auto& walk = plan.walk();
@@ -78,7 +78,7 @@ __device__ void reduce(const Plan<Index, Rank, Rank>& plan, const Offsets<Index>
     Total total = empty_total();
     if (k < walk.outer.size && plan.stage == from_parts) {
       for (Index p = seat.inner; p < plan.parts; p += plan.inner_tile)
-        total = Reducer::merge(total, totals[k * plan.parts + p]);
+        total = Reducer::merge(total, static_cast<Total*>(totals)[k * plan.parts + p]);
     } else if (k < walk.outer.size) {
       const Range<Index> range = range_of(plan, part);
       total = total_of_thread<group, IsPacked>(plan, walk.outer.locate(plan.start, k), step,
@@ -98,7 +98,7 @@ __device__ void reduce(const Plan<Index, Rank, Rank>& plan, const Offsets<Index>
 }
 
 template <bool IsAlong, class Index, int Rank, class... Operand>
-__device__ void scan(const Plan<Index, Rank, Rank>& plan, Result* result, const Total* totals,
+__device__ void scan(const Plan<Index, Rank, Rank>& plan, Result* result, Totals totals,
                      Operand... operands) {
   constexpr int group = 4;
   __shared__ Slots<Value> shared;
@@ -152,7 +152,7 @@ __device__ void scan(const Plan<Index, Rank, Rank>& plan, Result* result, const 
 /// For when a removed axis is the fastest in memory. A dense class has one, and aligned packs.
 template <class Index, int Rank, int Width, unsigned Still>
 __global__ void reduce_along_gpu(const Plan<Index, Rank, Rank> plan, Result* result, PARAMETERS,
-                                 Total* totals) {
+                                 Totals totals) {
   const auto step = steps<Width != 0, Still>(plan.walk().inner.stride[0]);
   reduce<true, Width != 0>(plan, step, result, totals, OPERANDS);
 }
@@ -160,18 +160,18 @@ __global__ void reduce_along_gpu(const Plan<Index, Rank, Rank> plan, Result* res
 /// For when a kept axis is. With one removed axis, a run's loads are all issued at once.
 template <class Index, int Rank, int, unsigned>
 __global__ void reduce_across_gpu(const Plan<Index, Rank, Rank> plan, Result* result, PARAMETERS,
-                                  Total* totals) {
+                                  Totals totals) {
   reduce<false, Rank == 1>(plan, plan.walk().inner.stride[0], result, totals, OPERANDS);
 }
 
 template <class Index, int Rank, int, unsigned>
 __global__ void scan_along_gpu(const Plan<Index, Rank, Rank> plan, Result* result, PARAMETERS,
-                               const Total* totals) {
+                               Totals totals) {
   scan<true>(plan, result, totals, OPERANDS);
 }
 
 template <class Index, int Rank, int, unsigned>
 __global__ void scan_across_gpu(const Plan<Index, Rank, Rank> plan, Result* result, PARAMETERS,
-                                const Total* totals) {
+                                Totals totals) {
   scan<false>(plan, result, totals, OPERANDS);
 }

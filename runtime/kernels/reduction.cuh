@@ -12,6 +12,8 @@ using Value = Reducer::Value;
 using Total = Reducer::Total;
 using Result = Reducer::Result;
 static_assert(sizeof(Total) <= 32, "the host allots 32 bytes to a part's total");
+/// Each part's total. The host knows them only as bytes.
+using Totals = void*;
 
 /// What a launch does. With several parts, the first stage leaves their totals for the second.
 enum Stage { whole, parts_only, from_parts };
@@ -35,9 +37,9 @@ __device__ Range<Index> range_of(const Plan<Index, Rank, Rank>& plan, Index part
 /// The result is slot 0.
 template <class Index, int Rank>
 __device__ void deliver(const Plan<Index, Rank, Rank>& plan, Index outer, Index part, Total total,
-                        Result* result, Total* totals) {
+                        Result* result, Totals totals) {
   if (plan.stage == parts_only) {
-    totals[outer * plan.parts + part] = total;
+    static_cast<Total*>(totals)[outer * plan.parts + part] = total;
   } else {
     const auto& walk = plan.walk();
     result[walk.outer.locate(plan.start, outer).of[0]] = Reducer::finish(total, walk.inner.size);
@@ -46,10 +48,10 @@ __device__ void deliver(const Plan<Index, Rank, Rank>& plan, Index outer, Index 
 
 /// The total of an outer element's first `count` parts.
 template <class Index>
-__device__ Total total_of_parts(const Total* totals, Index outer, Index parts, Index count) {
+__device__ Total total_of_parts(Totals totals, Index outer, Index parts, Index count) {
   Total total = empty_total();
   for (Index part = 0; part < count; ++part)
-    total = Reducer::merge(total, totals[outer * parts + part]);
+    total = Reducer::merge(total, static_cast<Total*>(totals)[outer * parts + part]);
   return total;
 }
 

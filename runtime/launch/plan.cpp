@@ -101,6 +101,10 @@ class Packed {
 
 }  // namespace
 
+std::int64_t blocks_for(const Runtime& runtime, std::int64_t tiles) {
+  return std::min<std::int64_t>({tiles, runtime.device().info().compute_units * 4096, 1 << 23});
+}
+
 void AxisList::add_outside(const Axis& axis) {
   if (axis.extent == 1) return;
   if (rank_ != 0) {
@@ -198,9 +202,7 @@ void Plan::launch(Entry entry, std::int64_t tiles, const Buffer* extra) const {
   if (operation.slots[0].role == Role::result)
     arguments.push_back(extra != nullptr ? Argument(*extra) : Argument(nullptr));
 
-  // Each block goes on to further tiles, so no array is past a grid's limits.
-  const std::int64_t most_blocks = std::min<std::int64_t>(state.device.info().compute_units * 4096, 1 << 23);
-  kernel.launch({.grid = std::min(tiles, most_blocks),
+  kernel.launch({.grid = blocks_for(runtime, tiles),
                  .block = state.has_gpu_schedule ? gpu_threads : 1,
                  .stream = state.lane()->stream},
                 arguments);

@@ -13,6 +13,9 @@ inline constexpr std::int64_t gpu_threads = 256;
 
 inline std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
+/// Each block goes on to further tiles, so no array is past a grid's limits.
+std::int64_t blocks_for(const Runtime& runtime, std::int64_t tiles);
+
 struct Axis {
   std::int64_t extent;
   std::array<std::int64_t, Operation::max_slots> stride;

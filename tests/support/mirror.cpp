@@ -182,7 +182,7 @@ Array Dice::fractions(const Extents& shape, DType dtype, const Runtime& on) {
 EachSchedule::EachSchedule()
     : on(Device::open(value_device()),
          {.engine = std::make_shared<Engine>(config),
-          .schedule = GetParam() == std::string_view("gpu") ? Schedule::gpu : Schedule::cpu}) {}
+          .schedule = schedule()}) {}
 
 std::uint64_t EachSchedule::launches(const std::function<void()>& action) const {
   const std::uint64_t before = on.stats().launches;

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <kjit/array/functions.h>
+#include <kjit/array/linear.h>
+
+#include <array>
+
+#include "view.h"
+
+namespace kjit::runtime {
+
+/// As in kernels/product.cuh.
+struct Problem {
+  struct Strides {
+    std::int64_t offset, row, column;
+    std::array<std::int64_t, 2> batch;
+  };
+  struct Window {
+    std::array<std::int64_t, 3> in, out, filter, stride, padding, dilation;
+  };
+  std::int64_t m, n, k;
+  std::array<std::int64_t, 2> batches;
+  Strides a, b, bias;
+  Window window;
+  std::int64_t tile_rows, tile_columns, tile_depth;
+};
+
+/// A batch of matrix products of one floating dtype, or a convolution as one. No size is zero.
+struct Product {
+  Problem problem;
+  bool is_convolution;
+  Array a;
+  Array b;
+  std::optional<Array> bias;
+  Activation activation;
+  /// Contiguous and allocated, in the order of batches, rows and columns.
+  Array result;
+};
+
+/// Runs the tuned variant, or else the default one.
+void run_product(const Product& product);
+
+/// The dtype of the result. Throws InvalidArgument unless the arrays and the epilogue go together.
+DType product_dtype(std::string_view operation, const Array& a, const Array& b,
+                    const Epilogue& epilogue);
+inline Array in_dtype(const Array& x, DType dtype) { return x.dtype() == dtype ? x : astype(x, dtype); }
+/// Applies an epilogue to sums that were made some other way, and rounds them.
+Array finished(const Array& sums, const std::optional<Array>& bias, Activation activation, DType dtype);
+
+}  // namespace kjit::runtime
