@@ -12,6 +12,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(KJIT_WORKER_DIR ${PROJECT_BINARY_DIR}/libexec/kjit)
+include(GNUInstallDirs)
+set(KJIT_INSTALL_WORKERS ${CMAKE_INSTALL_LIBEXECDIR}/kjit)
 
 # Designated initializers that leave members to their defaults are our style.
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wno-missing-field-initializers

@@ -17,14 +17,39 @@ target_include_directories(kjit_base PUBLIC include .)
 target_link_libraries(kjit_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(core/log.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY)
 
-kjit_sources(sources cache frontends drivers drivers/gpu drivers/opencl engine tuner)
+kjit_sources(sources cache frontends drivers drivers/gpu drivers/opencl engine tuner c_api)
 add_library(kjit STATIC ${sources} $<TARGET_OBJECTS:kjit_base>)
-add_library(kjit::kjit ALIAS kjit)
 target_compile_features(kjit INTERFACE cxx_std_17)
-target_include_directories(kjit PUBLIC include PRIVATE .)
-target_link_libraries(kjit PRIVATE ${KJIT_SQLITE} ${KJIT_ZSTD} Threads::Threads ${CMAKE_DL_LIBS})
-set_source_files_properties(frontends/worker_program.cpp PROPERTIES COMPILE_DEFINITIONS
-                            KJIT_BUILT_WORKER_DIR="${KJIT_WORKER_DIR}")
+target_include_directories(kjit PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE .)
+target_link_libraries(kjit PRIVATE $<BUILD_INTERFACE:${KJIT_SQLITE}> $<INSTALL_INTERFACE:sqlite3>
+                      $<BUILD_INTERFACE:${KJIT_ZSTD}> $<INSTALL_INTERFACE:zstd>
+                      Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(kjit PROPERTIES EXPORT_NAME static)
+_kjit_tell_workers(kjit ${KJIT_WORKER_DIR})
+foreach(dir BIN LIB)
+  file(RELATIVE_PATH path ${CMAKE_INSTALL_FULL_${dir}DIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/kjit)
+  set_property(SOURCE frontends/worker_program.cpp APPEND PROPERTY COMPILE_DEFINITIONS
+               KJIT_WORKERS_FROM_${dir}="${path}")
+endforeach()
+
+# The same objects. It is never unloaded, because it leaves threads and fork handlers behind.
+add_library(kjit_shared SHARED exports.map)
+target_link_libraries(kjit_shared PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,kjit>)
+target_link_options(kjit_shared PRIVATE LINKER:-z,nodelete,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_compile_features(kjit_shared INTERFACE cxx_std_17)
+target_include_directories(kjit_shared INTERFACE
+                           $<BUILD_INTERFACE:$<TARGET_PROPERTY:kjit,INTERFACE_INCLUDE_DIRECTORIES>>)
+set_target_properties(kjit_shared PROPERTIES OUTPUT_NAME kjit EXPORT_NAME shared LINKER_LANGUAGE CXX
+                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                      LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map KJIT_BESIDE_WORKERS ON)
+
+add_library(kjit::static ALIAS kjit)
+add_library(kjit::shared ALIAS kjit_shared)
+if(BUILD_SHARED_LIBS)
+  add_library(kjit::kjit ALIAS kjit_shared)
+else()
+  add_library(kjit::kjit ALIAS kjit)
+endif()
 
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp)
 kjit_generate(${embedded} embed BASE ${CMAKE_CURRENT_SOURCE_DIR}/frontends/headers
@@ -42,6 +67,7 @@ function(kjit_add_worker name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${KJIT_WORKER_DIR}
                                            ENABLE_EXPORTS ON)
   add_dependencies(kjit ${name})
+  set_property(GLOBAL APPEND PROPERTY KJIT_WORKERS ${name})
 endfunction()
 
 kjit_add_worker(kjit-worker frontends/worker/main.cpp frontends/worker/pch_mapping.cpp)

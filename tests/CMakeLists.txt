@@ -53,3 +53,19 @@ if(EXISTS ${KJIT_DEV_DIR}/pocl7)
   kjit_test_again(Again.Pocl7 "*/cpu:*OnDevice*:Language.*:OpenCl.*"
                   OCL_ICD_VENDORS=${KJIT_DEV_DIR}/pocl7/etc/OpenCL/vendors)
 endif()
+
+# A sanitizer's library links only into programs that are built the same way.
+if(KJIT_INSTALL AND NOT CMAKE_CXX_FLAGS_RELEASE MATCHES -fsanitize)
+  add_test(NAME Package.Exports COMMAND ${PROJECT_SOURCE_DIR}/scripts/exports $<TARGET_FILE:kjit_shared>)
+  foreach(way Installed Subproject)
+    add_test(NAME Package.${way} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consumer/check ${way} ${PROJECT_BINARY_DIR})
+    set_tests_properties(Package.${way} PROPERTIES TIMEOUT 1200 COST 50)
+  endforeach()
+  if(NOT KJIT_CCACHE)  # It would compile all of kjit again.
+    set_tests_properties(Package.Subproject PROPERTIES DISABLED ON)
+  endif()
+endif()
+# For clang-tidy, which checks what this build compiles.
+add_library(kjit_consumer_check OBJECT consumer/main.cpp)
+target_link_libraries(kjit_consumer_check PRIVATE kjit)
+kjit_embed_kernels(kjit_consumer_check NAME kernels FILES consumer/kernels/blas/scale.cu)

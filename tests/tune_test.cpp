@@ -1,3 +1,5 @@
+#include <kjit/interrupt.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -197,7 +199,12 @@ TEST_F(TuneOnDevice, AnotherProblemWaitsForTheDevice) {
   };
   tune(first);
   EXPECT_EQ(waits, 1);
-  EXPECT_EQ(tune(second).new_trials, 1);
+  second.progress = nullptr;
+  {
+    const Interruptible stop([] { return true; });
+    EXPECT_THROW(tune(second), Cancelled);
+  }
+  EXPECT_EQ(tune(second).ranking.size(), 1);
 }
 
 class TuneOnCuda : public Sandbox {};

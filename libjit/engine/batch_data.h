@@ -22,7 +22,7 @@ namespace kjit {
 /// Spreads requests over threads, each of which drives one worker at a time. Requests that differ
 /// only in template arguments form chunks, which compile as one program; a chunk that can't is
 /// split, until each request stands alone on the ordinary path.
-class Batch::Data {
+class [[gnu::visibility("hidden")]] Batch::Data {
  public:
   Data(std::shared_ptr<engine::Pipeline> pipeline, std::vector<Request> requests);
   ~Data();

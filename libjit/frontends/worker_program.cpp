@@ -1,16 +1,42 @@
+#include <algorithm>
+
+#include "core/text.h"
 #include "frontends/toolchain.h"
 #include "os/environment.h"
 #include "os/files.h"
 #include "os/shared_library.h"
 
+/// CMake defines this in a program that links the static library, and so may live anywhere.
+extern "C" [[gnu::weak, gnu::visibility("hidden")]] const char* kjit_linked_worker_dir();
+
 namespace kjit::frontends {
+namespace {
+
+/// A path from a real file's folder, with its leading `..` steps taken.
+std::string beside(const std::string& file, std::string_view relative) {
+  std::string dir = os::parent_dir(file);
+  for (; relative.starts_with("../"); relative.remove_prefix(3)) dir = os::parent_dir(dir);
+  return concat(dir == "/" ? "" : dir, '/', relative);
+}
+
+}  // namespace
 
 std::vector<std::string> worker_dirs() {
   if (std::string dir = os::variable("KJIT_WORKER_DIR"); !dir.empty()) return {os::absolute(dir)};
-  const std::string prefix = os::parent_dir(os::parent_dir(os::own_module_path()));
-  // The last is for a program that links kjit statically, and lives anywhere.
-  std::vector<std::string> dirs{prefix + "/libexec/kjit", KJIT_BUILT_WORKER_DIR};
-  if (dirs[0] == dirs[1]) dirs.pop_back();
+  std::vector<std::string> dirs;
+  const auto add = [&](std::string dir) {
+    if (std::ranges::count(dirs, dir) == 0) dirs.push_back(std::move(dir));
+  };
+  const std::string own = os::own_module_path();
+  for (const char* path : {"../libexec/kjit", KJIT_WORKERS_FROM_LIB, KJIT_WORKERS_FROM_BIN})
+    add(beside(own, path));
+  if (kjit_linked_worker_dir != nullptr) add(kjit_linked_worker_dir());
+  if (std::ranges::any_of(dirs, os::is_dir)) return dirs;
+
+  for (const std::string& dir : os::path_list(os::variable("PATH"))) {
+    const std::string kcache = dir.starts_with('/') ? os::real_path(dir + "/kcache") : "";
+    if (!kcache.empty()) add(beside(kcache, KJIT_WORKERS_FROM_BIN));
+  }
   return dirs;
 }
 

@@ -1,4 +1,5 @@
 #include <kjit/array.h>
+#include <kjit/c.h>
 #include <kjit/kjit.h>
 
 static_assert(__cplusplus == 201703L);

@@ -1,3 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(kcache ${sources})
 target_link_libraries(kcache PRIVATE kjit)
+set_target_properties(kcache PROPERTIES KJIT_BESIDE_WORKERS ON)
+add_executable(kjit::kcache ALIAS kcache)

@@ -127,7 +127,7 @@ class Tune final : public Command {
   static std::string describe(const kjit::TuningProgress& now) {
     using enum kjit::TuningProgress::Phase;
     if (now.phase == waiting) return ", waiting for another process";
-    const std::string doing = now.phase == compiling ? ", compiling" : ", timing";
+    std::string doing = now.phase == compiling ? ", compiling" : ", timing";
     if (now.best == nullptr) return doing;
     return doing + "; best " + format_run_time(now.best->time) + ' ' + now.best->variant.str();
   }

@@ -1,0 +1,40 @@
+# What is installed, in four components, and the archive that CPack makes of them.
+include(CMakePackageConfigHelpers)
+
+get_property(workers GLOBAL PROPERTY KJIT_WORKERS)
+set_target_properties(${workers} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS ${workers} COMPONENT kjit_workers DESTINATION ${KJIT_INSTALL_WORKERS})
+install(TARGETS kcache EXPORT kjit COMPONENT kjit_kcache)
+install(TARGETS kjit_shared EXPORT kjit COMPONENT kjit_library
+        LIBRARY COMPONENT kjit_library NAMELINK_COMPONENT kjit_development
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME kjit_development)
+install(TARGETS kjit EXPORT kjit INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+file(GLOB header_dirs ${PROJECT_SOURCE_DIR}/*/include/kjit)
+install(DIRECTORY ${header_dirs} TYPE INCLUDE)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/kjit)
+set(made ${PROJECT_BINARY_DIR}/package)
+install(EXPORT kjit NAMESPACE kjit:: FILE kjit-targets.cmake DESTINATION ${package_dir})
+configure_package_config_file(cmake/package/kjit-config.cmake.in ${made}/kjit-config.cmake
+                              INSTALL_DESTINATION ${package_dir} PATH_VARS KJIT_INSTALL_WORKERS)
+write_basic_package_version_file(${made}/kjit-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${made}/kjit-config.cmake ${made}/kjit-config-version.cmake DESTINATION ${package_dir})
+install(DIRECTORY cmake/package/ DESTINATION ${package_dir} FILES_MATCHING PATTERN *.cmake)
+
+# Its paths start from its own folder, so that the tree can move.
+file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+function(kjit_install_pkg_config name libs)
+  configure_file(cmake/package/kjit.pc.in ${made}/${name}.pc @ONLY)
+  install(FILES ${made}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+kjit_install_pkg_config(kjit "-L\${libdir} -lkjit")
+kjit_install_pkg_config(kjit-static "-L\${libdir} -l:libkjit.a -lsqlite3 -lzstd -lstdc++ -lm -ldl -pthread")
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_PACKAGE_FILE_NAME kjit-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+  set(CPACK_SOURCE_GENERATOR "")
+  include(CPack)
+endif()

@@ -1,0 +1,18 @@
+# Writes OUTPUT, which defines the list NAME: each of FILES, by its path under BASE.
+function(escape variable hex)
+  string(REGEX REPLACE ".." "\\\\x\\0" escaped "${hex}")
+  set(${variable} "\"${escaped}\"" PARENT_SCOPE)
+endfunction()
+
+set(text "#include \"${NAME}.h\"\n\n#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n\n")
+string(APPEND text "const kjit_file ${NAME}[] = {\n")
+foreach(file IN LISTS FILES)
+  file(RELATIVE_PATH path "${BASE}" "${file}")
+  string(HEX "${path}" path)
+  escape(path "${path}")
+  file(READ "${file}" bytes HEX)
+  escape(bytes "${bytes}")
+  file(SIZE "${file}" size)
+  string(APPEND text "{${path}, ${bytes}, ${size}},\n")
+endforeach()
+file(WRITE "${OUTPUT}" "${text}{NULL, NULL, 0}};\n")

@@ -1,0 +1,30 @@
+# A project that uses kjit, in C or in C++. The script `check` builds it in each way.
+cmake_minimum_required(VERSION 3.25)
+project(consumer LANGUAGES ${LANGUAGE})
+
+if(HOW STREQUAL "add_subdirectory")
+  add_subdirectory(${KJIT_SOURCE} kjit)
+elseif(HOW STREQUAL "FetchContent")
+  include(FetchContent)
+  FetchContent_Declare(kjit SOURCE_DIR ${KJIT_SOURCE} BINARY_DIR ${CMAKE_BINARY_DIR}/kjit)
+  FetchContent_MakeAvailable(kjit)
+else()
+  find_package(kjit 0.1 REQUIRED)
+endif()
+
+if(LANGUAGE STREQUAL "C")
+  set(main main.c)
+  set(CMAKE_C_STANDARD 99)
+else()
+  set(main main.cpp)
+  set(CMAKE_CXX_STANDARD 17)
+endif()
+add_compile_options(-Wall -Wextra -Wpedantic -Werror)
+
+foreach(kind shared kjit)
+  add_executable(with-${kind} ${main})
+  target_link_libraries(with-${kind} PRIVATE kjit::${kind})
+  kjit_embed_kernels(with-${kind} NAME kernels BASE_DIR kernels
+                     FILES kernels/blas/scale.cu kernels/common/factor.h)
+endforeach()
+kjit_add_bundle(bundle MANIFEST kernels.toml OUTPUT kernels.kjit TARGETS spirv64 NO_SOURCE)

@@ -1,0 +1,6 @@
+#include "../common/factor.h"
+
+template <class T>
+__global__ void scale(T* x) {
+  x[threadIdx.x] *= FACTOR;
+}
