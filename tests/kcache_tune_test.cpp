@@ -85,6 +85,40 @@ TEST_F(KcacheTune, ProcessesTuneOnceAndAProgramFindsTheResult) {
               Has("1200 bytes", "7 of float32 take 28"));
 }
 
+TEST_F(KcacheTune, ArraysDefinesAndSharedMemoryReachTheKernel) {
+  write("probe.cu", R"(
+    #include <cuda_fp16.h>
+    __device__ bool near_one(float x) { return fabsf(x) >= 0.5f && fabsf(x) <= 2; }
+    __global__ void probe(const __half* h, const double* d, const int* index, const void* given,
+                          int* out, int* scratch) {
+      extern __shared__ int staged[];
+      const int i = threadIdx.x;
+      staged[i] = index[i] + static_cast<const KIND*>(given)[i];
+      __syncthreads();
+      out[i] += near_one(h[i]) && near_one(d[i]) && h[0] != h[1] ? staged[COUNT - 1 - i] : -1;
+      scratch[i] = 1;
+    })");
+  write("given.bin", "\x0a\x14");
+  write("out.bin", std::string_view("\x15\0\0\0\x0a\0\0\0", 8));
+  const Outcome outcome = Child(command(R"([[tune]]
+file = "probe.cu"
+sizes = { n = 2 }
+space = { KIND = "uint8", SPARE = [0, 1_000_000_000] }
+defines = { KIND = "KIND", COUNT = "n * 1" }
+grid = [1, 1]
+block = "n"
+shared = "4 * n + SPARE"
+launch = [{ count = 2 }, { count = 2 }, { count = 2, fill = "indices" },
+          { count = 2, dtype = "uint8", file = "given.bin" },
+          { count = 2, fill = "zeros", expected = "out.bin" }, { count = 2, tolerance = inf }]
+)"))
+                              .wait();
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  const Json result = Json::parse(outcome.out)[0];
+  EXPECT_EQ(result["best"], Json({{"KIND", "uint8"}, {"SPARE", 0}}));
+  EXPECT_THAT(result["ranking"][1]["reason"].get<std::string>(), Has("shared memory"));
+}
+
 TEST_F(KcacheTune, AnInterruptedOrKilledRunKeepsItsTrials) {
   std::string values;
   for (int i = 6; i <= 50'000; ++i) values += concat(", ", i);
