@@ -6,3 +6,8 @@ target_include_directories(kjit-bench PRIVATE ${PROJECT_SOURCE_DIR}/libjit ${PRO
 target_link_libraries(kjit-bench PRIVATE kjit benchmark::benchmark ${KJIT_SQLITE})
 set_source_files_properties(${PROJECT_SOURCE_DIR}/tests/support/paths.cpp PROPERTIES
                             COMPILE_DEFINITIONS KJIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+add_executable(kjit-bench-cublas cublas/main.cpp)
+target_link_libraries(kjit-bench-cublas PRIVATE kjit nvidia_libraries)
+get_property(is_missing TARGET kjit-nvidia-libraries PROPERTY EXCLUDE_FROM_ALL)
+set_target_properties(kjit-bench-cublas PROPERTIES EXCLUDE_FROM_ALL "${is_missing}")

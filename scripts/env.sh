@@ -39,6 +39,8 @@ provide() {
   echo "$*" >"$dir/.complete"
 }
 
-wheels() {
-  PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --no-deps --no-compile --target "$@"
+# Python packages, with and without what they depend on.
+packages() {
+  PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --no-compile --target "$@"
 }
+wheels() { packages "$@" --no-deps; }

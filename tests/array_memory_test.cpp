@@ -143,7 +143,11 @@ TEST_P(ArraysOnDouble, EveryScheduleAndFunctionCompiles) {
     prod(broadcast_to(matrix(int32), {1 << 20, 64, 64}), {0, 2});
     EXPECT_EQ(other.engine().stats().compiles, 7);
   }
-  take(numbers(1), empty({1}, uint8, on));
+  // A double runs no kernel, so the check of the indices reads what the pool's memory held.
+  on.release_idle_memory();
+  results = {numbers(0), numbers(0), numbers(0), numbers(0)};
+  results.erase(results.begin() + 1, results.end());
+  take(results[0], Array::wrap(results[0].buffer().reinterpret(uint8), {1}, {}, 0, on));
   ElementwiseKernel("half a, int* x", "x[i] += int(float(a))")({1.5, numbers(1)});
   ReductionKernel(float32, "0", "a + b", "x[i] * i", "int* x")({numbers(1)});
 }

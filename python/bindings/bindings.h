@@ -1,0 +1,67 @@
+#pragma once
+
+#include <kjit/array.h>
+#include <kjit/interrupt.h>
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+// What the parts of the extension module share. Names that start with an underscore are for the
+// package's own Python.
+namespace kjit::python {
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+void bind_devices(nb::module_& module);
+void bind_templates(nb::module_& module);
+void bind_array(nb::module_& module);
+void bind_functions(nb::module_& module);
+void bind_cache(nb::module_& module);
+void bind_linear(nb::module_& module);
+
+/// Runs Python's signal handlers, and tells whether one raised. Call it without the GIL.
+bool signal_raised();
+
+/// Runs `work` without the GIL. Ctrl-C stops a compile in it.
+auto released(const auto& work) {
+  try {
+    const nb::gil_scoped_release release;
+    const Interruptible interruptible(signal_raised);
+    return work();
+  } catch (const Cancelled&) {
+    if (PyErr_Occurred() != nullptr) throw nb::python_error();
+    throw;
+  }
+}
+
+/// These wait in a way that Ctrl-C can end. Call them inside `released`.
+void wait_for(const Event& event);
+void wait_for(const Stream& stream);
+
+/// Takes kjit's, NumPy's or PyTorch's dtype, its name, or a Python type.
+DType dtype_from(nb::handle value);
+/// Takes a Device, its name or None.
+Runtime runtime_from(nb::handle device);
+/// Takes kjit's or another library's stream, or a native handle.
+Stream stream_from(nb::handle stream, const Device& device);
+
+/// Python's own numbers only: NumPy's have a dtype.
+std::optional<Scalar> scalar_from(nb::handle value);
+/// Anything else is copied to where `beside` is.
+Operand operand_from(nb::handle value, const Array* beside);
+
+inline std::string type_of(nb::handle value) { return nb::inst_name(value).c_str(); }
+inline nb::tuple tuple_of(const Extents& extents) { return nb::tuple(nb::cast(extents)); }
+inline nb::dict dict_of(std::initializer_list<std::pair<const char*, nb::object>> items) {
+  nb::dict result;
+  for (const auto& [name, value] : items) result[name] = value;
+  return result;
+}
+/// A function in one of the package's modules.
+inline nb::object python_function(const char* module, const char* name) {
+  return nb::module_::import_(module).attr(name);
+}
+
+}  // namespace kjit::python

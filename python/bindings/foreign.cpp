@@ -1,0 +1,182 @@
+#include "foreign.h"
+
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/pair.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace kjit::python {
+namespace {
+
+std::optional<DType> dtype_where(const auto& matches) {
+  for (int number = 1; number <= static_cast<int>(float8_e5m2); ++number) {
+    if (matches(static_cast<DType>(number))) return static_cast<DType>(number);
+  }
+  return std::nullopt;
+}
+
+std::shared_ptr<void> holding(nb::object object) {
+  return {object.release().ptr(), [](void* held) {
+            if (!nb::is_alive()) return;
+            const nb::gil_scoped_acquire acquire;
+            nb::handle(static_cast<PyObject*>(held)).dec_ref();
+          }};
+}
+
+Runtime gpu_named(const char* backend, int ordinal) {
+  return runtime_from(nb::cast(backend + std::to_string(ordinal)));
+}
+
+/// Takes a capsule, or an object with host memory.
+template <class... Access>
+std::optional<Foreign> imported(nb::handle source, const std::optional<Runtime>& gpu) {
+  auto tensor = std::make_shared<nb::ndarray<Access...>>();
+  if (!nb::try_cast(source, *tensor, false)) return std::nullopt;
+  const nb::dlpack::dtype given = tensor->dtype();
+  const auto dtype = dtype_where([&](DType each) {
+    return given.code == dlpack_code(each) && given.bits == 8 * size_of(each) && given.lanes == 1;
+  });
+  if (!dtype) {
+    throw InvalidArgument("kjit has no dtype for DLPack's code " + std::to_string(given.code) +
+                          " of " + std::to_string(given.bits) + " bits");
+  }
+  const std::size_t rank = tensor->ndim();
+  return Foreign{const_cast<void*>(static_cast<const void*>(tensor->data())),
+                 *dtype,
+                 {tensor->shape_ptr(), tensor->shape_ptr() + rank},
+                 {tensor->stride_ptr(), tensor->stride_ptr() + rank},
+                 sizeof...(Access) != 0,
+                 gpu,
+                 tensor};
+}
+
+std::optional<Foreign> imported_as_allowed(nb::handle source, const std::optional<Runtime>& gpu) {
+  auto writable = imported<>(source, gpu);
+  return writable ? std::move(writable) : imported<nb::ro>(source, gpu);
+}
+
+std::optional<Foreign> through_dlpack(nb::object object) {
+  // PyTorch exports no tensor that autograd follows, and keeps lazy signs to itself.
+  if (nb::hasattr(object, "requires_grad") && nb::hasattr(object, "resolve_neg"))
+    object = object.attr("detach")().attr("resolve_conj")().attr("resolve_neg")();
+  const nb::object place = object.attr("__dlpack_device__")();
+  const auto kind = nb::cast<int>(nb::int_(place[0]));
+  if (kind == dl_opencl) throw InvalidArgument("DLPack's OpenCL memory can't be shared");
+  std::optional<Runtime> gpu;
+  nb::object stream = nb::none();
+  if (kind == dl_cuda || kind == dl_cuda_managed || kind == dl_rocm) {
+    gpu = gpu_named(kind == dl_rocm ? "hip" : "cuda", nb::cast<int>(place[1]));
+    // The default stream is 1 on CUDA, and 0 on ROCm.
+    const auto native = reinterpret_cast<std::uintptr_t>(gpu->stream().native());
+    stream = nb::cast(native == 0 && kind != dl_rocm ? 1 : native);
+  }
+  const nb::object method = object.attr("__dlpack__");
+  try {
+    return imported_as_allowed(method("stream"_a = stream, "max_version"_a = nb::make_tuple(1, 0)), gpu);
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_TypeError)) throw;
+    return imported_as_allowed(method("stream"_a = stream), gpu);
+  }
+}
+
+/// NumPy's `__array_interface__`, or the CUDA one that follows it.
+Foreign through_interface(nb::handle object, const nb::dict& fields, std::optional<Runtime> gpu) {
+  const auto given = [&](const char* name) { return fields.contains(name) && !fields[name].is_none(); };
+  const auto spelled = nb::cast<std::string>(fields["typestr"]);
+  std::optional<DType> dtype = dtype_where([&](DType each) { return type_string(each) == spelled; });
+  if (!dtype || spelled[1] == 'V') dtype = dtype_from(nb::getattr(object, "dtype", fields["typestr"]));
+  if (given("mask")) throw InvalidArgument("an array with a mask can't be shared");
+
+  const auto [address, is_read_only] = nb::cast<std::pair<std::uintptr_t, bool>>(fields["data"]);
+  Foreign foreign{std::bit_cast<void*>(address), *dtype, nb::cast<Extents>(fields["shape"]), {},
+                  is_read_only, std::move(gpu), holding(nb::borrow(object))};
+  const auto size = static_cast<std::int64_t>(size_of(*dtype));
+  foreign.strides.assign(foreign.shape.size(), size);
+  for (std::size_t axis = foreign.shape.size(); axis-- > 1;)
+    foreign.strides[axis - 1] = foreign.strides[axis] * foreign.shape[axis];
+  if (given("strides")) foreign.strides = nb::cast<Extents>(fields["strides"]);
+  for (std::int64_t& stride : foreign.strides) {
+    if (stride % size != 0) throw InvalidArgument("the array's strides are not whole elements");
+    stride /= size;
+  }
+  if (foreign.strides.size() != foreign.shape.size())
+    throw InvalidArgument("the array's shape and strides differ in length");
+  if (foreign.gpu && given("stream")) {
+    const Stream ours = foreign.gpu->stream();
+    ours.wait(stream_from(fields["stream"], ours.device()).record());
+  }
+  return foreign;
+}
+
+/// The offset of the lowest element from the first, and how many elements there are from it to the
+/// highest.
+std::pair<std::int64_t, std::size_t> span_of(const Foreign& array) {
+  if (std::ranges::count(array.shape, 0) != 0) return {0, 0};
+  std::int64_t low = 0;
+  std::int64_t high = 0;
+  for (std::size_t axis = 0; axis < array.shape.size(); ++axis)
+    (array.strides[axis] < 0 ? low : high) += array.strides[axis] * (array.shape[axis] - 1);
+  return {low, high - low + 1};
+}
+
+char* element_at(const Foreign& array, std::int64_t offset) {
+  return static_cast<char*>(array.address) + offset * static_cast<std::int64_t>(size_of(array.dtype));
+}
+
+void gather(const Foreign& array, std::size_t axis, std::int64_t offset, std::string& bytes) {
+  if (axis == array.shape.size()) {
+    bytes.append(element_at(array, offset), size_of(array.dtype));
+    return;
+  }
+  for (std::int64_t i = 0; i < array.shape[axis]; ++i)
+    gather(array, axis + 1, offset + i * array.strides[axis], bytes);
+}
+
+}  // namespace
+
+std::optional<Foreign> Foreign::of(nb::handle object, const Runtime* likely) {
+  const bool is_buffer = PyObject_CheckBuffer(object.ptr()) != 0;
+  if (is_buffer) {
+    if (auto foreign = imported_as_allowed(object, std::nullopt)) return foreign;
+    if (nb::hasattr(object, "__array_interface__"))
+      return through_interface(object, nb::cast<nb::dict>(object.attr("__array_interface__")), std::nullopt);
+  }
+  if (nb::hasattr(object, "__dlpack__")) return through_dlpack(nb::borrow(object));
+  if (!nb::hasattr(object, "__cuda_array_interface__")) return std::nullopt;
+  const bool is_likely = likely != nullptr && likely->device().info().backend != Backend::opencl;
+  return through_interface(object, nb::cast<nb::dict>(object.attr("__cuda_array_interface__")),
+                           is_likely ? *likely : gpu_named("cuda", 0));
+}
+
+bool Foreign::is_contiguous() const {
+  std::int64_t expected = 1;
+  for (std::size_t axis = shape.size(); axis-- > 0; expected *= shape[axis]) {
+    if (shape[axis] != 1 && strides[axis] != expected) return span_of(*this).second == 0;
+  }
+  return true;
+}
+
+bool Foreign::is_reached_by(const Runtime& runtime) const {
+  return gpu ? gpu->device() == runtime.device() : runtime.device().info().reaches_host_memory;
+}
+
+Array Foreign::wrapped(const Runtime& on, bool keeps) const {
+  const auto [low, count] = span_of(*this);
+  const Buffer memory =
+      on.device().adopt_memory(element_at(*this, low), dtype, count, keeps ? owner : nullptr);
+  return Array::wrap(is_read_only ? memory.read_only() : memory, shape, strides, -low, on);
+}
+
+Array Foreign::copied(const Runtime& on) const {
+  if (gpu) return wrapped(*gpu, true).copy_to(on);
+  if (is_contiguous()) return Array::from_host(address, shape, dtype, on);
+  Array array = empty(shape, dtype, on);
+  std::string bytes;
+  bytes.reserve(array.buffer().bytes());
+  gather(*this, 0, 0, bytes);
+  array.buffer().write(bytes.data(), bytes.size(), on.stream());
+  return array;
+}
+
+}  // namespace kjit::python

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "bindings.h"
+
+// Memory shared with other libraries.
+namespace kjit::python {
+
+/// Another library's array, as it describes itself.
+struct Foreign {
+  /// Nothing for an object that is no array. An array on a GPU is made ready for this thread's
+  /// stream there; one that doesn't name its GPU is taken to be on `likely`, if that is one.
+  static std::optional<Foreign> of(nb::handle object, const Runtime* likely);
+
+  bool is_contiguous() const;
+  bool is_reached_by(const Runtime& runtime) const;
+  /// In place. With `keeps`, the array holds the owner until the device's work has ended.
+  Array wrapped(const Runtime& on, bool keeps) const;
+  /// A contiguous copy, on any device.
+  Array copied(const Runtime& on) const;
+
+  void* address;
+  DType dtype;
+  Extents shape;
+  Extents strides;  ///< In elements.
+  bool is_read_only;
+  std::optional<Runtime> gpu;  ///< Nothing for host memory.
+  std::shared_ptr<void> owner;  ///< May be dropped with or without the GIL.
+};
+
+/// `__dlpack_device__`, `__dlpack__` and `__cuda_array_interface__`.
+void bind_exports(nb::class_<Array>& type);
+
+/// DLPack's `DLDeviceType`.
+enum DlDevice { dl_cpu = 1, dl_cuda = 2, dl_opencl = 4, dl_rocm = 10, dl_cuda_managed = 13 };
+
+/// DLPack's `DLDataTypeCode` for each dtype.
+inline std::uint8_t dlpack_code(DType dtype) {
+  constexpr std::array<std::uint8_t, 17> in_order{6, 0, 0, 0, 0, 1, 1, 1, 1, 2, 4, 2, 2, 5, 5, 10, 12};
+  return in_order.at(static_cast<std::size_t>(dtype) - 1);
+}
+
+/// NumPy's `typestr` for each dtype. Those that it lacks are only bytes.
+inline std::string type_string(DType dtype) {
+  constexpr std::string_view in_order = "biiiiuuuufVffccVV";
+  return (size_of(dtype) == 1 ? "|" : "<") +
+         (in_order.at(static_cast<std::size_t>(dtype) - 1) + std::to_string(size_of(dtype)));
+}
+
+}  // namespace kjit::python

@@ -1,0 +1,190 @@
+#include "launch.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <deque>
+#include <variant>
+
+#include "foreign.h"
+
+namespace kjit::python {
+namespace {
+
+struct InFlight {
+  Event end;
+  std::vector<std::shared_ptr<void>> owners;
+};
+
+/// The GIL guards it.
+std::deque<InFlight>& in_flight() {
+  static auto& launches = *new std::deque<InFlight>;
+  return launches;
+}
+
+/// An argument as far as it can be made with the GIL.
+using Converted = std::variant<Argument, const Array*, Foreign, std::string>;
+
+std::string bytes_of(auto number) { return {reinterpret_cast<const char*>(&number), sizeof number}; }
+
+std::uint16_t bfloat16_bits(float x) {
+  const auto bits = std::bit_cast<std::uint32_t>(x);
+  return static_cast<std::uint16_t>(std::isnan(x) ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+}
+
+class Converter {
+ public:
+  Converter(const Kernel& kernel, const Runtime& on) : kernel_(kernel.info()), on_(on) {}
+
+  Converted convert(std::size_t index, nb::handle value) {
+    index_ = index;
+    // The kernel's own check reports a wrong count.
+    if (index >= kernel_.parameters.size() || parameter().is_hidden()) return Argument(0);
+    switch (parameter().kind) {
+      case Parameter::Kind::pointer: return pointer(value);
+      case Parameter::Kind::scalar: return number(value);
+      case Parameter::Kind::local_memory: return Argument(LocalMemory{nb::cast<std::size_t>(value)});
+      case Parameter::Kind::structure: return bytes(value);
+      default:
+        // A NumPy scalar tells its size, which the binary doesn't tie to a type.
+        return value.is_none() || nb::hasattr(value, "__dlpack__") ? pointer(value) : bytes(value);
+    }
+  }
+
+ private:
+  const Parameter& parameter() const { return kernel_.parameters[index_]; }
+
+  [[noreturn]] void refuse(const std::string& got) const {
+    PyErr_Clear();
+    throw InvalidArgument("launch " + kernel_.name + ": argument " + std::to_string(index_ + 1) +
+                          " must be " + parameter().str() + ", and is " + got);
+  }
+
+  Converted pointer(nb::handle value) const {
+    if (nb::isinstance<Array>(value)) {
+      const Array* const array = nb::inst_ptr<Array>(value);
+      if (!array->is_contiguous()) refuse("an array that is not contiguous");
+      return array;
+    }
+    if (value.is_none()) return Argument(nullptr);
+    if (PyLong_CheckExact(value.ptr())) refuse("an int; pass an array, or None");
+    std::optional<Foreign> foreign = Foreign::of(value, &on_);
+    if (!foreign) refuse("a " + type_of(value));
+    if (!foreign->is_contiguous()) refuse("an array that is not contiguous");
+    if (foreign->gpu && !foreign->is_reached_by(on_))
+      refuse("on " + foreign->gpu->device().info().id + ", not on " + on_.device().info().id);
+    return *std::move(foreign);
+  }
+
+  Converted number(nb::handle value) const {
+    const DType dtype = *parameter().dtype;
+    if (dtype >= float8_e4m3) return bytes(value);
+    if (dtype == bool_ && type_of(value) == "numpy.bool") return Argument(static_cast<bool>(nb::bool_(value)));
+    if (dtype < float16) {
+      const nb::object whole = nb::steal(PyNumber_Index(value.ptr()));
+      if (!whole.is_valid()) refuse("a " + type_of(value));
+      if (std::int64_t small = 0; nb::try_cast(whole, small)) return Argument(small);
+      if (std::uint64_t large = 0; nb::try_cast(whole, large)) return Argument(large);
+      refuse("an integer of more than 64 bits");
+    }
+    const Py_complex z = dtype >= complex64 ? PyComplex_AsCComplex(value.ptr())
+                                            : Py_complex{PyFloat_AsDouble(value.ptr()), 0};
+    if (PyErr_Occurred() != nullptr) refuse("a " + type_of(value));
+    const auto real = static_cast<float>(z.real);
+    switch (dtype) {
+      case float32: return Argument(real);
+      case float64: return Argument(z.real);
+      case bfloat16: return bytes_of(bfloat16_bits(real));
+      case complex64: return bytes_of(std::array{real, static_cast<float>(z.imag)});
+      case complex128: return bytes_of(z);
+      default: return bytes(python_function("struct", "pack")("e", z.real));
+    }
+  }
+
+  Converted bytes(nb::handle value) const {
+    if (PyObject_CheckBuffer(value.ptr()) == 0)
+      refuse("a " + type_of(value) + "; pass bytes, a ctypes object or a NumPy scalar");
+    const auto copy = nb::steal<nb::bytes>(PyBytes_FromObject(value.ptr()));
+    if (!copy.is_valid()) throw nb::python_error();
+    return std::string(copy.c_str(), copy.size());
+  }
+
+  const KernelInfo& kernel_;
+  const Runtime& on_;
+  std::size_t index_ = 0;
+};
+
+/// Host memory that the device can't reach is copied there, and if it may be written, back.
+void start(const Kernel& kernel, const Runtime& on, const LaunchConfig& config,
+           const std::vector<Converted>& converted) {
+  std::vector<Buffer> buffers;
+  std::vector<Argument> arguments;
+  std::vector<std::pair<Array, void*>> to_copy_back;
+  buffers.reserve(converted.size());
+  arguments.reserve(converted.size());
+  for (const Converted& each : converted) {
+    if (const auto* array = std::get_if<const Array*>(&each)) {
+      arguments.emplace_back(buffers.emplace_back((*array)->buffer()));
+    } else if (const auto* foreign = std::get_if<Foreign>(&each)) {
+      const bool is_reached = foreign->is_reached_by(on);
+      const Array there = is_reached ? foreign->wrapped(on, false) : foreign->copied(on);
+      const bool is_const = kernel.info().parameters[arguments.size()].is_const;
+      if (!is_reached) to_copy_back.emplace_back(there, is_const ? nullptr : foreign->address);
+      arguments.emplace_back(
+          buffers.emplace_back(foreign->is_read_only ? there.buffer().read_only() : there.buffer()));
+    } else if (const auto* bytes = std::get_if<std::string>(&each)) {
+      arguments.push_back(Argument::bytes(bytes->data(), bytes->size()));
+    } else {
+      arguments.push_back(std::get<Argument>(each));
+    }
+  }
+  kernel.launch(config, arguments);
+  for (const auto& [array, host] : to_copy_back) {
+    if (host == nullptr) continue;
+    wait_for(*config.stream);
+    array.read(host, array.buffer().bytes());
+  }
+}
+
+}  // namespace
+
+void launch(const Kernel& kernel, const Runtime& on, LaunchConfig config, const nb::args& arguments,
+            nb::handle stream) {
+  std::optional<UseStream> scope;
+  config.stream = stream.is_none() ? on.stream() : stream_from(stream, on.device());
+  if (!stream.is_none()) released([&] { scope.emplace(*config.stream); });
+
+  Converter converter(kernel, on);
+  std::vector<Converted> converted;
+  std::vector<std::shared_ptr<void>> owners;
+  converted.reserve(arguments.size());
+  for (const nb::handle value : arguments) {
+    const auto* foreign = std::get_if<Foreign>(&converted.emplace_back(converter.convert(converted.size(), value)));
+    if (foreign != nullptr && foreign->is_reached_by(on)) owners.push_back(foreign->owner);
+  }
+  released([&] { start(kernel, on, config, converted); });
+  if (owners.empty() || config.stream->is_capturing()) return;
+  release_finished_launches();
+  in_flight().push_back({config.stream->record(), std::move(owners)});
+}
+
+Dim3 extents_from(nb::handle value, const char* what) {
+  if (std::int64_t x = 0; nb::try_cast(value, x)) return x;
+  Extents given;
+  if (!nb::try_cast(value, given) || given.empty() || given.size() > 3) {
+    throw InvalidArgument(std::string("launch: the ") + what + " must be one to three integers, not " +
+                          nb::repr(value).c_str());
+  }
+  given.resize(3, 1);
+  return {given[0], given[1], given[2]};
+}
+
+void release_finished_launches() {
+  while (!in_flight().empty() && in_flight().front().end.done()) {
+    // Dropping an owner can run Python, so the list must be whole by then.
+    const InFlight finished = std::move(in_flight().front());
+    in_flight().pop_front();
+  }
+}
+
+}  // namespace kjit::python

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <kjit/kernel.h>
+
+#include "bindings.h"
+
+namespace kjit::python {
+
+/// Converts each argument to what its parameter takes, and launches on `stream`, or if that is
+/// None, on this thread's.
+void launch(const Kernel& kernel, const Runtime& on, LaunchConfig config, const nb::args& arguments,
+            nb::handle stream);
+
+/// Takes an integer, or up to three.
+Dim3 extents_from(nb::handle value, const char* what);
+
+/// Lets go of the other libraries' arrays whose launches have ended.
+void release_finished_launches();
+
+}  // namespace kjit::python

@@ -1,0 +1,97 @@
+"""Arrays from Python's numbers and from other libraries' arrays."""
+
+import struct
+from typing import Any
+
+from . import _core
+from ._core import Array, Device, DType, InvalidArgument
+from ._creation import DeviceLike
+from ._dtypes import DTypeLike, astype, dtype_for, iinfo, isdtype
+
+__all__ = ["asarray", "from_dlpack"]
+
+# The struct module's codes. A complex number is two of its part.
+FORMATS = {
+    DType.bool: "?", DType.int8: "b", DType.int16: "h", DType.int32: "i", DType.int64: "q",
+    DType.uint8: "B", DType.uint16: "H", DType.uint32: "I", DType.uint64: "Q", DType.float16: "e",
+    DType.float32: "f", DType.float64: "d", DType.complex64: "f", DType.complex128: "d",
+}  # fmt: skip
+
+
+def _flatten(nested: Any) -> tuple[list[int], list[Any]]:
+    """The shape of nested sequences, and their numbers."""
+    shape: list[int] = []
+    level = [nested]
+    while level:
+        level = [x.tolist() if hasattr(x, "tolist") else x for x in level]
+        lengths = {len(x) if isinstance(x, list | tuple | range) else -1 for x in level}
+        if len(lengths) > 1 or len(shape) > 16:
+            raise InvalidArgument(f"asarray: the sequences below {tuple(shape)} are not one shape")
+        if lengths == {-1}:
+            break
+        shape.append(lengths.pop())
+        level = [item for sequence in level for item in sequence]
+    for x in level:
+        if not isinstance(x, int | float | complex):
+            raise TypeError(f"asarray: a {type(x).__name__} is no number and no array")
+    return shape, level
+
+
+def _from_numbers(nested: Any, dtype: DTypeLike | None, device: Device) -> Array:
+    shape, numbers = _flatten(nested)
+    wanted = dtype_for(dtype, *numbers)
+    packed = wanted
+    if isdtype(wanted, "integral"):
+        numbers = [int(x) for x in numbers]
+        limits = iinfo(wanted)
+        for x in numbers:
+            if not limits.min <= x <= limits.max:
+                raise InvalidArgument(f"asarray: {x} is out of range for {wanted}")
+    elif isdtype(wanted, "complex floating"):
+        numbers = [part for x in numbers for part in (x.real, x.imag)]
+    elif wanted not in (DType.bool, DType.float32):
+        packed = DType.float64
+    data = struct.pack(f"{len(numbers)}{FORMATS[packed]}", *numbers)
+    return astype(_core._from_bytes(data, shape, packed, device), wanted, copy=False)
+
+
+def asarray(
+    obj: object,
+    /,
+    *,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike = None,
+    copy: bool | None = None,
+) -> Array:
+    """An array of numbers, nested sequences or another library's array.
+
+    An array on a GPU is shared. Host memory is copied, since operations run while Python goes on;
+    `copy=False` shares it with the CPU device, and refuses whatever would need a copy.
+    """
+    if isinstance(obj, Array):
+        array = obj if device is None else obj.to_device(device)
+        if copy is False and array.device != obj.device:
+            raise InvalidArgument(f"copy=False: the array is on {obj.device.id}")
+        if copy and array.device == obj.device:
+            array = array.copy()
+    elif (imported := _core._import(obj, device, copy, False)) is not None:
+        array = imported
+    elif copy is False:
+        raise InvalidArgument(f"copy=False: a {type(obj).__name__} has no memory to share")
+    else:
+        return _from_numbers(obj, dtype, _core._device(device))
+    if dtype is None or _core._dtype(dtype) == array.dtype:
+        return array
+    if copy is False:
+        raise InvalidArgument(f"copy=False: the array is of {array.dtype}, not {dtype}")
+    return astype(array, dtype)
+
+
+def from_dlpack(x: object, /, *, device: DeviceLike = None, copy: bool | None = None) -> Array:
+    """Shares another library's array, where the device can reach it. Host memory means `cpu`."""
+    if isinstance(x, Array):
+        return asarray(x, device=device, copy=copy)
+    array = _core._import(x, device, copy, True)
+    if array is None:
+        raise TypeError(f"from_dlpack: a {type(x).__name__} is no array")
+    return array
