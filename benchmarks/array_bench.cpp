@@ -3,8 +3,8 @@
 #include "bench.h"
 #include "vendor/opencl.h"
 
-// Array operations on the device that KJIT_DEVICE names, or else the best one. The `small` ones need
-// an OpenCL device. benchmarks/arrays.py compares with NumPy and PyOpenCL.
+// Array operations on the device that KJIT_DEVICE names, or else the best one. The `small` ones
+// need an OpenCL device. benchmarks/arrays.py compares with NumPy and PyOpenCL.
 namespace bench {
 namespace {
 
@@ -71,7 +71,8 @@ void time_small_bare(State& state, int burst) {
                         "add", {.name = "add.cl"});
   auto* const kernel = static_cast<cl_kernel>(on.engine().kernel(source, {}, on.device()).native());
   auto* const queue = static_cast<cl_command_queue>(on.stream().native());
-  const std::array arrays{ones({16}, float32, on), ones({16}, float32, on), ones({16}, float32, on)};
+  const std::array arrays{ones({16}, float32, on), ones({16}, float32, on),
+                          ones({16}, float32, on)};
   std::array<void*, 3> addresses{};
   for (std::size_t i = 0; i < 3; ++i) addresses[i] = arrays[i].buffer().address();
   const std::size_t size = 16;
@@ -98,9 +99,10 @@ const Ratio adding("add's bandwidth, over a device copy's", "array_bandwidth_cop
                    "array_bandwidth_add", at_least, 0.9);
 const Ratio summing("sum's bandwidth, over a device copy's", "array_bandwidth_copy",
                     "array_bandwidth_sum", at_least, 0.9);
-const Ratio waited("an add of 16 elements and a wait, over a bare OpenCL launch", "array_small_waited",
-                   "array_small_waited_bare", at_most, 1.3);
-const Ratio queued("the same, 100 to a wait", "array_small_queued", "array_small_queued_bare", at_most, 1.3);
+const Ratio waited("an add of 16 elements and a wait, over a bare OpenCL launch",
+                   "array_small_waited", "array_small_waited_bare", at_most, 1.3);
+const Ratio queued("the same, 100 to a wait", "array_small_queued", "array_small_queued_bare",
+                   at_most, 1.3);
 
 }  // namespace
 }  // namespace bench

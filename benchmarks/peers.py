@@ -56,7 +56,9 @@ def seconds(work: Work, least: float) -> float:
     return (time.perf_counter() - start) / calls
 
 
-def row(what: str, ours: Work, turns: int = 5, least: float = 0.08, **peers: tuple[Work, float]) -> None:
+def row(
+    what: str, ours: Work, turns: int = 5, least: float = 0.08, **peers: tuple[Work, float]
+) -> None:
     """Each peer comes with how many times faster kjit aims to be. Zero is no aim."""
     works = [ours, *(work for work, _ in peers.values())]
     rounds = [[seconds(work, least) for work in works] for _ in range(turns)]
@@ -99,8 +101,14 @@ def python() -> None:
 
     x, p = kjit.asarray(random(16), device=DEVICE), cl_array.to_device(queue(), random(16))
     body = "void k(float a, GLOBAL float* x, long n) { if (n > 0) x[ID] *= a; }"
-    ours = kjit.Template(f"__global__ {body}", "k").kernel(device=DEVICE, defines={"GLOBAL": "", "ID": "threadIdx.x"})
-    theirs = cl.Program(queue().context, f"kernel {body}").build(["-DGLOBAL=global", "-DID=get_global_id(0)"]).k
+    ours = kjit.Template(f"__global__ {body}", "k").kernel(
+        device=DEVICE, defines={"GLOBAL": "", "ID": "threadIdx.x"}
+    )
+    theirs = (
+        cl.Program(queue().context, f"kernel {body}")
+        .build(["-DGLOBAL=global", "-DID=get_global_id(0)"])
+        .k
+    )
     theirs.set_scalar_arg_dtypes([np.float32, None, np.int64])
     on, memory = queue(), p.data
     row(
@@ -108,7 +116,11 @@ def python() -> None:
         waited(thousand(lambda: ours.launch(1, 16, 1.0, x, 16))),
         PyOpenCL=(finished(thousand(lambda: theirs(on, (16,), (16,), 1.0, memory, 16))), 2),
     )
-    row("1,000 adds of 16 elements", waited(thousand(lambda: x + x)), PyOpenCL=(finished(thousand(lambda: p + p)), 3))
+    row(
+        "1,000 adds of 16 elements",
+        waited(thousand(lambda: x + x)),
+        PyOpenCL=(finished(thousand(lambda: p + p)), 3),
+    )
 
     def importing(module: str) -> Work:
         return lambda: subprocess.run([sys.executable, "-c", f"import {module}"], check=True)
@@ -139,7 +151,9 @@ def clblast_product(a: Any, b: Any) -> Work:
 def matmul() -> None:
     for n, is_tuned in ((1024, False), (512, True), (1024, True), (2048, True)):
         a, b = random(n, n), random(n, n)
-        ours = functools.partial(kjit.matmul, kjit.asarray(a, device=DEVICE), kjit.asarray(b, device=DEVICE))
+        ours = functools.partial(
+            kjit.matmul, kjit.asarray(a, device=DEVICE), kjit.asarray(b, device=DEVICE)
+        )
         numpy = functools.partial(np.matmul, a, b, out=np.empty_like(a))
         if is_tuned:
             kjit.autotune(ours)()
@@ -166,12 +180,21 @@ def convolutions() -> None:
         if importlib.util.find_spec("torch"):
             torch = importlib.import_module("torch")
             tensors = map(torch.from_numpy, (x, filters))
-            peers["PyTorch"] = (functools.partial(torch.nn.functional.conv2d, *tensors, padding=1), 0)
-        row(f"3 x 3 on 8 x {channels} x {side} x {side}, tuned", checked(ours, im2col_convolution(x, filters)), **peers)
+            peers["PyTorch"] = (
+                functools.partial(torch.nn.functional.conv2d, *tensors, padding=1),
+                0,
+            )
+        row(
+            f"3 x 3 on 8 x {channels} x {side} x {side}, tuned",
+            checked(ours, im2col_convolution(x, filters)),
+            **peers,
+        )
 
 
 if __name__ == "__main__":
     groups = {group.__name__: group for group in (arrays, python, matmul, convolutions)}
-    print(f"{DEVICE.name}, {DEVICE.compute_units} cores; OPENBLAS_CORETYPE={os.getenv('OPENBLAS_CORETYPE')}")
+    print(
+        f"{DEVICE.name}, {DEVICE.compute_units} cores; OPENBLAS_CORETYPE={os.getenv('OPENBLAS_CORETYPE')}"
+    )
     for name in sys.argv[1:] or groups:
         groups[name]()

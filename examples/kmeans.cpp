@@ -37,7 +37,8 @@ int main() try {
   const auto step = kjit::fuse([&](const Array& centres) {
     const Array distances = sum(square(points - centres), 2, true);  // (points, clusters, 1)
     const Array nearest = argmin(distances, 1, true);
-    return sum(where(nearest == labels, points, 0), 0) / astype(sum(nearest == labels, 0), kjit::float32);
+    return sum(where(nearest == labels, points, 0), 0) /
+           astype(sum(nearest == labels, 0), kjit::float32);
   });
 
   Array centres = points(Slice{0, clusters}, 0) * 0.7 + 20;

@@ -78,7 +78,8 @@ Array Array::wrap(const Buffer& memory, const Extents& shape, const Extents& str
     refuse("wrap", "the memory is not aligned for ", memory.dtype());
 
   View view{std::make_shared<Storage>(runtime, memory), shape,
-            strides.empty() || is_empty ? row_major_strides(shape) : strides, is_empty ? 0 : offset};
+            strides.empty() || is_empty ? row_major_strides(shape) : strides,
+            is_empty ? 0 : offset};
   if (!is_empty && !lies_within(view, view.storage->count())) {
     refuse("wrap", "the shape ", shape, " with the strides ", view.strides, " from ", offset,
            " leaves a buffer of ", memory.size(), " elements");
@@ -158,8 +159,8 @@ Array Array::copy_to(const Runtime& destination) const {
 
 void Array::read(void* host, std::size_t bytes) const {
   if (bytes != bytes_of(*this)) {
-    refuse("read", "the shape ", shape(), " of ", dtype(), " has ", bytes_of(*this),
-           " bytes, not ", bytes);
+    refuse("read", "the shape ", shape(), " of ", dtype(), " has ", bytes_of(*this), " bytes, not ",
+           bytes);
   }
   if (!is_contiguous()) return copy().read(host, bytes);
   settle(data_->storage);

@@ -16,7 +16,9 @@ inline bool is_integer(DType dtype) {
 }
 inline bool is_inexact(DType dtype) { return kind_of(dtype) >= Kind::floating; }
 /// A float of under 32 bits.
-inline bool is_narrow(DType dtype) { return kind_of(dtype) == Kind::floating && size_of(dtype) < 4; }
+inline bool is_narrow(DType dtype) {
+  return kind_of(dtype) == Kind::floating && size_of(dtype) < 4;
+}
 inline DType widened(DType dtype) { return is_narrow(dtype) ? float32 : dtype; }
 /// A complex dtype's part, or else the dtype.
 inline DType real_part(DType dtype) {

@@ -55,7 +55,9 @@ Runtime::Runtime(const Device& device, const RuntimeOptions& options)
     : data_(std::make_shared<State>(device, options)) {}
 
 const Device& Runtime::device() const { return data_->device; }
-Engine& Runtime::engine() const { return data_->own_engine ? *data_->own_engine : *process_engine(); }
+Engine& Runtime::engine() const {
+  return data_->own_engine ? *data_->own_engine : *process_engine();
+}
 Stream Runtime::stream() const { return data_->lane()->stream; }
 void Runtime::limit_memory(std::uint64_t bytes) const { data_->pool.limit(bytes); }
 void Runtime::release_idle_memory() const { data_->pool.release_idle(); }

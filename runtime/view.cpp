@@ -95,8 +95,8 @@ void check_same_device(std::string_view operation, const Runtime& a, const Runti
   if (a.device() == b.device()) return;
   const std::string& one = a.device().info().id;
   const std::string& other = b.device().info().id;
-  refuse(operation, "one array is on ", one, " and one on ", one == other ? "another context of " : "",
-         other, "; copy one over");
+  refuse(operation, "one array is on ", one, " and one on ",
+         one == other ? "another context of " : "", other, "; copy one over");
 }
 
 }  // namespace kjit::runtime

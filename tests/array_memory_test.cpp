@@ -76,7 +76,8 @@ TEST_P(ArraysOnDouble, ThePoolKeepsItsCapAndEmptiesBeforeItGivesUp) {
   empty({megabyte}, uint8, on);
   empty({2 * megabyte}, uint8, on);
   EXPECT_EQ(on.stats().bytes_idle + on.stats().bytes_in_use, 3 * megabyte);
-  EXPECT_THAT(error_of<OutOfMemory>([&] { empty({3 * megabyte}, uint8, on); }), Has("limit of 3145728"));
+  EXPECT_THAT(error_of<OutOfMemory>([&] { empty({3 * megabyte}, uint8, on); }),
+              Has("limit of 3145728"));
 }
 
 TEST_P(ArraysOnDouble, TheHostsAllocatorGetsItsMemoryBackOnItsStream) {
@@ -87,7 +88,8 @@ TEST_P(ArraysOnDouble, TheHostsAllocatorGetsItsMemoryBackOnItsStream) {
     calls.emplace_back(stream == home ? call : "elsewhere");
   };
   const Runtime guest(
-      device, {.allocate = [&](std::size_t, const Stream& s) { return note("allocate", s), arena.address(); },
+      device, {.allocate = [&](std::size_t,
+                               const Stream& s) { return note("allocate", s), arena.address(); },
                .release = [&](void*, std::size_t, const Stream& s) { note("release", s); }});
   const Array seen = numbers(0);
   {

@@ -3,7 +3,8 @@
 #include "support/mirror.h"
 
 // Random shapes, strides and dtypes, against a plain reference. tests/python checks each function's
-// values against NumPy. A kernel takes a second to build here, so a round's dtypes serve many shapes.
+// values against NumPy. A kernel takes a second to build here, so a round's dtypes serve many
+// shapes.
 namespace test {
 namespace {
 
@@ -17,7 +18,9 @@ class ArrayProperty : public EachSchedule {
 };
 ON_EACH_SCHEDULE(ArrayProperty);
 
-bool is_less(Value a, Value b) { return std::pair(a.real(), a.imag()) < std::pair(b.real(), b.imag()); }
+bool is_less(Value a, Value b) {
+  return std::pair(a.real(), a.imag()) < std::pair(b.real(), b.imag());
+}
 
 TEST_P(ArrayProperty, ElementwiseResultsAreTheReferences) {
   for (int round = 0; round < 3; ++round) {
@@ -53,7 +56,8 @@ TEST_P(ArrayProperty, AssignmentChangesOnlyTheViewEvenFromItself) {
     }
     const Values source = from.values();
     const auto positions = broadcast_positions(from.view.shape(), shape);
-    for (std::size_t i = 0; i < positions.size(); ++i) to.stored[to.positions[i]] = source[positions[i]];
+    for (std::size_t i = 0; i < positions.size(); ++i)
+      to.stored[to.positions[i]] = source[positions[i]];
     to.view.assign(from.view);
     ASSERT_TRUE(values_of(to.base) == to.stored) << shown(to.view) << " from " << shown(from.view);
 
@@ -118,8 +122,9 @@ TEST_P(ArrayProperty, CumulativeSumsAreTheReferences) {
 TEST_P(ArrayProperty, FusedSumsRoundAsUnfusedOnesDo) {
   for (int trial = 0; trial < 60; ++trial) {
     const Extents shape{dice.roll(1, 5), dice.roll(1, 90), dice.roll(1, trial % 2 == 0 ? 700 : 70)};
-    const Array a = trial % 3 == 0 ? permute_dims(dice.fractions({shape[2], shape[1], shape[0]}, float32, on))
-                                   : dice.fractions(shape, float32, on);
+    const Array a = trial % 3 == 0
+                        ? permute_dims(dice.fractions({shape[2], shape[1], shape[0]}, float32, on))
+                        : dice.fractions(shape, float32, on);
     const Array b = dice.fractions(trial % 4 == 0 ? Extents{shape[2]} : shape, float32, on);
     const auto axes = dice.pick<Extents>({{0}, {2}, {0, 1}, {1, 2}, {0, 2}, {0, 1, 2}});
     const auto function = [&] { return sum(a * b, axes); };

@@ -89,15 +89,17 @@ TEST_P(Arrays, UsersExpressionsBroadcastAndReduce) {
   axpy_kernel({5, y(Slice{0, 2}), square});
   EXPECT_THAT(y.to_vector<float>(), ElementsAre(11, 12, 23, 25));
 
-  const ReductionKernel farthest(float64, "0", "fmax(a, b)", "fabs(x[i] - from)", "float* x, int from");
+  const ReductionKernel farthest(float64, "0", "fmax(a, b)", "fabs(x[i] - from)",
+                                 "float* x, int from");
   EXPECT_THAT(farthest({square, 20}, 0).to_vector<double>(), ElementsAre(9, 5));
 
   EXPECT_THAT(error_of<InvalidArgument>([&] { axpy_kernel({5, square, y(Slice{0, 2})}); }),
               Has("y of the shape (2,)", "(2, 2)", "const"));
   EXPECT_THAT(error_of<InvalidArgument>([&] { axpy_kernel({5, empty({4}, int32, on), y}); }),
               Has("x must be an array of float32", "int32"));
-  EXPECT_THAT(error_of<CompileError>([&] { ElementwiseKernel("float* y", "y[i] = y[i + 1]")({y}); }),
-              Has("indexed by i alone"));
+  EXPECT_THAT(
+      error_of<CompileError>([&] { ElementwiseKernel("float* y", "y[i] = y[i + 1]")({y}); }),
+      Has("indexed by i alone"));
   EXPECT_THAT(error_of<CompileError>([&] { ElementwiseKernel("float* y", "y[i] = z")({y}); }),
               Has("expression:1"));
 }
@@ -131,14 +133,17 @@ TEST_F(ArrayErrors, NameTheOperationAndBothSidesAndChangeNothing) {
   EXPECT_THAT(refused([&] { permute_dims(x, {1}); }), Has("permute_dims:", "(1,)", "(2, 3)"));
   EXPECT_THAT(refused([&] { concatenate({x, four}); }), Has("concatenate:", "(2, 3)", "(4,)"));
   EXPECT_THAT(refused([&] { take(x, four); }), Has("take:", "float32"));
-  EXPECT_THAT(refused([&] { zeros({1LL << 40, 1LL << 40}, int8, on); }), Has("zeros:", "overflows"));
+  EXPECT_THAT(refused([&] { zeros({1LL << 40, 1LL << 40}, int8, on); }),
+              Has("zeros:", "overflows"));
   EXPECT_THAT(refused([&] { empty(Extents(17, 1), int8, on); }), Has("17 axes", "16"));
   EXPECT_THAT(refused([&] { arange(0, 1e300, 1, float32, on); }), Has("arange:", "overflows"));
-  EXPECT_THAT(refused([&] { Array::wrap(x.buffer(), {4}, {2}); }), Has("wrap:", "(4,)", "6 elements"));
+  EXPECT_THAT(refused([&] { Array::wrap(x.buffer(), {4}, {2}); }),
+              Has("wrap:", "(4,)", "6 elements"));
   EXPECT_THAT(refused([&] { Array::wrap(x.buffer(), {3}, {INT64_MAX}); }), Has("wrap:"));
   EXPECT_THAT(refused([&] { x.to_vector<float>(); }), Has("int32", "float32"));
   EXPECT_THAT(refused([&] { permute_dims(x).buffer(); }), Has("not contiguous"));
-  EXPECT_THAT(refused([&] { ElementwiseKernel("float* x, flaot y", ""); }), Has("parameter 2", "flaot"));
+  EXPECT_THAT(refused([&] { ElementwiseKernel("float* x, flaot y", ""); }),
+              Has("parameter 2", "flaot"));
   EXPECT_THROW(empty({1LL << 50}, int8, on), OutOfMemory);
   EXPECT_EQ(on.stats().launches, 0);
 

@@ -18,7 +18,10 @@ double activated(double x, Activation activation) {
 /// The inputs are small whole numbers, so only an activation and the last rounding lose anything.
 void expect_near(const Array& result, const Values& expected) {
   const DType dtype = result.dtype();
-  const double tolerance = dtype == bfloat16 ? 0x1p-8 : dtype == float16 ? 0x1p-11 : dtype == float32 ? 1e-6 : 1e-14;
+  const double tolerance = dtype == bfloat16  ? 0x1p-8
+                           : dtype == float16 ? 0x1p-11
+                           : dtype == float32 ? 1e-6
+                                              : 1e-14;
   const Values values = values_of(result);
   ASSERT_EQ(values.size(), expected.size());
   for (std::size_t i = 0; i < values.size(); ++i) {
@@ -29,8 +32,8 @@ void expect_near(const Array& result, const Values& expected) {
 
 class Linear : public EachSchedule {
  protected:
-  void check_matmul(DType dtype, const Extents& batch, std::int64_t m, std::int64_t k, std::int64_t n,
-                    Activation activation, bool has_bias) {
+  void check_matmul(DType dtype, const Extents& batch, std::int64_t m, std::int64_t k,
+                    std::int64_t n, Activation activation, bool has_bias) {
     const auto with = [](Extents shape, std::int64_t rows, std::int64_t columns) {
       shape.insert(shape.end(), {rows, columns});
       return shape;
@@ -49,11 +52,14 @@ class Linear : public EachSchedule {
       const std::size_t row = e / columns;
       Value sum = has_bias ? added[in_bias[e]] : 0;
       for (std::size_t d = 0; d < depth; ++d)
-        sum += left[row * depth + d] * right[in_right[(row / rows * depth + d) * columns + e % columns]];
+        sum += left[row * depth + d] *
+               right[in_right[(row / rows * depth + d) * columns + e % columns]];
       expected[e] = {activated(sum.real(), activation), sum.imag()};
     }
     SCOPED_TRACE(testing::Message() << "k is " << k);
-    expect_near(matmul(a.view, b.view, {has_bias ? std::optional(bias.view) : std::nullopt, activation}), expected);
+    expect_near(
+        matmul(a.view, b.view, {has_bias ? std::optional(bias.view) : std::nullopt, activation}),
+        expected);
   }
 
   void check_convolution(DType dtype, std::size_t axes, Activation activation) {
@@ -70,7 +76,9 @@ class Linear : public EachSchedule {
       how.dilation.push_back(is_same ? 1 : dice.roll(1, 2));
       taps.push_back(is_same ? 3 : dice.roll(1, 3));
       in.push_back(dice.roll(5, axes == 2 ? 19 : 7));
-      out.push_back((in.back() + 2 * how.padding[d] - (taps.back() - 1) * how.dilation[d] - 1) / how.stride[d] + 1);
+      out.push_back((in.back() + 2 * how.padding[d] - (taps.back() - 1) * how.dilation[d] - 1) /
+                        how.stride[d] +
+                    1);
     }
     const Mirror x = dice.mirror(in, dtype, on);
     const Mirror filters = dice.mirror(taps, dtype, on);
@@ -91,14 +99,16 @@ class Linear : public EachSchedule {
         const Extents tap = coordinates(w, taps);
         std::int64_t pixel = at[0] * in[1] + at[1] / group_outputs * group_channels + tap[1];
         for (std::size_t d = 0; d < axes && pixel >= 0; ++d) {
-          const std::int64_t place = at[d + 2] * how.stride[d] - how.padding[d] + tap[d + 2] * how.dilation[d];
+          const std::int64_t place =
+              at[d + 2] * how.stride[d] - how.padding[d] + tap[d + 2] * how.dilation[d];
           pixel = place >= 0 && place < in[d + 2] ? pixel * in[d + 2] + place : -1;
         }
         if (pixel >= 0) sum += pixels[size_t(pixel)].real() * weights[size_t(w)].real();
       }
       expected.emplace_back(activated(sum, activation));
     }
-    const Array result = (axes == 2 ? conv2d : conv3d)(x.view, filters.view, how, {bias.view, activation});
+    const Array result =
+        (axes == 2 ? conv2d : conv3d)(x.view, filters.view, how, {bias.view, activation});
     ASSERT_EQ(result.shape(), out);
     expect_near(result, expected);
   }
@@ -107,8 +117,9 @@ ON_EACH_SCHEDULE(Linear);
 
 TEST_P(Linear, ProductsOfOddSizesMatchFloat64) {
   for (int trial = 0; trial < 25; ++trial) {
-    check_matmul(float32, dice.shape(trial % 4, 6), dice.roll(33, 64), dice.roll(0, trial % 5 == 0 ? 700 : 40),
-                 dice.roll(33, trial % 3 == 0 ? 400 : 64), Activation::none, trial % 2 == 0);
+    check_matmul(float32, dice.shape(trial % 4, 6), dice.roll(33, 64),
+                 dice.roll(0, trial % 5 == 0 ? 700 : 40), dice.roll(33, trial % 3 == 0 ? 400 : 64),
+                 Activation::none, trial % 2 == 0);
   }
   check_matmul(float64, {2}, 7, 301, 67, Activation::gelu, true);
   check_matmul(float16, {}, 19, 515, 131, Activation::relu, false);
@@ -128,7 +139,8 @@ TEST_P(Linear, VectorsAndOtherDTypesMatchFloat64) {
 }
 
 TEST_P(Linear, ConvolutionsMatchFloat64) {
-  for (int trial = 0; trial < 16; ++trial) check_convolution(float32, trial % 4 == 0 ? 3 : 2, Activation::none);
+  for (int trial = 0; trial < 16; ++trial)
+    check_convolution(float32, trial % 4 == 0 ? 3 : 2, Activation::none);
   check_convolution(float16, 2, Activation::relu);
 }
 
@@ -148,8 +160,10 @@ TEST_P(Linear, ATunedVariantIsUsedByTheNextProcessWithNoCompileAndNoTrial) {
   for (const Trial& trial : trials) EXPECT_TRUE(trial.works()) << trial.reason;
 
   config.compile = CompilePolicy::forbid;
-  const Runtime later(on.device(), {.engine = std::make_shared<Engine>(config), .schedule = schedule()});
-  const Array same = Array::wrap(a.view.memory(), a.view.shape(), a.view.strides(), a.view.offset(), later);
+  const Runtime later(on.device(),
+                      {.engine = std::make_shared<Engine>(config), .schedule = schedule()});
+  const Array same =
+      Array::wrap(a.view.memory(), a.view.shape(), a.view.strides(), a.view.offset(), later);
   EXPECT_TRUE(values_of(matmul(same, same)) == untuned);
   const UseTuning tuning({.trials = 4}, note);
   matmul(same, same);
@@ -159,13 +173,17 @@ TEST_P(Linear, ATunedVariantIsUsedByTheNextProcessWithNoCompileAndNoTrial) {
 TEST_F(Sandbox, ProductsRefuseWhatDoesNotFit) {
   const Runtime on(Device::open("cpu"), {.engine = std::make_shared<Engine>(config)});
   const auto x = [&](const Extents& shape) { return empty(shape, float32, on); };
-  const auto refused = [](const std::function<void()>& action) { return error_of<InvalidArgument>(action); };
+  const auto refused = [](const std::function<void()>& action) {
+    return error_of<InvalidArgument>(action);
+  };
   EXPECT_THAT(refused([&] { matmul(x({2, 3}), x({2, 3})); }), Has("matmul:", "(2, 3) and (2, 3)"));
   EXPECT_THAT(refused([&] { matmul(x({2, 2, 3}), x({5, 3, 2})); }), Has("matmul:", "(2,)", "(5,)"));
   EXPECT_THAT(refused([&] { matmul(x({2, 3}), x({3, 2}), {x({3})}); }), Has("(3,)", "(2, 2)"));
-  EXPECT_THAT(refused([&] { conv2d(x({1, 4, 5, 5}), x({6, 3, 3, 3})); }), Has("conv2d:", "channels"));
+  EXPECT_THAT(refused([&] { conv2d(x({1, 4, 5, 5}), x({6, 3, 3, 3})); }),
+              Has("conv2d:", "channels"));
   EXPECT_THAT(refused([&] { conv2d(x({1, 3, 2, 5}), x({6, 3, 3, 3})); }), Has("larger"));
-  EXPECT_THAT(refused([&] { conv2d(x({1, 3, 5, 5}), x({6, 3, 3, 3}), {.stride = {0}}); }), Has("stride (0,)"));
+  EXPECT_THAT(refused([&] { conv2d(x({1, 3, 5, 5}), x({6, 3, 3, 3}), {.stride = {0}}); }),
+              Has("stride (0,)"));
   EXPECT_THAT(refused([&] { conv3d(x({1, 3, 5, 5}), x({6, 3, 3, 3})); }), Has("conv3d:", "5 axes"));
 }
 
@@ -177,19 +195,23 @@ TEST_P(LinearOnDouble, BothSchedulesCompile) {
   const auto engine = std::make_shared<Engine>(config);
   for (const Schedule schedule : {Schedule::gpu, Schedule::cpu}) {
     const Runtime on(Device::open(GetParam()), {.engine = engine, .schedule = schedule});
-    matmul(empty({64, 64}, float64, on), empty({64, 64}, float64, on), {.activation = Activation::gelu});
+    matmul(empty({64, 64}, float64, on), empty({64, 64}, float64, on),
+           {.activation = Activation::gelu});
     conv2d(empty({1, 8, 9, 9}, bfloat16, on), empty({8, 8, 3, 3}, bfloat16, on));
   }
   EXPECT_EQ(engine->stats().compiles, 4);
 }
 
 TEST_F(Sandbox, HalfPrecisionProductsUseNvidiasTensorCores) {
-  const auto source = Template::from_file(source_file("runtime/kernels/product_gpu.cu"), "product_gpu");
+  const auto source =
+      Template::from_file(source_file("runtime/kernels/product_gpu.cu"), "product_gpu");
   const auto ptx = [&](DType dtype, const char* target) {
-    return std::string(compile(source, {dtype, false, 0, true, false, 64, 64, 16}, Target::parse(target)).code());
+    return std::string(
+        compile(source, {dtype, false, 0, true, false, 64, 64, 16}, Target::parse(target)).code());
   };
   EXPECT_THAT(ptx(float16, "compute_90"), Has("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"));
-  EXPECT_THAT(ptx(bfloat16, "compute_80"), Has("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32"));
+  EXPECT_THAT(ptx(bfloat16, "compute_80"),
+              Has("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32"));
   EXPECT_THAT(ptx(float16, "compute_75"), Has("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32"));
   EXPECT_THAT(ptx(float32, "compute_90"), Not(Has("mma.sync")));
 }

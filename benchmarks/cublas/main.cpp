@@ -1,4 +1,5 @@
-// Times kjit's matmul beside cuBLAS on an NVIDIA GPU, untuned and tuned, and checks that they agree.
+// Times kjit's matmul beside cuBLAS on an NVIDIA GPU, untuned and tuned, and checks that they
+// agree.
 #include <cublas_v2.h>
 #include <kjit/array.h>
 
@@ -23,7 +24,8 @@ double seconds(const kjit::Stream& stream, const std::function<void()>& work) {
   return best;
 }
 
-bool compare(cublasHandle_t blas, const kjit::Device& device, kjit::DType dtype, cudaDataType type, int n) {
+bool compare(cublasHandle_t blas, const kjit::Device& device, kjit::DType dtype, cudaDataType type,
+             int n) {
   // Small whole numbers, so that every order of summing gives the same result.
   const kjit::Array index = kjit::arange(0, n, 1, kjit::int32, device);
   const kjit::Array a = astype((reshape(index, {n, 1}) * 3 + index) % 7 - 3, dtype);
@@ -37,7 +39,9 @@ bool compare(cublasHandle_t blas, const kjit::Device& device, kjit::DType dtype,
                        a.buffer().address(), type, n, &zero, theirs.buffer().address(), type, n,
                        CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
   });
-  const auto speed = [&] { return baseline / seconds(device.default_stream(), [&] { matmul(a, b); }); };
+  const auto speed = [&] {
+    return baseline / seconds(device.default_stream(), [&] { matmul(a, b); });
+  };
   const double untuned = speed();
   {
     const kjit::UseTuning tuning;
@@ -58,8 +62,9 @@ int main() try {
   check(cublasCreate(&blas));
   check(cublasSetMathMode(blas, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
   bool agree = true;
-  for (const auto& [dtype, type] : {std::pair(kjit::float32, CUDA_R_32F), std::pair(kjit::float16, CUDA_R_16F),
-                                    std::pair(kjit::bfloat16, CUDA_R_16BF)}) {
+  for (const auto& [dtype, type] :
+       {std::pair(kjit::float32, CUDA_R_32F), std::pair(kjit::float16, CUDA_R_16F),
+        std::pair(kjit::bfloat16, CUDA_R_16BF)}) {
     for (const int n : {1024, 4096}) agree = compare(blas, device, dtype, type, n) && agree;
   }
   check(cublasDestroy(blas));

@@ -25,7 +25,8 @@ Index index_from(nb::handle key) {
   }
   if (PyIndex_Check(key.ptr()) == 0 || nb::isinstance<nb::bool_>(key) ||
       nb::cast<int>(nb::getattr(key, "ndim", nb::int_(0))) != 0) {
-    throw IndexError("index: a " + type_of(key) + " can't be an index here; use integers, slices, "
+    throw IndexError("index: a " + type_of(key) +
+                     " can't be an index here; use integers, slices, "
                      "None and ..., or take and where");
   }
   return integer_from(key, PyExc_IndexError);
@@ -52,9 +53,12 @@ Array get_item(const Array& self, nb::handle key) {
 void set_item(const Array& self, nb::handle key, nb::handle value) {
   Operand source = operand_from(value, &self);
   const Array* const mask = array_or_null(key);
-  if (mask != nullptr && mask->dtype() == bool_ && mask->shape() == self.shape() && scalar_from(value)) {
+  if (mask != nullptr && mask->dtype() == bool_ && mask->shape() == self.shape() &&
+      scalar_from(value)) {
     const Scalar number = *scalar_from(value);
-    const auto fill = [&] { self.assign(where(*mask, full({}, number, self.dtype(), self.runtime()), self)); };
+    const auto fill = [&] {
+      self.assign(where(*mask, full({}, number, self.dtype(), self.runtime()), self));
+    };
     return released(fuse(fill));
   }
   const Array view = view_at(self, key);
@@ -71,8 +75,9 @@ void bind_operator(nb::class_<Array>& type, const std::string& name, BinaryFunct
   const auto define = [&](const std::string& method, const auto& body) {
     const bool is_objects_own = name == "eq" || name == "ne";
     const std::string signature =
-        "def " + method + (is_objects_own ? "(self, other: object, /) -> Array  # type: ignore[override]"
-                                          : "(self, other: Array | complex, /) -> Array");
+        "def " + method +
+        (is_objects_own ? "(self, other: object, /) -> Array  # type: ignore[override]"
+                        : "(self, other: Array | complex, /) -> Array");
     type.def(method.c_str(), body, nb::arg().none(), nb::sig(signature.c_str()));
   };
   for (const bool is_reflected : {false, true}) {
@@ -80,7 +85,8 @@ void bind_operator(nb::class_<Array>& type, const std::string& name, BinaryFunct
     define((is_reflected ? "__r" : "__") + name + "__", [=](const Array& self, nb::handle other) {
       if (!is_operand(other)) return nb::borrow(Py_NotImplemented);
       const Operand y = operand_from(other, &self);
-      return nb::cast(released([&] { return is_reflected ? function(y, self) : function(self, y); }));
+      return nb::cast(
+          released([&] { return is_reflected ? function(y, self) : function(self, y); }));
     });
   }
   define("__i" + name + "__", [=](nb::pointer_and_handle<Array> self, nb::handle other) {
@@ -92,20 +98,38 @@ void bind_operator(nb::class_<Array>& type, const std::string& name, BinaryFunct
 
 void bind_operators(nb::class_<Array>& type) {
   for (const auto& [name, function] : std::initializer_list<std::pair<const char*, BinaryFunction>>{
-           {"add", add}, {"sub", subtract}, {"mul", multiply}, {"truediv", divide},
-           {"floordiv", floor_divide}, {"mod", remainder}, {"pow", pow}, {"and", bitwise_and},
-           {"or", bitwise_or}, {"xor", bitwise_xor}, {"lshift", bitwise_left_shift},
+           {"add", add},
+           {"sub", subtract},
+           {"mul", multiply},
+           {"truediv", divide},
+           {"floordiv", floor_divide},
+           {"mod", remainder},
+           {"pow", pow},
+           {"and", bitwise_and},
+           {"or", bitwise_or},
+           {"xor", bitwise_xor},
+           {"lshift", bitwise_left_shift},
            {"rshift", bitwise_right_shift}}) {
     bind_operator(type, name, function);
   }
-  for (const auto& [name, function] : std::initializer_list<std::pair<const char*, BinaryFunction>>{
-           {"eq", equal}, {"ne", not_equal}, {"lt", less}, {"le", less_equal}, {"gt", greater},
-           {"ge", greater_equal}}) {
+  for (const auto& [name, function] :
+       std::initializer_list<std::pair<const char*, BinaryFunction>>{{"eq", equal},
+                                                                     {"ne", not_equal},
+                                                                     {"lt", less},
+                                                                     {"le", less_equal},
+                                                                     {"gt", greater},
+                                                                     {"ge", greater_equal}}) {
     bind_operator(type, name, function, true);
   }
-  for (const auto& [name, function] : std::initializer_list<std::pair<const char*, Array (*)(const Array&)>>{
-           {"__pos__", positive}, {"__neg__", negative}, {"__abs__", abs}, {"__invert__", bitwise_invert}}) {
-    type.def(name, [apply = function](const Array& self) { return released([&] { return apply(self); }); });
+  for (const auto& [name, function] :
+       std::initializer_list<std::pair<const char*, Array (*)(const Array&)>>{
+           {"__pos__", positive},
+           {"__neg__", negative},
+           {"__abs__", abs},
+           {"__invert__", bitwise_invert}}) {
+    type.def(name, [apply = function](const Array& self) {
+      return released([&] { return apply(self); });
+    });
   }
   type.attr("__hash__") = nb::none();
   type.attr("__array_ufunc__") = nb::none();  // So that NumPy's operators leave it to ours.
@@ -116,10 +140,11 @@ void bind_python_methods(nb::class_<Array>& type) {
   struct Method {
     const char* name;
     const char* rest;
-    const char* doc = nullptr;
+    const char* doc = "";
   };
   for (const auto& [name, rest, doc] : std::initializer_list<Method>{
-           {"numpy", ") -> typing.Any", "Waits for the elements, and copies them into a NumPy array."},
+           {"numpy", ") -> typing.Any",
+            "Waits for the elements, and copies them into a NumPy array."},
            {"tolist", ") -> typing.Any", "Waits for the elements, and gives them as nested lists."},
            {"item", ") -> typing.Any", "The only element, as a Python number."},
            {"__array__", ", dtype: object = None, copy: bool | None = None) -> typing.Any"},
@@ -176,28 +201,40 @@ Operand operand_from(nb::handle value, const Array* beside) {
 }
 
 void bind_array(nb::module_& module) {
-  nb::class_<Array> type(module, "Array",
-                         "An n-dimensional view of device memory. `asarray`, `zeros` and their like "
-                         "make one.\n\nOperations are queued and return at once. Reading the "
-                         "elements waits for them.");
+  nb::class_<Array> type(
+      module, "Array",
+      "An n-dimensional view of device memory. `asarray`, `zeros` and their like "
+      "make one.\n\nOperations are queued and return at once. Reading the "
+      "elements waits for them.");
   type.def_prop_ro("dtype", &Array::dtype, "The type of its elements.")
-      .def_prop_ro("device", [](const Array& self) { return self.runtime(); }, "Where it is.")
-      .def_prop_ro("shape", [](const Array& self) { return tuple_of(self.shape()); },
-                   nb::sig("def shape(self) -> tuple[int, ...]"), "The extent of each axis.")
+      .def_prop_ro(
+          "device", [](const Array& self) { return self.runtime(); }, "Where it is.")
+      .def_prop_ro(
+          "shape", [](const Array& self) { return tuple_of(self.shape()); },
+          nb::sig("def shape(self) -> tuple[int, ...]"), "The extent of each axis.")
       .def_prop_ro("ndim", &Array::rank, "The number of axes.")
       .def_prop_ro("size", &Array::size, "The number of elements.")
-      .def_prop_ro("is_contiguous", &Array::is_contiguous, "Whether it is in row-major order, without gaps.")
-      .def_prop_ro("T", [](const Array& self) { return permute_dims(self); }, "A view with the axes reversed.")
-      .def_prop_ro("mT", [](nb::handle self) { return python_function("kjit", "matrix_transpose")(self); },
-                   nb::sig("def mT(self) -> Array"), "A view with the last two axes swapped.")
-      .def("copy", [](const Array& self) { return released([&] { return self.copy(); }); }, "A contiguous copy.")
+      .def_prop_ro("is_contiguous", &Array::is_contiguous,
+                   "Whether it is in row-major order, without gaps.")
+      .def_prop_ro(
+          "T", [](const Array& self) { return permute_dims(self); },
+          "A view with the axes reversed.")
+      .def_prop_ro(
+          "mT", [](nb::handle self) { return python_function("kjit", "matrix_transpose")(self); },
+          nb::sig("def mT(self) -> Array"), "A view with the last two axes swapped.")
+      .def(
+          "copy", [](const Array& self) { return released([&] { return self.copy(); }); },
+          "A contiguous copy.")
       .def(
           "to_device",
           [](const Array& self, nb::handle device) {
             const Runtime there = runtime_from(device);
-            return there.device() == self.runtime().device() ? self : released([&] { return self.copy_to(there); });
+            return there.device() == self.runtime().device()
+                       ? self
+                       : released([&] { return self.copy_to(there); });
           },
-          nb::sig("def to_device(self, device: Device | str, /) -> Array"), "Itself, or a copy on another device.")
+          nb::sig("def to_device(self, device: Device | str, /) -> Array"),
+          "Itself, or a copy on another device.")
       .def("__getitem__", get_item, nb::arg().none())
       .def("__setitem__", set_item, nb::arg().none(), nb::arg())
       .def("_read_into", read_into);

@@ -27,9 +27,11 @@ nb::dict prewarm(const Source& source, const nb::iterable& specializations,
   std::vector<Request> requests;
   for (const nb::handle each : specializations) {
     const nb::object arguments = nb::isinstance<nb::tuple>(each) || nb::isinstance<nb::list>(each)
-                                     ? nb::borrow(each) : nb::make_tuple(each);
+                                     ? nb::borrow(each)
+                                     : nb::make_tuple(each);
     const Specialization specialization = specialization_from(arguments, defines);
-    for (Text target : targets) requests.push_back({source.code, specialization, Target::parse(target)});
+    for (Text target : targets)
+      requests.push_back({source.code, specialization, Target::parse(target)});
   }
   const Progress done = released([&] {
     const Batch batch = default_engine()->submit(std::move(requests));
@@ -58,13 +60,16 @@ struct CachePlace {
 nb::list entries_of(const CachePlace& place, Text target, Text entry) {
   std::vector<EntrySummary> found;
   place.with([&](Cache& cache) {
-    cache.list({.target = target, .entry = entry}, [&](const EntrySummary& each) { found.push_back(each); });
+    cache.list({.target = target, .entry = entry},
+               [&](const EntrySummary& each) { found.push_back(each); });
   });
   nb::list entries;
   for (const EntrySummary& each : found) {
-    entries.append(dict_of({{"key", nb::cast(each.key.str())}, {"entry", nb::cast(each.entry)},
+    entries.append(dict_of({{"key", nb::cast(each.key.str())},
+                            {"entry", nb::cast(each.entry)},
                             {"specialization", nb::cast(each.specialization)},
-                            {"target", nb::cast(each.target)}, {"bytes", nb::cast(each.bytes)}}));
+                            {"target", nb::cast(each.target)},
+                            {"bytes", nb::cast(each.bytes)}}));
   }
   return entries;
 }
@@ -72,49 +77,69 @@ nb::list entries_of(const CachePlace& place, Text target, Text entry) {
 }  // namespace
 
 void bind_cache(nb::module_& module) {
-  module.def("stats", [] { return dict_of(released([] { return default_engine()->stats(); })); },
-             nb::sig("def stats() -> dict[str, int]"), "This process's hits, misses and compiles.");
-  module.def("refresh", [] { released([] { default_engine()->refresh(); }); },
-             "Makes the next requests look at headers and compilers again.");
-  module.def("prewarm", prewarm, "template"_a, "specializations"_a, nb::kw_only(), "targets"_a,
-             "defines"_a = nb::none(),
-             nb::sig("def prewarm(template: Template, specializations: Iterable[object], *, targets: "
-                     "Sequence[str], defines: Mapping[str, object] | None = None) -> dict[str, int]"),
-             "Compiles each tuple of template arguments for each target, together and in parallel."
-             "\n\nGives the counts `compiled` and `cached`. If any fail, the rest are still cached, "
-             "and the first error is raised.");
+  module.def(
+      "stats", [] { return dict_of(released([] { return default_engine()->stats(); })); },
+      nb::sig("def stats() -> dict[str, int]"), "This process's hits, misses and compiles.");
+  module.def(
+      "refresh", [] { released([] { default_engine()->refresh(); }); },
+      "Makes the next requests look at headers and compilers again.");
+  module.def(
+      "prewarm", prewarm, "template"_a, "specializations"_a, nb::kw_only(), "targets"_a,
+      "defines"_a = nb::none(),
+      nb::sig("def prewarm(template: Template, specializations: Iterable[object], *, targets: "
+              "Sequence[str], defines: Mapping[str, object] | None = None) -> dict[str, int]"),
+      "Compiles each tuple of template arguments for each target, together and in parallel."
+      "\n\nGives the counts `compiled` and `cached`. If any fail, the rest are still cached, "
+      "and the first error is raised.");
 
   nb::class_<CachePlace>(module, "Cache", "A cache folder or a bundle, to inspect and maintain.")
-      .def(nb::init<std::optional<Path>>(), "path"_a = nb::none(), "With no path, the one that this process uses.")
-      .def_prop_ro("path", [](const CachePlace& self) { return self.with([](Cache& c) { return c.path(); }); },
-                   "Where it is.")
-      .def("usage", [](const CachePlace& self) { return dict_of(self.with([](Cache& c) { return c.usage(); })); },
-           nb::sig("def usage(self) -> dict[str, int]"), "The counts `entries` and `bytes`.")
+      .def(nb::init<std::optional<Path>>(), "path"_a = nb::none(),
+           "With no path, the one that this process uses.")
+      .def_prop_ro(
+          "path",
+          [](const CachePlace& self) { return self.with([](Cache& c) { return c.path(); }); },
+          "Where it is.")
+      .def(
+          "usage",
+          [](const CachePlace& self) {
+            return dict_of(self.with([](Cache& c) { return c.usage(); }));
+          },
+          nb::sig("def usage(self) -> dict[str, int]"), "The counts `entries` and `bytes`.")
       .def("entries", entries_of, nb::kw_only(), "target"_a = "", "entry"_a = "",
-           nb::sig("def entries(self, *, target: str = '', entry: str = '') -> list[dict[str, typing.Any]]"),
+           nb::sig("def entries(self, *, target: str = '', entry: str = '') -> list[dict[str, "
+                   "typing.Any]]"),
            "Each one's `key`, `entry`, `specialization`, `target` and `bytes`.")
-      .def("purge",
-           [](const CachePlace& self, Text target, Text entry) {
-             return dict_of(self.with([&](Cache& c) { return c.purge({.target = target, .entry = entry}); }));
-           },
-           nb::kw_only(), "target"_a = "", "entry"_a = "",
-           nb::sig("def purge(self, *, target: str = '', entry: str = '') -> dict[str, int]"),
-           "Removes the entries that match, or all, and counts them.")
-      .def("verify",
-           [](const CachePlace& self, bool repair) { return self.with([&](Cache& c) { return c.verify(repair).problems; }); },
-           nb::kw_only(), "repair"_a = false, "Checks every entry, and lists the problems.")
-      .def("export_bundle",
-           [](const CachePlace& self, const Path& path) {
-             return dict_of(self.with([&](Cache& c) { return c.export_bundle(path); }));
-           },
-           "path"_a, nb::sig("def export_bundle(self, path: str | os.PathLike[str]) -> dict[str, int]"),
-           "Writes all its entries to one file, for `KJIT_BUNDLES` or `import_bundle`.")
-      .def("import_bundle",
-           [](const CachePlace& self, const Path& path) {
-             return dict_of(self.with([&](Cache& c) { return c.import_bundles({path}); }));
-           },
-           "path"_a, nb::sig("def import_bundle(self, path: str | os.PathLike[str]) -> dict[str, int]"),
-           "Adds a bundle's entries, and counts the new ones.");
+      .def(
+          "purge",
+          [](const CachePlace& self, Text target, Text entry) {
+            return dict_of(
+                self.with([&](Cache& c) { return c.purge({.target = target, .entry = entry}); }));
+          },
+          nb::kw_only(), "target"_a = "", "entry"_a = "",
+          nb::sig("def purge(self, *, target: str = '', entry: str = '') -> dict[str, int]"),
+          "Removes the entries that match, or all, and counts them.")
+      .def(
+          "verify",
+          [](const CachePlace& self, bool repair) {
+            return self.with([&](Cache& c) { return c.verify(repair).problems; });
+          },
+          nb::kw_only(), "repair"_a = false, "Checks every entry, and lists the problems.")
+      .def(
+          "export_bundle",
+          [](const CachePlace& self, const Path& path) {
+            return dict_of(self.with([&](Cache& c) { return c.export_bundle(path); }));
+          },
+          "path"_a,
+          nb::sig("def export_bundle(self, path: str | os.PathLike[str]) -> dict[str, int]"),
+          "Writes all its entries to one file, for `KJIT_BUNDLES` or `import_bundle`.")
+      .def(
+          "import_bundle",
+          [](const CachePlace& self, const Path& path) {
+            return dict_of(self.with([&](Cache& c) { return c.import_bundles({path}); }));
+          },
+          "path"_a,
+          nb::sig("def import_bundle(self, path: str | os.PathLike[str]) -> dict[str, int]"),
+          "Adds a bundle's entries, and counts the new ones.");
 }
 
 }  // namespace kjit::python

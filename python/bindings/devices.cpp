@@ -57,10 +57,13 @@ auto info(T DeviceInfo::* field) {
 }
 
 void bind_device(nb::module_& module) {
-  nb::class_<Runtime>(module, "Device", "A GPU or the CPU, with the pool that its arrays come from.")
+  nb::class_<Runtime>(module, "Device",
+                      "A GPU or the CPU, with the pool that its arrays come from.")
       .def(
           "__init__",
-          [](Runtime* self, const std::string& name) { new (self) Runtime(runtime_from(nb::cast(name))); },
+          [](Runtime* self, const std::string& name) {
+            new (self) Runtime(runtime_from(nb::cast(name)));
+          },
           "name"_a = "auto", "Opens `cpu`, `cuda0`, `hip1`, `opencl0:0` or `auto`.")
       .def_prop_ro("id", info(&DeviceInfo::id), "What opens it again.")
       .def_prop_ro("name", info(&DeviceInfo::name), "The vendor's name for it.")
@@ -69,7 +72,8 @@ void bind_device(nb::module_& module) {
       .def_prop_ro("memory_bytes", info(&DeviceInfo::memory_bytes), "The size of its memory.")
       .def_prop_ro("compute_units", info(&DeviceInfo::compute_units), "Multiprocessors or cores.")
       .def_prop_ro("stream", &Runtime::stream, "Where this thread's work on it goes.")
-      .def("limit_memory", &Runtime::limit_memory, "bytes"_a, nb::call_guard<nb::gil_scoped_release>(),
+      .def("limit_memory", &Runtime::limit_memory, "bytes"_a,
+           nb::call_guard<nb::gil_scoped_release>(),
            "Caps the memory of its arrays and of the pool behind them.")
       .def("release_idle_memory", &Runtime::release_idle_memory,
            nb::call_guard<nb::gil_scoped_release>(), "Gives the pool's idle memory back.")
@@ -77,40 +81,53 @@ void bind_device(nb::module_& module) {
           "stats",
           [](const Runtime& self) {
             const RuntimeStats stats = self.stats();
-            return dict_of({{"launches", nb::cast(stats.launches)}, {"allocations", nb::cast(stats.allocations)},
- {"bytes_in_use", nb::cast(stats.bytes_in_use)}, {"bytes_idle", nb::cast(stats.bytes_idle)}});
+            return dict_of({{"launches", nb::cast(stats.launches)},
+                            {"allocations", nb::cast(stats.allocations)},
+                            {"bytes_in_use", nb::cast(stats.bytes_in_use)},
+                            {"bytes_idle", nb::cast(stats.bytes_idle)}});
           },
           nb::sig("def stats(self) -> dict[str, int]"), "Its arrays' launches and memory.")
-      .def("__eq__", [](const Runtime& a, const Runtime& b) { return a.device() == b.device(); },
-           nb::is_operator(), nb::sig("def __eq__(self, other: object, /) -> bool"))
-      .def("__hash__", [](const Runtime& self) { return nb::hash(nb::cast(self.device().info().id)); })
-      .def("__repr__", [](const Runtime& self) { return "kjit.Device('" + self.device().info().id + "')"; })
-      .def("__reduce__", [](const Runtime& self) {
-        return nb::make_tuple(nb::type<Runtime>(), nb::make_tuple(self.device().info().id));
-      }, nb::sig("def __reduce__(self) -> tuple[object, ...]"));
+      .def(
+          "__eq__", [](const Runtime& a, const Runtime& b) { return a.device() == b.device(); },
+          nb::is_operator(), nb::sig("def __eq__(self, other: object, /) -> bool"))
+      .def("__hash__",
+           [](const Runtime& self) { return nb::hash(nb::cast(self.device().info().id)); })
+      .def("__repr__",
+           [](const Runtime& self) { return "kjit.Device('" + self.device().info().id + "')"; })
+      .def(
+          "__reduce__",
+          [](const Runtime& self) {
+            return nb::make_tuple(nb::type<Runtime>(), nb::make_tuple(self.device().info().id));
+          },
+          nb::sig("def __reduce__(self) -> tuple[object, ...]"));
 
   module.def("_device", runtime_from, "device"_a.none());
   module.def(
       "devices",
       [] {
         std::vector<std::string> ids;
-        for (DeviceInfo& each : released([] { return Device::list(); })) ids.push_back(std::move(each.id));
+        for (DeviceInfo& each : released([] { return Device::list(); }))
+          ids.push_back(std::move(each.id));
         return ids;
       },
       "The id of every device that works.");
-  module.def("synchronize", synchronize, "device"_a = nb::none(),
-             nb::sig("def synchronize(device: Device | str | None = None) -> None"),
-             "Waits for all work on a device, or on every one in use, and raises if a kernel failed.");
+  module.def(
+      "synchronize", synchronize, "device"_a = nb::none(),
+      nb::sig("def synchronize(device: Device | str | None = None) -> None"),
+      "Waits for all work on a device, or on every one in use, and raises if a kernel failed.");
 }
 
 void bind_streams(nb::module_& module) {
   nb::class_<Event>(module, "Event", "A point in a stream's work.")
-      .def("synchronize", [](const Event& self) { released([&] { wait_for(self); }); }, "Waits for it.")
+      .def(
+          "synchronize", [](const Event& self) { released([&] { wait_for(self); }); },
+          "Waits for it.")
       .def("done", &Event::done, "Whether the work before it has ended.")
       .def(
           "since",
           [](const Event& self, const Event& start) {
-            return released([&] { return wait_for(start), wait_for(self), self.since(start).count(); });
+            return released(
+                [&] { return wait_for(start), wait_for(self), self.since(start).count(); });
           },
           "start"_a, "The device's seconds from `start` to this event. Waits for both.");
 
@@ -124,27 +141,34 @@ void bind_streams(nb::module_& module) {
             new (self) Stream(adopt.is_none() ? on.create_stream() : stream_from(adopt, on));
           },
           "device"_a = nb::none(), nb::kw_only(), "adopt"_a = nb::none(),
-          nb::sig("def __init__(self, device: Device | str | None = None, *, adopt: object = None) -> None"),
+          nb::sig("def __init__(self, device: Device | str | None = None, *, adopt: object = None) "
+                  "-> None"),
           "A new stream, or one that stands for another library's stream or native handle.")
-      .def("synchronize",
-           [](const Stream& self) {
-             released([&] { wait_for(self); });
-             release_finished_launches();
-           },
-           "Waits for the work so far, and raises if a kernel failed.")
+      .def(
+          "synchronize",
+          [](const Stream& self) {
+            released([&] { wait_for(self); });
+            release_finished_launches();
+          },
+          "Waits for the work so far, and raises if a kernel failed.")
       .def("record", &Stream::record, "Marks the end of the work so far.")
       .def("wait", &Stream::wait, "event"_a, "Later work starts after the event.")
-      .def_prop_ro("native", [](const Stream& self) { return number_of(self.native()); },
-                   "The CUstream, hipStream_t or cl_command_queue.")
-      .def("__enter__",
-           [](const Stream& self) -> const Stream& {
-             released([&] { stream_scopes.push_back(std::make_unique<UseStream>(self)); });
-             return self;
-           },
-           nb::rv_policy::reference)
-      .def("__exit__", [](const Stream&, const nb::args&) {
-        if (!stream_scopes.empty()) released([] { stream_scopes.pop_back(); });
-      }, nb::sig("def __exit__(self, *exception: object) -> None"));
+      .def_prop_ro(
+          "native", [](const Stream& self) { return number_of(self.native()); },
+          "The CUstream, hipStream_t or cl_command_queue.")
+      .def(
+          "__enter__",
+          [](const Stream& self) -> const Stream& {
+            released([&] { stream_scopes.push_back(std::make_unique<UseStream>(self)); });
+            return self;
+          },
+          nb::rv_policy::reference)
+      .def(
+          "__exit__",
+          [](const Stream&, const nb::args&) {
+            if (!stream_scopes.empty()) released([] { stream_scopes.pop_back(); });
+          },
+          nb::sig("def __exit__(self, *exception: object) -> None"));
 }
 
 }  // namespace

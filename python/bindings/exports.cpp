@@ -51,8 +51,9 @@ nb::object exporter_of(const Array& array, char* address) {
                                                         dtype, kind, ordinal));
 }
 
-nb::object to_dlpack(Array array, std::optional<std::int64_t> stream, std::optional<Place> max_version,
-                     std::optional<Place> dl_device, std::optional<bool> copy) {
+nb::object to_dlpack(Array array, std::optional<std::int64_t> stream,
+                     std::optional<Place> max_version, std::optional<Place> dl_device,
+                     std::optional<bool> copy) {
   const Place place = place_of(array);
   if (dl_device && *dl_device != place) {
     if (dl_device->first != dl_cpu || copy == false)
@@ -63,7 +64,8 @@ nb::object to_dlpack(Array array, std::optional<std::int64_t> stream, std::optio
     throw nb::buffer_error("__dlpack__: this OpenCL device's memory can't be shared");
   const bool is_reserved = place.first == dl_cuda ? stream == 0 : stream == 1 || stream == 2;
   if (stream && (place.first == dl_cpu || is_reserved || *stream < -1))
-    throw InvalidArgument("__dlpack__: " + std::to_string(*stream) + " is no stream on this device");
+    throw InvalidArgument("__dlpack__: " + std::to_string(*stream) +
+                          " is no stream on this device");
   if (copy == true) array = released([&] { return array.copy(); });
   if (array.is_read_only() && (!max_version || max_version->first < 1))
     throw nb::buffer_error("__dlpack__: before version 1, an array can't be marked read-only");
@@ -75,10 +77,12 @@ nb::object to_dlpack(Array array, std::optional<std::int64_t> stream, std::optio
 }
 
 nb::dict cuda_interface(const Array& array) {
-  if (place_of(array).first != dl_cuda) throw nb::attribute_error("the array is not on a CUDA device");
+  if (place_of(array).first != dl_cuda)
+    throw nb::attribute_error("the array is not on a CUDA device");
   Extents strides = array.strides();
   for (std::int64_t& stride : strides) stride *= static_cast<std::int64_t>(size_of(array.dtype()));
-  const auto address = reinterpret_cast<std::uintptr_t>(released([&] { return first_element(array); }));
+  const auto address =
+      reinterpret_cast<std::uintptr_t>(released([&] { return first_element(array); }));
   const auto stream = reinterpret_cast<std::uintptr_t>(array.runtime().stream().native());
   nb::dict fields;
   fields["version"] = 3;

@@ -73,7 +73,8 @@ std::optional<Foreign> through_dlpack(nb::object object) {
   }
   const nb::object method = object.attr("__dlpack__");
   try {
-    return imported_as_allowed(method("stream"_a = stream, "max_version"_a = nb::make_tuple(1, 0)), gpu);
+    return imported_as_allowed(method("stream"_a = stream, "max_version"_a = nb::make_tuple(1, 0)),
+                               gpu);
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_TypeError)) throw;
     return imported_as_allowed(method("stream"_a = stream), gpu);
@@ -82,15 +83,24 @@ std::optional<Foreign> through_dlpack(nb::object object) {
 
 /// NumPy's `__array_interface__`, or the CUDA one that follows it.
 Foreign through_interface(nb::handle object, const nb::dict& fields, std::optional<Runtime> gpu) {
-  const auto given = [&](const char* name) { return fields.contains(name) && !fields[name].is_none(); };
+  const auto given = [&](const char* name) {
+    return fields.contains(name) && !fields[name].is_none();
+  };
   const auto spelled = nb::cast<std::string>(fields["typestr"]);
-  std::optional<DType> dtype = dtype_where([&](DType each) { return type_string(each) == spelled; });
-  if (!dtype || spelled[1] == 'V') dtype = dtype_from(nb::getattr(object, "dtype", fields["typestr"]));
+  std::optional<DType> dtype =
+      dtype_where([&](DType each) { return type_string(each) == spelled; });
+  if (!dtype || spelled[1] == 'V')
+    dtype = dtype_from(nb::getattr(object, "dtype", fields["typestr"]));
   if (given("mask")) throw InvalidArgument("an array with a mask can't be shared");
 
   const auto [address, is_read_only] = nb::cast<std::pair<std::uintptr_t, bool>>(fields["data"]);
-  Foreign foreign{std::bit_cast<void*>(address), *dtype, nb::cast<Extents>(fields["shape"]), {},
-                  is_read_only, std::move(gpu), holding(nb::borrow(object))};
+  Foreign foreign{std::bit_cast<void*>(address),
+                  *dtype,
+                  nb::cast<Extents>(fields["shape"]),
+                  {},
+                  is_read_only,
+                  std::move(gpu),
+                  holding(nb::borrow(object))};
   const auto size = static_cast<std::int64_t>(size_of(*dtype));
   foreign.strides.assign(foreign.shape.size(), size);
   for (std::size_t axis = foreign.shape.size(); axis-- > 1;)
@@ -121,7 +131,8 @@ std::pair<std::int64_t, std::size_t> span_of(const Foreign& array) {
 }
 
 char* element_at(const Foreign& array, std::int64_t offset) {
-  return static_cast<char*>(array.address) + offset * static_cast<std::int64_t>(size_of(array.dtype));
+  return static_cast<char*>(array.address) +
+         offset * static_cast<std::int64_t>(size_of(array.dtype));
 }
 
 void gather(const Foreign& array, std::size_t axis, std::int64_t offset, std::string& bytes) {
@@ -140,7 +151,8 @@ std::optional<Foreign> Foreign::of(nb::handle object, const Runtime* likely) {
   if (is_buffer) {
     if (auto foreign = imported_as_allowed(object, std::nullopt)) return foreign;
     if (nb::hasattr(object, "__array_interface__"))
-      return through_interface(object, nb::cast<nb::dict>(object.attr("__array_interface__")), std::nullopt);
+      return through_interface(object, nb::cast<nb::dict>(object.attr("__array_interface__")),
+                               std::nullopt);
   }
   if (nb::hasattr(object, "__dlpack__")) return through_dlpack(nb::borrow(object));
   if (!nb::hasattr(object, "__cuda_array_interface__")) return std::nullopt;

@@ -23,7 +23,7 @@ struct Foreign {
   Extents shape;
   Extents strides;  ///< In elements.
   bool is_read_only;
-  std::optional<Runtime> gpu;  ///< Nothing for host memory.
+  std::optional<Runtime> gpu;   ///< Nothing for host memory.
   std::shared_ptr<void> owner;  ///< May be dropped with or without the GIL.
 };
 
@@ -35,7 +35,8 @@ enum DlDevice { dl_cpu = 1, dl_cuda = 2, dl_opencl = 4, dl_rocm = 10, dl_cuda_ma
 
 /// DLPack's `DLDataTypeCode` for each dtype.
 inline std::uint8_t dlpack_code(DType dtype) {
-  constexpr std::array<std::uint8_t, 17> in_order{6, 0, 0, 0, 0, 1, 1, 1, 1, 2, 4, 2, 2, 5, 5, 10, 12};
+  constexpr std::array<std::uint8_t, 17> in_order{6, 0, 0, 0, 0, 1, 1,  1, 1,
+                                                  2, 4, 2, 2, 5, 5, 10, 12};
   return in_order.at(static_cast<std::size_t>(dtype) - 1);
 }
 

@@ -7,7 +7,9 @@ namespace {
 /// A library function that takes only what nanobind converts, run without the GIL.
 template <class Result, class... Arguments>
 auto without_gil(Result (*function)(Arguments...)) {
-  return [function](Arguments... arguments) { return released([&] { return function(arguments...); }); };
+  return [function](Arguments... arguments) {
+    return released([&] { return function(arguments...); });
+  };
 }
 
 Scalar number_from(nb::handle value) {
@@ -39,35 +41,41 @@ std::vector<Operand> arguments_from(const nb::args& values) {
   std::vector<Operand> operands;
   operands.reserve(values.size());
   for (const nb::handle value : values)
-    operands.push_back(nb::isinstance<Array>(value) ? Operand(nb::cast<Array>(value)) : number_from(value));
+    operands.push_back(nb::isinstance<Array>(value) ? Operand(nb::cast<Array>(value))
+                                                    : number_from(value));
   return operands;
 }
 
 /// Nothing for an object that is no array.
 std::optional<Array> import_array(nb::handle object, nb::handle device, std::optional<bool> copy,
                                   bool shares_host) {
-  const std::optional<Runtime> asked = device.is_none() ? std::nullopt : std::optional(runtime_from(device));
+  const std::optional<Runtime> asked =
+      device.is_none() ? std::nullopt : std::optional(runtime_from(device));
   const std::optional<Foreign> foreign = Foreign::of(object, asked ? &*asked : nullptr);
   if (!foreign) return std::nullopt;
   const bool wants_sharing = copy == false || (!copy && (shares_host || foreign->gpu));
-  const Runtime on = asked          ? *asked
-                     : foreign->gpu ? *foreign->gpu
-                                    : runtime_from(wants_sharing ? nb::object(nb::str("cpu")) : nb::none());
+  const Runtime on = asked ? *asked
+                     : foreign->gpu
+                         ? *foreign->gpu
+                         : runtime_from(wants_sharing ? nb::object(nb::str("cpu")) : nb::none());
   if (wants_sharing && foreign->is_reached_by(on)) return foreign->wrapped(on, true);
   if (copy == false)
-    throw InvalidArgument("copy=False: " + on.device().info().id + " can't reach the array's memory");
+    throw InvalidArgument("copy=False: " + on.device().info().id +
+                          " can't reach the array's memory");
   return released([&] { return foreign->copied(on); });
 }
 
 void bind_elementwise(nb::module_& module) {
   const auto doc = [](const char* name) {
-    return std::string("The array API standard's `") + name + "` of each element, as NumPy computes it.";
+    return std::string("The array API standard's `") + name +
+           "` of each element, as NumPy computes it.";
   };
   const auto unary = [&](const char* name, Array (*function)(const Array&)) {
     module.def(name, without_gil(function), doc(name).c_str());
   };
   const auto binary = [&](const char* name, Array (*function)(const Operand&, const Operand&)) {
-    const std::string signature = std::string("def ") + name + "(x1: Array | complex, x2: Array | complex, /) -> Array";
+    const std::string signature =
+        std::string("def ") + name + "(x1: Array | complex, x2: Array | complex, /) -> Array";
     module.def(
         name,
         [function](nb::handle x, nb::handle y) {
@@ -95,9 +103,16 @@ void bind_elementwise(nb::module_& module) {
 
 void bind_reductions(nb::module_& module) {
   using Reduction = Array (*)(const Array&, const Axes&, bool);
-  for (const auto& [name, function] : std::initializer_list<std::pair<const char*, Reduction>>{
-           {"_sum", sum}, {"_prod", prod}, {"_min", min}, {"_max", max}, {"_mean", mean},
-           {"_any", any}, {"_all", all}, {"_argmin", argmin}, {"_argmax", argmax}}) {
+  for (const auto& [name, function] :
+       std::initializer_list<std::pair<const char*, Reduction>>{{"_sum", sum},
+                                                                {"_prod", prod},
+                                                                {"_min", min},
+                                                                {"_max", max},
+                                                                {"_mean", mean},
+                                                                {"_any", any},
+                                                                {"_all", all},
+                                                                {"_argmin", argmin},
+                                                                {"_argmax", argmax}}) {
     module.def(
         name,
         [reduce = function](const Array& x, nb::handle axis, bool keep_dims) {
@@ -113,21 +128,27 @@ void bind_custom(nb::module_& module) {
   using Text = const std::string&;
   nb::class_<ElementwiseKernel>(module, "ElementwiseKernel",
                                 "A kernel from C statements, such as `y[i] += a * x[i]`.")
-      .def(nb::init<Text, Text, Text>(), "parameters"_a, "statements"_a, nb::kw_only(), "preamble"_a = "",
+      .def(nb::init<Text, Text, Text>(), "parameters"_a, "statements"_a, nb::kw_only(),
+           "preamble"_a = "",
            "`parameters` is a C list, such as `float a, const float* x, float* y`.")
-      .def("__call__", [](const ElementwiseKernel& self, const nb::args& values) {
-        const auto arguments = arguments_from(values);
-        released([&] { self(arguments); });
-      }, nb::sig("def __call__(self, *arguments: Array | complex) -> None"));
+      .def(
+          "__call__",
+          [](const ElementwiseKernel& self, const nb::args& values) {
+            const auto arguments = arguments_from(values);
+            released([&] { self(arguments); });
+          },
+          nb::sig("def __call__(self, *arguments: Array | complex) -> None"));
 
   nb::class_<ReductionKernel>(module, "ReductionKernel", "A reduction from C expressions.")
       .def(
           "__init__",
           [](ReductionKernel* self, nb::handle dtype, Text neutral, Text combine, Text map,
              Text parameters, Text preamble) {
-            new (self) ReductionKernel(dtype_from(dtype), neutral, combine, map, parameters, preamble);
+            new (self)
+                ReductionKernel(dtype_from(dtype), neutral, combine, map, parameters, preamble);
           },
-          "dtype"_a, "neutral"_a, "combine"_a, "map"_a, "parameters"_a, nb::kw_only(), "preamble"_a = "",
+          "dtype"_a, "neutral"_a, "combine"_a, "map"_a, "parameters"_a, nb::kw_only(),
+          "preamble"_a = "",
           "`map` makes a value of each element, and `combine` joins two values `a` and `b`.")
       .def(
           "__call__",
@@ -137,8 +158,9 @@ void bind_custom(nb::module_& module) {
             return released([&] { return self(arguments, axes, keep_dims); });
           },
           "arguments"_a, "axis"_a = nb::none(), "keepdims"_a = false,
-          nb::sig("def __call__(self, *arguments: Array | complex, axis: int | Sequence[int] | None = "
-                  "None, keepdims: bool = False) -> Array"));
+          nb::sig(
+              "def __call__(self, *arguments: Array | complex, axis: int | Sequence[int] | None = "
+              "None, keepdims: bool = False) -> Array"));
 }
 
 }  // namespace
@@ -147,23 +169,28 @@ void bind_functions(nb::module_& module) {
   bind_elementwise(module);
   bind_reductions(module);
   bind_custom(module);
-  module.def("_import", import_array, "object"_a.none(), "device"_a.none(), "copy"_a.none(), "shares_host"_a)
-      .def("_from_bytes", [](const nb::bytes& bytes, const Extents& shape, DType dtype, const Runtime& on) {
-        return released([&, data = bytes.data(), size = bytes.size()] {
-          Array array = empty(shape, dtype, on);
-          array.buffer().write(data, size, on.stream());
-          return array;
-        });
-      })
+  module
+      .def("_import", import_array, "object"_a.none(), "device"_a.none(), "copy"_a.none(),
+           "shares_host"_a)
+      .def("_from_bytes",
+           [](const nb::bytes& bytes, const Extents& shape, DType dtype, const Runtime& on) {
+             return released([&, data = bytes.data(), size = bytes.size()] {
+               Array array = empty(shape, dtype, on);
+               array.buffer().write(data, size, on.stream());
+               return array;
+             });
+           })
       .def("_empty", without_gil(empty))
-      .def("_full", [](const Extents& shape, nb::handle value, DType dtype, const Runtime& on) {
-        const Scalar number = number_from(value);
-        return released([&] { return full(shape, number, dtype, on); });
-      })
-      .def("_arange", [](nb::handle start, nb::handle stop, nb::handle step, DType dtype, const Runtime& on) {
-        const std::array given{number_from(start), number_from(stop), number_from(step)};
-        return released([&] { return arange(given[0], given[1], given[2], dtype, on); });
-      })
+      .def("_full",
+           [](const Extents& shape, nb::handle value, DType dtype, const Runtime& on) {
+             const Scalar number = number_from(value);
+             return released([&] { return full(shape, number, dtype, on); });
+           })
+      .def("_arange",
+           [](nb::handle start, nb::handle stop, nb::handle step, DType dtype, const Runtime& on) {
+             const std::array given{number_from(start), number_from(stop), number_from(step)};
+             return released([&] { return arange(given[0], given[1], given[2], dtype, on); });
+           })
       .def("_eye", without_gil(eye))
       .def("_reshape", without_gil(reshape))
       .def("_permute_dims", permute_dims)
@@ -171,21 +198,23 @@ void bind_functions(nb::module_& module) {
       .def("_astype", without_gil(astype))
       .def("_concatenate", without_gil(concatenate))
       .def("_take", without_gil(take))
-      .def("_fused", [](const nb::callable& function, const nb::tuple& arguments, const nb::dict& keywords) {
-        runtime::Fusion fusion;
-        try {
-          nb::object result = function(*arguments, **keywords);
-          released([&] { fusion.close(); });
-          return result;
-        } catch (const nb::python_error&) {
-          released([&] { fusion.close(); });
-          throw;
-        }
-      })
-      .def("_with_exact_shapes", [](const nb::callable& function, const nb::tuple& arguments, const nb::dict& keywords) {
-        const UseExactShapes exact;
-        return function(*arguments, **keywords);
-      });
+      .def("_fused",
+           [](const nb::callable& function, const nb::tuple& arguments, const nb::dict& keywords) {
+             runtime::Fusion fusion;
+             try {
+               nb::object result = function(*arguments, **keywords);
+               released([&] { fusion.close(); });
+               return result;
+             } catch (const nb::python_error&) {
+               released([&] { fusion.close(); });
+               throw;
+             }
+           })
+      .def("_with_exact_shapes",
+           [](const nb::callable& function, const nb::tuple& arguments, const nb::dict& keywords) {
+             const UseExactShapes exact;
+             return function(*arguments, **keywords);
+           });
 }
 
 }  // namespace kjit::python

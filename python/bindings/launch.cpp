@@ -25,11 +25,14 @@ std::deque<InFlight>& in_flight() {
 /// An argument as far as it can be made with the GIL.
 using Converted = std::variant<Argument, const Array*, Foreign, std::string>;
 
-std::string bytes_of(auto number) { return {reinterpret_cast<const char*>(&number), sizeof number}; }
+std::string bytes_of(auto number) {
+  return {reinterpret_cast<const char*>(&number), sizeof number};
+}
 
 std::uint16_t bfloat16_bits(float x) {
   const auto bits = std::bit_cast<std::uint32_t>(x);
-  return static_cast<std::uint16_t>(std::isnan(x) ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+  return static_cast<std::uint16_t>(std::isnan(x) ? 0x7fc0
+                                                  : (bits + 0x7fff + (bits >> 16 & 1)) >> 16);
 }
 
 class Converter {
@@ -43,7 +46,8 @@ class Converter {
     switch (parameter().kind) {
       case Parameter::Kind::pointer: return pointer(value);
       case Parameter::Kind::scalar: return number(value);
-      case Parameter::Kind::local_memory: return Argument(LocalMemory{nb::cast<std::size_t>(value)});
+      case Parameter::Kind::local_memory:
+        return Argument(LocalMemory{nb::cast<std::size_t>(value)});
       case Parameter::Kind::structure: return bytes(value);
       default:
         // A NumPy scalar tells its size, which the binary doesn't tie to a type.
@@ -79,7 +83,8 @@ class Converter {
   Converted number(nb::handle value) const {
     const DType dtype = *parameter().dtype;
     if (dtype >= float8_e4m3) return bytes(value);
-    if (dtype == bool_ && type_of(value) == "numpy.bool") return Argument(static_cast<bool>(nb::bool_(value)));
+    if (dtype == bool_ && type_of(value) == "numpy.bool")
+      return Argument(static_cast<bool>(nb::bool_(value)));
     if (dtype < float16) {
       const nb::object whole = nb::steal(PyNumber_Index(value.ptr()));
       if (!whole.is_valid()) refuse("a " + type_of(value));
@@ -130,8 +135,8 @@ void start(const Kernel& kernel, const Runtime& on, const LaunchConfig& config,
       const Array there = is_reached ? foreign->wrapped(on, false) : foreign->copied(on);
       const bool is_const = kernel.info().parameters[arguments.size()].is_const;
       if (!is_reached) to_copy_back.emplace_back(there, is_const ? nullptr : foreign->address);
-      arguments.emplace_back(
-          buffers.emplace_back(foreign->is_read_only ? there.buffer().read_only() : there.buffer()));
+      arguments.emplace_back(buffers.emplace_back(foreign->is_read_only ? there.buffer().read_only()
+                                                                        : there.buffer()));
     } else if (const auto* bytes = std::get_if<std::string>(&each)) {
       arguments.push_back(Argument::bytes(bytes->data(), bytes->size()));
     } else {
@@ -159,7 +164,8 @@ void launch(const Kernel& kernel, const Runtime& on, LaunchConfig config, const 
   std::vector<std::shared_ptr<void>> owners;
   converted.reserve(arguments.size());
   for (const nb::handle value : arguments) {
-    const auto* foreign = std::get_if<Foreign>(&converted.emplace_back(converter.convert(converted.size(), value)));
+    const auto* foreign =
+        std::get_if<Foreign>(&converted.emplace_back(converter.convert(converted.size(), value)));
     if (foreign != nullptr && foreign->is_reached_by(on)) owners.push_back(foreign->owner);
   }
   released([&] { start(kernel, on, config, converted); });
@@ -172,8 +178,8 @@ Dim3 extents_from(nb::handle value, const char* what) {
   if (std::int64_t x = 0; nb::try_cast(value, x)) return x;
   Extents given;
   if (!nb::try_cast(value, given) || given.empty() || given.size() > 3) {
-    throw InvalidArgument(std::string("launch: the ") + what + " must be one to three integers, not " +
-                          nb::repr(value).c_str());
+    throw InvalidArgument(std::string("launch: the ") + what +
+                          " must be one to three integers, not " + nb::repr(value).c_str());
   }
   given.resize(3, 1);
   return {given[0], given[1], given[2]};

@@ -9,7 +9,8 @@ namespace {
 
 using Pairs = std::vector<std::vector<std::string>>;
 
-Epilogue epilogue_from(const std::optional<Array>& bias, const std::optional<std::string>& activation) {
+Epilogue epilogue_from(const std::optional<Array>& bias,
+                       const std::optional<std::string>& activation) {
   constexpr std::array<std::string_view, 4> names{"none", "relu", "gelu", "silu"};
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (activation.value_or("none") == names[i]) return {bias, static_cast<Activation>(i)};
@@ -18,7 +19,8 @@ Epilogue epilogue_from(const std::optional<Array>& bias, const std::optional<std
 }
 
 TuningTask::Budget budget_from(std::size_t trials, double seconds) {
-  return {trials, std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds))};
+  return {trials,
+          std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds))};
 }
 
 nb::dict dict_of(const Variant& variant) {
@@ -28,7 +30,8 @@ nb::dict dict_of(const Variant& variant) {
 }
 
 nb::tuple tuple_of(const Trial& trial) {
-  return nb::make_tuple(dict_of(trial.variant), std::string(name_of(trial.outcome)), trial.time.count(), trial.reason);
+  return nb::make_tuple(dict_of(trial.variant), std::string(name_of(trial.outcome)),
+                        trial.time.count(), trial.reason);
 }
 
 /// Tells `report` of each trial, and lets Ctrl-C cancel. `report` must outlive the result.
@@ -36,7 +39,8 @@ std::function<bool(const TuningProgress&)> progress_for(nb::handle report) {
   return [report](const TuningProgress& progress) {
     if (signal_raised()) return false;
     const nb::gil_scoped_acquire acquire;
-    if (progress.latest != nullptr) report(tuple_of(*progress.latest), progress.done, progress.total);
+    if (progress.latest != nullptr)
+      report(tuple_of(*progress.latest), progress.done, progress.total);
     return true;
   };
 }
@@ -48,7 +52,8 @@ nb::tuple tune(nb::handle task, const Source& source, const Runtime& on) {
                     .problem = field("problem", std::string()),
                     .version = field("version", std::string()),
                     .budget = budget_from(field("trials", std::size_t()), field("seconds", 0.0))};
-  for (const auto& axis : field("space", Pairs())) native.space.push_back({axis[0], {axis.begin() + 1, axis.end()}});
+  for (const auto& axis : field("space", Pairs()))
+    native.space.push_back({axis[0], {axis.begin() + 1, axis.end()}});
   for (const auto& pair : field("default", Pairs())) native.default_variant.set(pair[0], pair[1]);
   const auto outputs = field("outputs", std::vector<Array>());
   const auto expected = field("expected", std::vector<Array>());
@@ -64,7 +69,8 @@ nb::tuple tune(nb::handle task, const Source& source, const Runtime& on) {
     return specialization_from(both[0], both[1]);
   };
   native.run = [&](const Variant& variant, const Kernel& kernel, const Stream& stream) {
-    const Launchable launchable{source, native.specialize(variant), on.device().info().id, kernel, on};
+    const Launchable launchable{source, native.specialize(variant), on.device().info().id, kernel,
+                                on};
     const nb::gil_scoped_acquire acquire;
     try {
       task.attr("run")(dict_of(variant), launchable, stream);
@@ -98,31 +104,41 @@ void bind_linear(nb::module_& module) {
   using MaybeArray = const std::optional<Array>&;
   using MaybeText = const std::optional<std::string>&;
   module
-      .def("_matmul",
-           [](const Array& a, const Array& b, MaybeArray bias, MaybeText activation) {
-             return released([&] { return matmul(a, b, epilogue_from(bias, activation)); });
-           },
-           "a"_a, "b"_a, "bias"_a.none(), "activation"_a.none())
-      .def("_convolve",
-           [](int axes, const Array& x, const Array& filters, const std::vector<Extents>& steps,
-              std::int64_t groups, MaybeArray bias, MaybeText activation) {
-             const Convolution how{steps.at(0), steps.at(1), steps.at(2), groups};
-             return released([&] { return (axes == 2 ? conv2d : conv3d)(x, filters, how, epilogue_from(bias, activation)); });
-           },
-           "axes"_a, "x"_a, "filters"_a, "steps"_a, "groups"_a, "bias"_a.none(), "activation"_a.none())
+      .def(
+          "_matmul",
+          [](const Array& a, const Array& b, MaybeArray bias, MaybeText activation) {
+            return released([&] { return matmul(a, b, epilogue_from(bias, activation)); });
+          },
+          "a"_a, "b"_a, "bias"_a.none(), "activation"_a.none())
+      .def(
+          "_convolve",
+          [](int axes, const Array& x, const Array& filters, const std::vector<Extents>& steps,
+             std::int64_t groups, MaybeArray bias, MaybeText activation) {
+            const Convolution how{steps.at(0), steps.at(1), steps.at(2), groups};
+            return released([&] {
+              return (axes == 2 ? conv2d : conv3d)(x, filters, how,
+                                                   epilogue_from(bias, activation));
+            });
+          },
+          "axes"_a, "x"_a, "filters"_a, "steps"_a, "groups"_a, "bias"_a.none(),
+          "activation"_a.none())
       .def("_with_tuning",
-           [](const nb::callable& function, std::size_t trials, double seconds, const nb::callable& report) {
+           [](const nb::callable& function, std::size_t trials, double seconds,
+              const nb::callable& report) {
              const UseTuning tuning(budget_from(trials, seconds), progress_for(report));
              return function();
            })
       .def("_tune", tune)
       .def("_tuned",
            [](const Source& source, const std::string& problem, const Runtime& on) {
-             const auto best = released([&] { return on.engine().tuned(source.code, problem, on.device()); });
+             const auto best =
+                 released([&] { return on.engine().tuned(source.code, problem, on.device()); });
              return best ? std::optional(dict_of(*best)) : std::nullopt;
            })
-      .def("problem_key", [](const std::string& kind, const Extents& sizes) { return problem_key(kind, sizes); },
-           "kind"_a, "sizes"_a, "Names a problem, with each size rounded up to a power of two.");
+      .def(
+          "problem_key",
+          [](const std::string& kind, const Extents& sizes) { return problem_key(kind, sizes); },
+          "kind"_a, "sizes"_a, "Names a problem, with each size rounded up to a power of two.");
 }
 
 }  // namespace kjit::python

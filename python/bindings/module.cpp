@@ -23,7 +23,8 @@ void bind_errors(nb::module_& module) {
   KJIT_ERROR(ToolchainError, "No installed compiler can serve the request.", error);
   KJIT_ERROR(CompileForbidden, "The kernel is in no cache, and KJIT_COMPILE is forbid.", error);
   KJIT_ERROR(CacheError, "A cache or a bundle can't be used.", error);
-  const auto device = KJIT_ERROR(DeviceError, "A driver is missing, or a call to it failed.", error);
+  const auto device =
+      KJIT_ERROR(DeviceError, "A driver is missing, or a call to it failed.", error);
   KJIT_ERROR(OutOfMemory, "The device has no room.", device, PyExc_MemoryError);
 #undef KJIT_ERROR
 }
@@ -59,8 +60,8 @@ DType dtype_from(nb::handle value) {
 
 NB_MODULE(_core, module) {
   using namespace kjit::python;
-  module.attr("_version") = nb::str("{}.{}.{}").format(KJIT_VERSION_MAJOR, KJIT_VERSION_MINOR,
-                                                       KJIT_VERSION_PATCH);
+  module.attr("_version") =
+      nb::str("{}.{}.{}").format(KJIT_VERSION_MAJOR, KJIT_VERSION_MINOR, KJIT_VERSION_PATCH);
   // Launches in flight and daemon threads may hold objects at exit.
   nb::set_leak_warnings(false);
   bind_errors(module);

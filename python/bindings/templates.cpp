@@ -24,8 +24,9 @@ void with_value(nb::handle given, const auto& use) {
   use(dtype_from(given));
 }
 
-TemplateOptions options_from(const std::vector<Path>& include_dirs, Headers headers, Strings options,
-                             const std::optional<std::string>& language, bool debug) {
+TemplateOptions options_from(const std::vector<Path>& include_dirs, Headers headers,
+                             Strings options, const std::optional<std::string>& language,
+                             bool debug) {
   TemplateOptions result{.include_dirs = {include_dirs.begin(), include_dirs.end()},
                          .headers = std::move(headers),
                          .options = std::move(options),
@@ -62,9 +63,15 @@ using SourceState = std::tuple<std::string, std::string, std::string, std::strin
 
 SourceState state_of(const Source& source) {
   const TemplateOptions& o = source.code.options();
-  return {source.code.source(), source.code.entry(), source.path, o.name,
-          {o.include_dirs.begin(), o.include_dirs.end()}, o.headers, o.options,
-          std::string(name_of(*o.language)), o.debug};
+  return {source.code.source(),
+          source.code.entry(),
+          source.path,
+          o.name,
+          {o.include_dirs.begin(), o.include_dirs.end()},
+          o.headers,
+          o.options,
+          std::string(name_of(*o.language)),
+          o.debug};
 }
 
 Source source_from(const SourceState& state) {
@@ -76,41 +83,56 @@ Source source_from(const SourceState& state) {
 
 void bind_kernel(nb::module_& module) {
   nb::class_<Binary>(module, "Binary", "Compiled code.")
-      .def_prop_ro("key", [](const Binary& b) { return b.key().str(); }, "What `kcache show` takes.")
-      .def_prop_ro("target", [](const Binary& b) { return b.target().str(); }, "What it is for.")
-      .def_prop_ro("origin", [](const Binary& b) { return std::string(name_of(b.origin())); },
-                   "Where it first came from: compiled, disk, bundle or remote.")
-      .def_prop_ro("code", [](const Binary& b) { return nb::bytes(b.code().data(), b.code().size()); },
-                   "The cubin, PTX, hsaco or SPIR-V.")
+      .def_prop_ro(
+          "key", [](const Binary& b) { return b.key().str(); }, "What `kcache show` takes.")
+      .def_prop_ro(
+          "target", [](const Binary& b) { return b.target().str(); }, "What it is for.")
+      .def_prop_ro(
+          "origin", [](const Binary& b) { return std::string(name_of(b.origin())); },
+          "Where it first came from: compiled, disk, bundle or remote.")
+      .def_prop_ro(
+          "code", [](const Binary& b) { return nb::bytes(b.code().data(), b.code().size()); },
+          "The cubin, PTX, hsaco or SPIR-V.")
       .def_prop_ro("log", &Binary::log, "The compiler's warnings.");
 
-  nb::class_<Launchable>(module, "Kernel", "A kernel loaded on a device. `Template.kernel` makes one.")
+  nb::class_<Launchable>(module, "Kernel",
+                         "A kernel loaded on a device. `Template.kernel` makes one.")
       .def(
           "launch",
           [](Launchable& self, nb::handle grid, nb::handle block, const nb::args& arguments,
              nb::handle stream, std::size_t shared) {
             const Kernel& kernel = self.kernel();
-            launch(kernel, *self.runtime, {extents_from(grid, "grid"), extents_from(block, "block"), shared},
-                   arguments, stream);
+            launch(kernel, *self.runtime,
+                   {extents_from(grid, "grid"), extents_from(block, "block"), shared}, arguments,
+                   stream);
           },
           "grid"_a, "block"_a, "arguments"_a, "stream"_a = nb::none(), "shared"_a = 0,
           nb::sig("def launch(self, grid: int | Sequence[int], block: int | Sequence[int], "
                   "*arguments: object, stream: object = None, shared: int = 0) -> None"),
-          "Checks the arguments, starts the kernel and returns.\n\nA pointer takes a contiguous array "
+          "Checks the arguments, starts the kernel and returns.\n\nA pointer takes a contiguous "
+          "array "
           "of any library, which is kept alive until the launch ends. `shared` is the bytes of "
           "`extern __shared__` memory.")
-      .def_prop_ro("binary", [](Launchable& self) { return self.kernel().binary(); }, "Its code.")
-      .def_prop_ro("device", [](Launchable& self) { return self.kernel(), *self.runtime; }, "Where it runs.")
-      .def_prop_ro("max_threads", [](Launchable& self) { return self.kernel().max_threads(); },
-                   "The largest block that it can run.")
-      .def("__repr__", [](Launchable& self) { return "<kjit.Kernel " + self.kernel().info().name + " on " + self.device + ">"; })
-      .def("__getstate__", [](const Launchable& self) {
-        return std::tuple(self.source, self.specialization.str(), self.device);
-      })
-      .def("__setstate__", [](Launchable* self, const std::tuple<Source, std::string, std::string>& state) {
-        const auto& [source, text, device] = state;
-        new (self) Launchable{source, Specialization::parse(text), device};
-      });
+      .def_prop_ro(
+          "binary", [](Launchable& self) { return self.kernel().binary(); }, "Its code.")
+      .def_prop_ro(
+          "device", [](Launchable& self) { return self.kernel(), *self.runtime; }, "Where it runs.")
+      .def_prop_ro(
+          "max_threads", [](Launchable& self) { return self.kernel().max_threads(); },
+          "The largest block that it can run.")
+      .def("__repr__",
+           [](Launchable& self) {
+             return "<kjit.Kernel " + self.kernel().info().name + " on " + self.device + ">";
+           })
+      .def("__getstate__",
+           [](const Launchable& self) {
+             return std::tuple(self.source, self.specialization.str(), self.device);
+           })
+      .def("__setstate__",
+           [](Launchable* self, const std::tuple<Source, std::string, std::string>& state) {
+             const auto& [source, text, device] = state;
+             new (self) Launchable{source, Specialization::parse(text), device};
+           });
 }
 
 }  // namespace
@@ -118,14 +140,16 @@ void bind_kernel(nb::module_& module) {
 const Kernel& Launchable::kernel() {
   if (loaded) return *loaded;
   const Runtime on = runtime_from(nb::cast(device));
-  const Kernel made = released([&] { return on.engine().kernel(source.code, specialization, on.device()); });
+  const Kernel made =
+      released([&] { return on.engine().kernel(source.code, specialization, on.device()); });
   if (!loaded) runtime = on, loaded = made;  // Another thread may have been quicker.
   return *loaded;
 }
 
 Specialization specialization_from(nb::handle arguments, nb::handle defines) {
   Specialization result;
-  for (const nb::handle argument : arguments) with_value(argument, [&](const auto& value) { result.add(value); });
+  for (const nb::handle argument : arguments)
+    with_value(argument, [&](const auto& value) { result.add(value); });
   if (defines.is_none()) return result;
   for (const nb::handle name : defines) {
     const auto macro = nb::cast<std::string>(name);
@@ -142,23 +166,29 @@ void bind_templates(nb::module_& module) {
           [](Source* self, const std::string& source, const std::string& entry, std::string name,
              const std::vector<Path>& include_dirs, Headers headers, Strings options,
              const std::optional<std::string>& language, bool debug) {
-            TemplateOptions all = options_from(include_dirs, std::move(headers), std::move(options), language, debug);
+            TemplateOptions all =
+                options_from(include_dirs, std::move(headers), std::move(options), language, debug);
             all.name = std::move(name);
             new (self) Source{{source, entry, std::move(all)}};
           },
           "source"_a, "entry"_a = "", nb::kw_only(), "name"_a = "", "include_dirs"_a = nb::tuple(),
-          "headers"_a = nb::dict(), "options"_a = nb::tuple(), "language"_a = nb::none(), "debug"_a = false,
-          "`name` is the file name in errors. `headers` holds texts by the name they are included as.")
+          "headers"_a = nb::dict(), "options"_a = nb::tuple(), "language"_a = nb::none(),
+          "debug"_a = false,
+          "`name` is the file name in errors. `headers` holds texts by the name they are included "
+          "as.")
       .def_static(
           "from_file",
           [](const Path& path, const std::string& entry, const std::vector<Path>& include_dirs,
-             Headers headers, Strings options, const std::optional<std::string>& language, bool debug) {
-            const auto all = options_from(include_dirs, std::move(headers), std::move(options), language, debug);
-            return Source{Template::from_file(path.string(), entry, all), std::filesystem::absolute(path)};
+             Headers headers, Strings options, const std::optional<std::string>& language,
+             bool debug) {
+            const auto all =
+                options_from(include_dirs, std::move(headers), std::move(options), language, debug);
+            return Source{Template::from_file(path.string(), entry, all),
+                          std::filesystem::absolute(path)};
           },
-          "path"_a, "entry"_a = "", nb::kw_only(), "include_dirs"_a = nb::tuple(), "headers"_a = nb::dict(),
-          "options"_a = nb::tuple(), "language"_a = nb::none(), "debug"_a = false,
-          "Reads the file now. Quoted includes start from its folder.")
+          "path"_a, "entry"_a = "", nb::kw_only(), "include_dirs"_a = nb::tuple(),
+          "headers"_a = nb::dict(), "options"_a = nb::tuple(), "language"_a = nb::none(),
+          "debug"_a = false, "Reads the file now. Quoted includes start from its folder.")
       .def(
           "kernel",
           [](const Source& self, const nb::args& arguments, nb::handle device, nb::handle defines,
@@ -168,9 +198,11 @@ void bind_templates(nb::module_& module) {
             made.kernel();
             return made;
           },
-          "arguments"_a, "device"_a = nb::none(), "defines"_a = nb::none(), "options"_a = nb::tuple(),
+          "arguments"_a, "device"_a = nb::none(), "defines"_a = nb::none(),
+          "options"_a = nb::tuple(),
           nb::sig("def kernel(self, *arguments: object, device: Device | str | None = None, "
-                  "defines: Mapping[str, object] | None = None, options: Sequence[str] = ()) -> Kernel"),
+                  "defines: Mapping[str, object] | None = None, options: Sequence[str] = ()) -> "
+                  "Kernel"),
           "Specializes, compiles or finds, and loads it.\n\nA template argument is a dtype, an "
           "integer, a bool, a shape, or C++ as text.")
       .def(
@@ -180,21 +212,28 @@ void bind_templates(nb::module_& module) {
             const Request request{with_options(self, options).code,
                                   specialization_from(arguments, defines), Target::parse(target)};
             return released([&] {
-              return default_engine()->compile(request.source, request.specialization, request.target);
+              return default_engine()->compile(request.source, request.specialization,
+                                               request.target);
             });
           },
           "arguments"_a, "target"_a, "defines"_a = nb::none(), "options"_a = nb::tuple(),
-          nb::sig("def compile(self, *arguments: object, target: str, defines: Mapping[str, object] | "
-                  "None = None, options: Sequence[str] = ()) -> Binary"),
+          nb::sig(
+              "def compile(self, *arguments: object, target: str, defines: Mapping[str, object] | "
+              "None = None, options: Sequence[str] = ()) -> Binary"),
           "Compiles for a target such as `sm_90` or `gfx90a`. It needs no device.")
-      .def_prop_ro("source", [](const Source& self) { return self.code.source(); }, "Its text.")
-      .def_prop_ro("entry", [](const Source& self) { return self.code.entry(); }, "The kernel's name.")
-      .def("__repr__", [](const Source& self) {
-        return "<kjit.Template " + self.code.entry() + " in " + self.code.options().name + ">";
-      })
+      .def_prop_ro(
+          "source", [](const Source& self) { return self.code.source(); }, "Its text.")
+      .def_prop_ro(
+          "entry", [](const Source& self) { return self.code.entry(); }, "The kernel's name.")
+      .def("__repr__",
+           [](const Source& self) {
+             return "<kjit.Template " + self.code.entry() + " in " + self.code.options().name + ">";
+           })
       .def("__getstate__", state_of, nb::sig("def __getstate__(self) -> object"))
-      .def("__setstate__", [](Source* self, const SourceState& state) { new (self) Source(source_from(state)); },
-           nb::sig("def __setstate__(self, state: object, /) -> None"));
+      .def(
+          "__setstate__",
+          [](Source* self, const SourceState& state) { new (self) Source(source_from(state)); },
+          nb::sig("def __setstate__(self, state: object, /) -> None"));
 }
 
 }  // namespace kjit::python

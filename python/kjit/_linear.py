@@ -42,7 +42,7 @@ def vecdot(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
 def tensordot(
     x1: Array, x2: Array, /, *, axes: int | tuple[Sequence[int], Sequence[int]] = 2
 ) -> Array:
-    """Sums products over pairs of axes: these, or so many from the end of one and the other's start."""
+    """Sums products over these pairs of axes, or over the last so many and the first."""
     first, second = (range(-axes, 0), range(axes)) if isinstance(axes, int) else axes
     count = len(checked_axes("tensordot", first, x1))
     left = moveaxis(x1, first, range(-count, 0))
@@ -67,7 +67,7 @@ def conv2d(
     groups: int = 1,
     activation: Activation = None,
 ) -> Array:
-    """Cross-correlates (images, channels, height, width) with filters, as PyTorch's `conv2d` does."""
+    """Cross-correlates (images, channels, height, width) with filters, as PyTorch does."""
     steps = [extents(stride), extents(padding), extents(dilation)]
     return _core._convolve(2, x, filters, steps, groups, bias, activation)
 

@@ -105,7 +105,9 @@ def tune(
     `seconds` means no limit. `progress` gets each trial, its number and the most there will be.
     """
     if not outputs or len(expected) not in (0, len(outputs)):
-        raise InvalidArgument(f"tune: there are {len(outputs)} outputs and {len(expected)} expected")
+        raise InvalidArgument(
+            f"tune: there are {len(outputs)} outputs and {len(expected)} expected"
+        )
 
     def run_on(texts: dict[str, str], kernel: Kernel, stream: Stream) -> None:
         with stream:

@@ -28,10 +28,10 @@ COMPLEX(log10, std::log(z) * T(0.43429448190325182765))
 COMPLEX(log1p, std::log(shifted(z)))
 COMPLEX(expm1, Z(::expm1(z.real()) * ::cos(z.imag()) - 2 * square(::sin(z.imag() / 2)),
                  ::exp(z.real()) * ::sin(z.imag())))
-// clang-format on
+    // clang-format on
 
-template <class T>
-__device__ Complex<T> tanh(Complex<T> z) {
+    template <class T>
+    __device__ Complex<T> tanh(Complex<T> z) {
   const T t = ::tanh(z.real());
   const T u = ::tan(z.imag());
   return Complex<T>(t, u) / Complex<T>(1, t * u);

@@ -20,7 +20,7 @@ template <class Index, int Rank, int Width, unsigned Still>
 __global__ void elementwise_cpu(const Plan<Index, Rank, 1> plan, PARAMETERS) {
   const auto& walk = plan.walk();
   const Scalars scalars = plan.scalars;
-  const auto step = steps<Width != 0, Still>(walk.inner.stride[0]);
+  const auto step = steps < Width != 0, Still > (walk.inner.stride[0]);
   const auto row_step = walk.outer.stride[0];
   const Index across = divide_up(walk.inner.size, plan.inner_tile);
   const Index tiles = across * divide_up(walk.outer.size, plan.outer_tile);
@@ -45,7 +45,7 @@ template <class Index, int Rank, int Width, unsigned Still>
 __global__ void elementwise_gpu(const Plan<Index, Rank, 1> plan, PARAMETERS) {
   constexpr int width = Width != 0 ? Width : 1;
   const auto& walk = plan.walk();
-  const auto step = steps<Width != 0, Still>(walk.inner.stride[0]);
+  const auto step = steps < Width != 0, Still > (walk.inner.stride[0]);
   const Index across = divide_up(walk.inner.size, plan.inner_tile * width);
   const Index tiles = across * divide_up(walk.outer.size, plan.outer_tile);
   const Index own_row = threadIdx.x >> (__ffs(int(plan.inner_tile)) - 1);

@@ -70,10 +70,10 @@ UNARY(relu, x < T(0) ? T(0) : x)
 UNARY(gelu, x * ::erfc(x * T(-0.707106781186547524401)) / 2)
 UNARY(silu, x / (1 + ::exp(-x)))
 ROUNDING(floor, floor) ROUNDING(ceil, ceil) ROUNDING(trunc, trunc) ROUNDING(round, rint)
-// clang-format on
+    // clang-format on
 
-template <class T>
-__device__ T abs(T x) {
+    template <class T>
+    __device__ T abs(T x) {
   if constexpr (is_integer<T>) {
     return x < T(0) ? subtract(T(0), x) : x;
   } else {
@@ -153,7 +153,8 @@ __device__ T nextafter(T x, T y) {
     if (from == towards) return x;
     unsigned short bits;
     memcpy(&bits, &x, sizeof bits);
-    bits = from == 0 ? (towards < 0 ? 0x8001 : 1) : bits + ((from < towards) == (from > 0) ? 1 : -1);
+    bits =
+        from == 0 ? (towards < 0 ? 0x8001 : 1) : bits + ((from < towards) == (from > 0) ? 1 : -1);
     memcpy(&x, &bits, sizeof bits);
     return x;
   }

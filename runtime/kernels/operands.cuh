@@ -5,7 +5,9 @@
 namespace arrays {
 
 template <class T, int Width>
-struct alignas(Width == 1 ? alignof(T) : sizeof(T) * Width < 16 ? sizeof(T) * Width : 16) Pack {
+struct alignas(Width == 1               ? alignof(T)
+               : sizeof(T) * Width < 16 ? sizeof(T) * Width
+                                        : 16) Pack {
   T lane[Width];
 };
 

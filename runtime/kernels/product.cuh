@@ -52,7 +52,9 @@ struct Patches {
   const T* data;
   const Window& window;
 
-  __device__ int taps() const { return int(window.filter[0] * window.filter[1] * window.filter[2]); }
+  __device__ int taps() const {
+    return int(window.filter[0] * window.filter[1] * window.filter[2]);
+  }
   __device__ Long channel_size() const { return window.in[0] * window.in[1] * window.in[2]; }
 
   __device__ Line line(Long index) const {

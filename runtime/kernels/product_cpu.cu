@@ -26,9 +26,23 @@ struct VectorOf {
 };
 #endif
 
-/// A loop that every compiler unrolls, so that what it indexes can stay in registers.
-template <int Count, class Body>
-__device__ void unrolled(Body body) {
+#ifdef KJIT_BACKEND_OPENCL
+// OpenCL's own. Its compilers don't all contract a product and a sum.
+#define VECTOR_FMA(T, lanes)                           \
+  __attribute__((const)) VectorOf<T, lanes>::Type fma( \
+      VectorOf<T, lanes>::Type, VectorOf<T, lanes>::Type, VectorOf<T, lanes>::Type);
+// clang-format off
+VECTOR_FMA(float, 4) VECTOR_FMA(float, 8) VECTOR_FMA(float, 16)
+VECTOR_FMA(double, 2) VECTOR_FMA(double, 4) VECTOR_FMA(double, 8)
+#define ADD_PRODUCT(sum, scale, vector) sum = fma(Vector(scale), vector, sum)
+// clang-format on
+#else
+#define ADD_PRODUCT(sum, scale, vector) sum += scale * vector
+#endif
+
+    /// A loop that every compiler unrolls, so that what it indexes can stay in registers.
+    template <int Count, class Body>
+    __device__ void unrolled(Body body) {
   if constexpr (Count > 0) {
     unrolled<Count - 1>(body);
     body(Count - 1);
@@ -57,14 +71,16 @@ __device__ void pack(const Matrix<T>& b, const Piece<Wide<T>>& piece) {
   for (Long k = 0; k < piece.depth; ++k) {
     for (Long j = 0; j < whole; j += Width) {
       for (int v = 0; v < Width; v += Lanes)
-        copy_run<Lanes>(piece.panels + j * piece.depth + k * Width + v, corner + k * b.along + j + v);
+        copy_run<Lanes>(piece.panels + j * piece.depth + k * Width + v,
+                        corner + k * b.along + j + v);
     }
   }
   for (Long j = whole; j < tiles_in(piece.columns, Width) * Width; j += Lanes) {
     Wide<T>* const to = piece.panels + j / Width * Width * piece.depth + j % Width;
     for (Long k = 0; k < piece.depth; ++k) {
       for (int l = 0; l < Lanes; ++l)
-        to[k * Width + l] = j + l < piece.columns ? widen(corner[k * b.along + (j + l) * b.across]) : 0;
+        to[k * Width + l] =
+            j + l < piece.columns ? widen(corner[k * b.along + (j + l) * b.across]) : 0;
     }
   }
 }
@@ -109,8 +125,8 @@ __device__ void pack(const Patches<T>& b, const Piece<Wide<T>>& piece) {
 
 /// The rows lie one after another, `pitch` apart. Those past the end repeat the last.
 template <int Rows, class T>
-__device__ void pack_rows(Wide<T>* to, int pitch, const Matrix<T>& a, Long row, Long rows, Long first_k,
-                          Long depth) {
+__device__ void pack_rows(Wide<T>* to, int pitch, const Matrix<T>& a, Long row, Long rows,
+                          Long first_k, Long depth) {
   for (int i = 0; i < Rows; ++i) {
     const T* const from = a.data + a.line(row + (i < rows ? i : rows - 1)) + first_k * a.along;
     Long k = 0;
@@ -133,7 +149,8 @@ __global__ void product_cpu(const Problem p, const T* a, const T* b, const T* bi
   const Long across = tiles_in(p.n, p.tile_columns);
   const Long down = tiles_in(p.m, p.tile_rows);
   const Long n = p.n;
-  for (Long tile = blockIdx.x; tile < across * down * p.batches[0] * p.batches[1]; tile += gridDim.x) {
+  for (Long tile = blockIdx.x; tile < across * down * p.batches[0] * p.batches[1];
+       tile += gridDim.x) {
     const Long batch = tile / (across * down);
     const Long first_row = tile % down * p.tile_rows;
     const Long end_row = min(first_row + p.tile_rows, p.m);
@@ -160,7 +177,8 @@ __global__ void product_cpu(const Problem p, const T* a, const T* b, const T* bi
           for (Long k = 0; k < depth; ++k, panel += Vectors) {
             unrolled<Rows>([&](int i) {
               const Sum scale = left[i * pitch + k];
-              unrolled<Vectors>([&](int v) { sums[i * Vectors + v] += scale * panel[v]; });
+              unrolled<Vectors>(
+                  [&](int v) { ADD_PRODUCT(sums[i * Vectors + v], scale, panel[v]); });
             });
           }
 

@@ -27,7 +27,8 @@ struct ScalarCore {
 #pragma unroll
       for (int i = 0; i < own_rows; ++i) {
 #pragma unroll
-        for (int j = 0; j < own_columns; ++j) sums[i][j] += a.values[k][row(i)] * b.values[k][column(j)];
+        for (int j = 0; j < own_columns; ++j)
+          sums[i][j] += a.values[k][row(i)] * b.values[k][column(j)];
       }
     }
   }
@@ -74,8 +75,8 @@ struct Stage {
   }
 };
 
-template <class T, bool IsConvolution, int Activation, bool LeftIsAlong, bool RightIsAlong, int Rows,
-          int Columns, int Depth>
+template <class T, bool IsConvolution, int Activation, bool LeftIsAlong, bool RightIsAlong,
+          int Rows, int Columns, int Depth>
 __global__ void __launch_bounds__(threads)
     product_gpu(const Problem p, const T* a, const T* b, const T* bias, T* c, Wide<T>*) {
   using Core = CoreFor<T, Rows, Columns, Depth>;
@@ -84,14 +85,16 @@ __global__ void __launch_bounds__(threads)
 
   const Long across = tiles_in(p.n, Columns);
   const Long down = tiles_in(p.m, Rows);
-  for (Long tile = blockIdx.x; tile < across * down * p.batches[0] * p.batches[1]; tile += gridDim.x) {
+  for (Long tile = blockIdx.x; tile < across * down * p.batches[0] * p.batches[1];
+       tile += gridDim.x) {
     const Long batch = tile / (across * down);
     const Long first_row = tile % down * Rows;
     const Long first_column = tile / down % across * Columns;
     const Matrix<T> left{start_of(a, p.a, p, batch), p.a.row, p.a.column};
     const auto right = right_factor<IsConvolution>(b, p, batch);
     Stage<T, Matrix<T>, Rows, Depth, LeftIsAlong> a_stage(left, first_row, p.m);
-    Stage<T, std::remove_const_t<decltype(right)>, Columns, Depth, RightIsAlong> b_stage(right, first_column, p.n);
+    Stage<T, std::remove_const_t<decltype(right)>, Columns, Depth, RightIsAlong> b_stage(
+        right, first_column, p.n);
 
     Core core;
     a_stage.read(left, 0, p.k);

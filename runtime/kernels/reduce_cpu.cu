@@ -67,7 +67,7 @@ __global__ void reduce_along_cpu(const Plan<Index, Rank, Rank> plan, Result* res
                                  Totals totals) {
   const auto& walk = plan.walk();
   const Scalars scalars = plan.scalars;
-  const auto step = steps<Width != 0, Still>(walk.inner.stride[0]);
+  const auto step = steps < Width != 0, Still > (walk.inner.stride[0]);
   for_stretches(plan, [&](Index first, Index count, Index part) {
     auto at = walk.outer.locate(plan.start, first);
     for (Index k = first; k < first + count; ++k, at = at.moved(walk.outer.stride[0], 1)) {
@@ -86,7 +86,7 @@ __global__ void reduce_across_cpu(const Plan<Index, Rank, Rank> plan, Result* re
                                   Totals totals) {
   const auto& walk = plan.walk();
   const Scalars scalars = plan.scalars;
-  const auto step = steps<Width != 0, Still>(walk.outer.stride[0]);
+  const auto step = steps < Width != 0, Still > (walk.outer.stride[0]);
   for_stretches(plan, [&](Index first, Index count, Index part) {
     Total total[most_columns];
     Value run[most_columns];
@@ -149,6 +149,6 @@ __global__ void scan_along_cpu(const Plan<Index, Rank, Rank> plan, Result* resul
 template <class Index, int Rank, int Width, unsigned Still>
 __global__ void scan_across_cpu(const Plan<Index, Rank, Rank> plan, Result* result, PARAMETERS,
                                 Totals totals) {
-  const auto step = steps<Width != 0, Still>(plan.walk().outer.stride[0]);
+  const auto step = steps < Width != 0, Still > (plan.walk().outer.stride[0]);
   scan<most_columns>(plan, step, result, totals, OPERANDS);
 }

@@ -153,7 +153,7 @@ __device__ void scan(const Plan<Index, Rank, Rank>& plan, Result* result, Totals
 template <class Index, int Rank, int Width, unsigned Still>
 __global__ void reduce_along_gpu(const Plan<Index, Rank, Rank> plan, Result* result, PARAMETERS,
                                  Totals totals) {
-  const auto step = steps<Width != 0, Still>(plan.walk().inner.stride[0]);
+  const auto step = steps < Width != 0, Still > (plan.walk().inner.stride[0]);
   reduce<true, Width != 0>(plan, step, result, totals, OPERANDS);
 }
 

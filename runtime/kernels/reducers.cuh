@@ -20,10 +20,10 @@ struct Plain : Rule {
   __device__ static Result peek(Total total, Value run) { return to<Result>(merge(total, run)); }
 };
 
-#define RULE(Name, start, function)                                                 \
-  template <class T>                                                                \
-  struct Name {                                                                     \
-    __device__ static T neutral() { return start; }                                 \
+#define RULE(Name, start, function)                                                \
+  template <class T>                                                               \
+  struct Name {                                                                    \
+    __device__ static T neutral() { return start; }                                \
     __device__ static T combine(T a, T b) { return T(functions::function(a, b)); } \
   };
 RULE(Adding, T(0), add)
@@ -95,7 +95,8 @@ struct Best {
     return (IsMax ? functions::less(b, a) : functions::less(a, b)) | ((a != a) & (b == b));
   }
   __device__ static Located<T> combine(Located<T> a, Located<T> b) {
-    const bool keeps = beats(a.value, b.value) | (!beats(b.value, a.value) & (a.position < b.position));
+    const bool keeps =
+        beats(a.value, b.value) | (!beats(b.value, a.value) & (a.position < b.position));
     return {keeps ? a.value : b.value, keeps ? a.position : b.position};
   }
 };

@@ -1,5 +1,5 @@
-// product_gpu.cu's core for float16 and bfloat16 on NVIDIA. The PTX manual gives each lane's part of
-// an m16n8k16 product by the lane's group, lane / 4, and its place in the group, lane % 4:
+// product_gpu.cu's core for float16 and bfloat16 on NVIDIA. The PTX manual gives each lane's part
+// of an m16n8k16 product by the lane's group, lane / 4, and its place in the group, lane % 4:
 //
 //   left    rows group and group + 8; k from 2 * place, and from 2 * place + 8, two each
 //   right   column group; the same k
@@ -9,10 +9,10 @@
 #include <cuda_fp16.h>
 
 #define SUMS "+f"(upper[0]), "+f"(upper[1]), "+f"(lower[0]), "+f"(lower[1])
-#define MMA_K16(type)                                                                           \
-  asm volatile("mma.sync.aligned.m16n8k16.row.col.f32." type "." type                           \
-               ".f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"                     \
-               : SUMS                                                                           \
+#define MMA_K16(type)                                                       \
+  asm volatile("mma.sync.aligned.m16n8k16.row.col.f32." type "." type       \
+               ".f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};" \
+               : SUMS                                                       \
                : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]))
 
 template <class T>
@@ -26,9 +26,11 @@ __device__ void mma(float* upper, float* lower, const unsigned (&a)[4], const un
 #else
 #pragma unroll
   for (int h = 0; h < 2; ++h) {
-    asm volatile("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
-                 : SUMS
-                 : "r"(a[2 * h]), "r"(a[2 * h + 1]), "r"(b[h]));
+    asm volatile(
+        "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, "
+        "{%0,%1,%2,%3};"
+        : SUMS
+        : "r"(a[2 * h]), "r"(a[2 * h + 1]), "r"(b[h]));
   }
 #endif
 }
@@ -57,7 +59,9 @@ struct TensorCore {
 
   __device__ static int group() { return threadIdx.x % 32 / 4; }
   __device__ static int place() { return threadIdx.x % 4; }
-  __device__ static int first_column(int j) { return threadIdx.x / 32 % 4 * (Columns / 4) + j / 2 * 8; }
+  __device__ static int first_column(int j) {
+    return threadIdx.x / 32 % 4 * (Columns / 4) + j / 2 * 8;
+  }
   __device__ static int row(int i) { return threadIdx.x / 128 * (Rows / 2) + i * 8 + group(); }
   __device__ static int column(int j) { return first_column(j) + 2 * place() + j % 2; }
 
@@ -76,7 +80,8 @@ struct TensorCore {
         const unsigned left[4] = {a.pair(row(i), k), a.pair(row(i + 1), k), a.pair(row(i), k + 8),
                                   a.pair(row(i + 1), k + 8)};
 #pragma unroll
-        for (int j = 0; j < own_columns; j += 2) mma<T>(&sums[i][j], &sums[i + 1][j], left, right[j / 2]);
+        for (int j = 0; j < own_columns; j += 2)
+          mma<T>(&sums[i][j], &sums[i + 1][j], left, right[j / 2]);
       }
     }
   }
@@ -84,5 +89,6 @@ struct TensorCore {
 
 /// Turing has no product of bfloat16.
 template <class T, int Rows, int Columns, int Depth>
-using CoreFor = std::conditional_t<std::is_same_v<T, __half> || (is_narrow<T> && __CUDA_ARCH__ >= 800),
-                                   TensorCore<T, Rows, Columns, Depth>, ScalarCore<T, Rows, Columns, Depth>>;
+using CoreFor =
+    std::conditional_t<std::is_same_v<T, __half> || (is_narrow<T> && __CUDA_ARCH__ >= 800),
+                       TensorCore<T, Rows, Columns, Depth>, ScalarCore<T, Rows, Columns, Depth>>;

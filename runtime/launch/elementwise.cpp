@@ -49,7 +49,8 @@ void run_elementwise(const Operation& operation, const Extents& shape, const Run
   plan.classify(plan.inner.innermost(), is_gpu ? pack_width(operation) : 1);
   if (is_gpu) {
     columns = divide_up(columns, std::max(plan.width, 1));
-    const auto widest = static_cast<std::uint64_t>(std::min(columns, is_transposed ? 8 : gpu_threads));
+    const auto widest =
+        static_cast<std::uint64_t>(std::min(columns, is_transposed ? 8 : gpu_threads));
     plan.inner_tile = static_cast<std::int64_t>(std::bit_ceil(widest));
     plan.outer_tile = gpu_threads / plan.inner_tile;
   } else {

@@ -23,7 +23,8 @@ Spelling spell(const Slot& slot, std::size_t k, std::string_view qualifier) {
   const std::string pointer = text(slot.is_written() ? "" : "const ", type, "*");
   const std::string parameter = text(pointer, qualifier, " p", k);
   switch (slot.role) {
-    case Role::in: return {parameter, text("In<", k, ", ", type, ">{p", k, "}"), text(type, " v", k)};
+    case Role::in:
+      return {parameter, text("In<", k, ", ", type, ">{p", k, "}"), text(type, " v", k)};
     case Role::out:
       return {parameter, text("Out<", k, ", ", type, ">{p", k, "}"), text(type, "& v", k)};
     case Role::position:

@@ -25,7 +25,9 @@ struct Slot {
   ViewRef view;
 
   DType dtype() const { return role == Role::position ? int64 : view->storage->dtype; }
-  bool is_written() const { return role == Role::out || role == Role::writable || role == Role::result; }
+  bool is_written() const {
+    return role == Role::out || role == Role::writable || role == Role::result;
+  }
   /// Whether its stride decides the kernel's class.
   bool is_classed() const { return role != Role::position && role != Role::result; }
 };
@@ -44,7 +46,8 @@ struct Operation {
 
   void add_scalar(DType dtype, const std::array<std::uint64_t, 2>& words) {
     scalar_types.push_back(dtype);
-    scalar_words.insert(scalar_words.end(), words.begin(), words.end() - (dtype == complex128 ? 0 : 1));
+    scalar_words.insert(scalar_words.end(), words.begin(),
+                        words.end() - (dtype == complex128 ? 0 : 1));
   }
 
   std::vector<Slot> slots;

@@ -64,8 +64,9 @@ class Packed {
  private:
   void put(auto number) {
     if (size_ + sizeof number > bytes_.size()) {
-      refuse("launch", slots_, " arrays with more than 4 axes that don't merge are past a kernel's ",
-             bytes_.size(), " bytes of arguments");
+      refuse("launch", slots_,
+             " arrays with more than 4 axes that don't merge are past a kernel's ", bytes_.size(),
+             " bytes of arguments");
     }
     std::memcpy(&bytes_[size_], &number, sizeof number);
     size_ += sizeof number;
@@ -109,8 +110,11 @@ void AxisList::add_outside(const Axis& axis) {
   if (axis.extent == 1) return;
   if (rank_ != 0) {
     Axis& last = axes_[rank_ - 1];
-    const auto continues = [&](std::int64_t in, std::int64_t out) { return in * last.extent == out; };
-    if (std::equal(last.stride.begin(), last.stride.begin() + slots_, axis.stride.begin(), continues)) {
+    const auto continues = [&](std::int64_t in, std::int64_t out) {
+      return in * last.extent == out;
+    };
+    if (std::equal(last.stride.begin(), last.stride.begin() + slots_, axis.stride.begin(),
+                   continues)) {
       last.extent *= axis.extent;
       return;
     }
@@ -159,10 +163,14 @@ void Plan::classify(const Axis& fastest, int pack) {
   const auto is_aligned = [&](const Slot& slot, std::size_t s) {
     const Buffer& memory = *slot.view->storage->memory();
     const auto element = static_cast<std::int64_t>(size_of(memory.dtype()));
-    const auto start = memory.address() != nullptr ? reinterpret_cast<std::intptr_t>(memory.address())
-                                                   : static_cast<std::intptr_t>(memory.offset());
-    const auto keeps = [&](const Axis& axis) { return &axis == &fastest || axis.stride[s] % pack == 0; };
-    return (start + slot.view->offset * element) % std::min<std::int64_t>(pack * element, 16) == 0 &&
+    const auto start = memory.address() != nullptr
+                           ? reinterpret_cast<std::intptr_t>(memory.address())
+                           : static_cast<std::intptr_t>(memory.offset());
+    const auto keeps = [&](const Axis& axis) {
+      return &axis == &fastest || axis.stride[s] % pack == 0;
+    };
+    return (start + slot.view->offset * element) % std::min<std::int64_t>(pack * element, 16) ==
+               0 &&
            std::ranges::all_of(outer.axes(), keeps);
   };
   unsigned mask = 0;

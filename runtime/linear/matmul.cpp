@@ -11,7 +11,9 @@ using namespace runtime;
 
 namespace {
 
-Extents batch_of(const Array& matrices) { return {matrices.shape().begin(), matrices.shape().end() - 2}; }
+Extents batch_of(const Array& matrices) {
+  return {matrices.shape().begin(), matrices.shape().end() - 2};
+}
 std::int64_t from_back(const Extents& list, std::ptrdiff_t place) { return list.end()[-place]; }
 
 Extents joined(Extents batch, std::int64_t rows, std::int64_t columns) {
@@ -41,7 +43,8 @@ Array summed_products(const Array& a, const Array& b, DType dtype) {
     return is_by_rows(a) ? total(a, swapped(b), -1) : swapped(total(swapped(a), b, -2));
   if (from_back(a.shape(), 2) == 1)
     return is_by_rows(b) ? total(swapped(a), b, -2) : swapped(total(a, swapped(b), -1));
-  return total(a(Ellipsis(), NewAxis()), b(Ellipsis(), NewAxis(), Slice(), Slice()), -2)(Ellipsis(), 0, Slice());
+  return total(a(Ellipsis(), NewAxis()), b(Ellipsis(), NewAxis(), Slice(), Slice()), -2)(
+      Ellipsis(), 0, Slice());
 }
 
 /// `factors` are a, b and any bias, each broadcast over the batch.
@@ -63,18 +66,25 @@ Array tiled_product(std::vector<Array> factors, const Extents& shape, Activation
   const auto strides_of = [&](std::size_t f) -> Problem::Strides {
     if (f == factors.size()) return {};
     const Extents& strides = factors[f].strides();
-    return {factors[f].offset(), from_back(strides, 2), from_back(strides, 1), {outer.stride[f], inner.stride[f]}};
+    return {factors[f].offset(),
+            from_back(strides, 2),
+            from_back(strides, 1),
+            {outer.stride[f], inner.stride[f]}};
   };
   const Array& a = factors[0];
-  const Product product{
-      .problem = {from_back(shape, 2), from_back(shape, 1), from_back(a.shape(), 1),
-                  {outer.extent, inner.extent}, strides_of(0), strides_of(1), strides_of(2)},
-      .is_convolution = false,
-      .a = a,
-      .b = factors[1],
-      .bias = factors.size() > 2 ? std::optional(factors[2]) : std::nullopt,
-      .activation = activation,
-      .result = allocated("matmul", shape, a.dtype(), a.runtime())};
+  const Product product{.problem = {from_back(shape, 2),
+                                    from_back(shape, 1),
+                                    from_back(a.shape(), 1),
+                                    {outer.extent, inner.extent},
+                                    strides_of(0),
+                                    strides_of(1),
+                                    strides_of(2)},
+                        .is_convolution = false,
+                        .a = a,
+                        .b = factors[1],
+                        .bias = factors.size() > 2 ? std::optional(factors[2]) : std::nullopt,
+                        .activation = activation,
+                        .result = allocated("matmul", shape, a.dtype(), a.runtime())};
   run_product(product);
   return product.result;
 }
@@ -100,7 +110,8 @@ Array matmul(const Array& a, const Array& b, const Epilogue& epilogue) {
   if (epilogue.bias) check_broadcasts_to("matmul", epilogue.bias->shape(), shape);
 
   if (checked_size("matmul", shape, dtype) == 0 || k == 0) {
-    return finished(zeros(shape, widened(dtype), a.runtime()), epilogue.bias, epilogue.activation, dtype);
+    return finished(zeros(shape, widened(dtype), a.runtime()), epilogue.bias, epilogue.activation,
+                    dtype);
   }
   if (m == 1 || n == 1 || kind_of(dtype) != Kind::floating) {
     return finished(reshape(summed_products(left, right, dtype), shape), epilogue.bias,

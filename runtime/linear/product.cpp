@@ -23,10 +23,12 @@ const Buffer& ready(const Array& array) {
 
 std::string problem_name(const Product& product) {
   const Problem& p = product.problem;
-  std::string kind = text(product.result.dtype(), left_is_along(p) ? " n" : " t", right_is_along(p) ? "t" : "n");
+  std::string kind =
+      text(product.result.dtype(), left_is_along(p) ? " n" : " t", right_is_along(p) ? "t" : "n");
   if (product.is_convolution) {
-    kind = text(product.result.dtype(), " filter ", Extents(p.window.filter.begin(), p.window.filter.end()),
-                " stride ", Extents(p.window.stride.begin(), p.window.stride.end()));
+    kind = text(product.result.dtype(), " filter ",
+                Extents(p.window.filter.begin(), p.window.filter.end()), " stride ",
+                Extents(p.window.stride.begin(), p.window.stride.end()));
   }
   return problem_key(kind, {p.batches[0] * p.batches[1], p.m, p.n, p.k});
 }
@@ -43,25 +45,27 @@ class Launcher {
         bias_(product.bias ? Argument(ready(*product.bias)) : Argument(nullptr)),
         result_(view_of(product.result)->storage->for_writing()),
         scratch_(runtime_, float32, product.result.size()),
-        partial_(!is_narrow(result_.dtype())          ? Argument(result_)
+        partial_(!is_narrow(result_.dtype())           ? Argument(result_)
                  : state_of(runtime_).has_gpu_schedule ? Argument(nullptr)
                                                        : Argument(scratch_.for_writing())) {}
 
   void run() const {
     const std::string problem = problem_name(product_);
     Engine& engine = runtime_.engine();
-    std::optional<Variant> variant = innermost != nullptr
-                                         ? tune(problem)
-                                         : engine.tuned(variants_.source(), problem, runtime_.device());
+    std::optional<Variant> variant =
+        innermost != nullptr ? tune(problem)
+                             : engine.tuned(variants_.source(), problem, runtime_.device());
     // A result from a bundle may come from a device with more room.
-    if (!variant || !variants_.allows(*variant, product_)) variant = variants_.default_for(product_);
+    if (!variant || !variants_.allows(*variant, product_))
+      variant = variants_.default_for(product_);
     launch(*variant, engine.kernel(variants_.source(), specialize(*variant), runtime_.device()),
            runtime_.stream());
   }
 
  private:
   Specialization specialize(const Variant& variant) const {
-    Specialization arguments{result_.dtype(), product_.is_convolution, static_cast<int>(product_.activation)};
+    Specialization arguments{result_.dtype(), product_.is_convolution,
+                             static_cast<int>(product_.activation)};
     variants_.specialize(arguments, variant, product_);
     return arguments;
   }
@@ -69,8 +73,9 @@ class Launcher {
   void launch(const Variant& variant, const Kernel& kernel, const Stream& stream) const {
     Problem p = product_.problem;
     LaunchConfig config = variants_.tile(p, variant, product_);
-    config.grid = blocks_for(runtime_, divide_up(p.m, p.tile_rows) * divide_up(p.n, p.tile_columns) *
-                                           p.batches[0] * p.batches[1]);
+    config.grid =
+        blocks_for(runtime_, divide_up(p.m, p.tile_rows) * divide_up(p.n, p.tile_columns) *
+                                 p.batches[0] * p.batches[1]);
     config.stream = stream;
     kernel.launch(config, p, a_, b_, bias_, result_, partial_);
     ++state_of(runtime_).launches;
@@ -88,7 +93,8 @@ class Launcher {
         .allows = [&](const Variant& variant) { return variants_.allows(variant, product_); },
         .default_variant = variants_.default_for(product_),
         .specialize = [&](const Variant& variant) { return specialize(variant); },
-        .run = [&](const Variant& variant, const Kernel& kernel, const Stream& stream) { launch(variant, kernel, stream); },
+        .run = [&](const Variant& variant, const Kernel& kernel,
+                   const Stream& stream) { launch(variant, kernel, stream); },
         .outputs = {{result_}},
         .budget = asked.budget,
         .progress = asked.progress};

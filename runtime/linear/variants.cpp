@@ -9,7 +9,9 @@
 namespace kjit::runtime {
 namespace {
 
-const DeviceInfo& device_of(const Product& product) { return product.result.runtime().device().info(); }
+const DeviceInfo& device_of(const Product& product) {
+  return product.result.runtime().device().info();
+}
 std::int64_t sum_bytes(const Product& product) {
   return static_cast<std::int64_t>(size_of(widened(product.result.dtype())));
 }
@@ -53,8 +55,11 @@ class CpuVariants final : public Variants {
             {"TURNS", 1}};
   }
 
-  void specialize(Specialization& arguments, const Variant& v, const Product& product) const override {
-    arguments.add(device_of(product).vector_bytes / sum_bytes(product)).add(v["ROWS"]).add(v["VECTORS"]);
+  void specialize(Specialization& arguments, const Variant& v,
+                  const Product& product) const override {
+    arguments.add(device_of(product).vector_bytes / sum_bytes(product))
+        .add(v["ROWS"])
+        .add(v["VECTORS"]);
   }
 
   LaunchConfig tile(Problem& p, const Variant& v, const Product& product) const override {
@@ -68,7 +73,8 @@ class CpuVariants final : public Variants {
 
     // Columns are cut first, since a cut between rows makes two blocks pack the same piece.
     const std::int64_t least = divide_up(p.n, most_columns);
-    const std::int64_t across = p.n >= wanted * 2 * width ? divide_up(least, wanted) * wanted : least;
+    const std::int64_t across =
+        p.n >= wanted * 2 * width ? divide_up(least, wanted) * wanted : least;
     p.tile_columns = piece_of(p.n, across, width);
     p.tile_rows = piece_of(p.m, divide_up(wanted, divide_up(p.n, p.tile_columns)), v["ROWS"]);
     return {.shared = static_cast<std::size_t>(p.tile_columns * column_bytes)};
@@ -101,7 +107,8 @@ class GpuVariants final : public Variants {
             {"DEPTH", is_narrow(product.result.dtype()) ? 32 : 8}};
   }
 
-  void specialize(Specialization& arguments, const Variant& v, const Product& product) const override {
+  void specialize(Specialization& arguments, const Variant& v,
+                  const Product& product) const override {
     arguments.add(left_is_along(product.problem)).add(right_is_along(product.problem));
     arguments.add(v["ROWS"]).add(v["COLUMNS"]).add(v["DEPTH"]);
   }

@@ -19,7 +19,8 @@ class Variants {
   virtual void specialize(Specialization& arguments, const Variant& variant,
                           const Product& product) const = 0;
   /// Sets the problem's tiles. The grid is left to the caller.
-  virtual LaunchConfig tile(Problem& problem, const Variant& variant, const Product& product) const = 0;
+  virtual LaunchConfig tile(Problem& problem, const Variant& variant,
+                            const Product& product) const = 0;
 };
 
 /// Whether each factor's elements are closest together along k.

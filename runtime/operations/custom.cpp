@@ -84,8 +84,9 @@ std::pair<Extents, const Array*> Custom::check(const std::vector<Operand>& argum
     const Array* const array = array_in(arguments[k++]);
     if (parameter.is_pointer != (array != nullptr) ||
         (array != nullptr && array->dtype() != parameter.dtype)) {
-      refuse(name, parameter.name, " must be ", parameter.is_pointer ? "an array of " : "a number for ",
-             parameter.dtype, ", and is ", array != nullptr ? text("an array of ", array->dtype()) : "a number");
+      refuse(name, parameter.name, " must be ",
+             parameter.is_pointer ? "an array of " : "a number for ", parameter.dtype, ", and is ",
+             array != nullptr ? text("an array of ", array->dtype()) : "a number");
     }
     if (array == nullptr) continue;
     if (first == nullptr) first = array;
@@ -112,14 +113,15 @@ Operation Custom::bind(const std::vector<Operand>& arguments, const Extents& sha
     }
     const Array& array = *array_in(argument);
     if (!parameter.is_const && (array.is_read_only() || array.size() != size_of(shape))) {
-      refuse(name, parameter.name, " of the shape ", array.shape(), " is read-only, or broadcast to ",
-             shape, "; declare it const");
+      refuse(name, parameter.name, " of the shape ", array.shape(),
+             " is read-only, or broadcast to ", shape, "; declare it const");
     }
     parameter.is_const ? settle(view_of(array)->storage) : prepare_to_write(*view_of(array));
     slots.push_back({parameter.is_const ? Role::in : Role::writable, view_of(array)});
   }
   keep_apart(slots);
-  slots.push_back({Role::position, std::make_shared<View>(View{nullptr, shape, row_major_strides(shape)})});
+  slots.push_back(
+      {Role::position, std::make_shared<View>(View{nullptr, shape, row_major_strides(shape)})});
   add_number(Inside::number(size_of(shape)), int64);
   operation.slots = std::move(slots);
   return operation;
@@ -137,8 +139,8 @@ std::string reducer_code(DType result, std::string_view neutral, std::string_vie
   return text("struct CustomRule {\n  __device__ static ", type,
               " neutral() { return\n#line 1 \"neutral\"\n", neutral, "\n; }\n  __device__ static ",
               type, " combine(", type, " a, ", type, " b) { return\n#line 1 \"combine\"\n", combine,
-              "\n; }\n};\nnamespace arrays { using Reducer = Plain<CustomRule, ", kernel_type(result),
-              ">; }\n");
+              "\n; }\n};\nnamespace arrays { using Reducer = Plain<CustomRule, ",
+              kernel_type(result), ">; }\n");
 }
 
 }  // namespace

@@ -131,8 +131,9 @@ Array where(const Array& condition, const Operand& x, const Operand& y) {
   const Operand test(condition);
   const DType dtype = common_dtype("where", std::array{&x, &y});
   return broadcast_result("where", std::array{&test, &x, &y}, [&] {
-    return call("where", dtype,
-                {node_as("where", test, bool_), node_as("where", x, dtype), node_as("where", y, dtype)});
+    return call(
+        "where", dtype,
+        {node_as("where", test, bool_), node_as("where", x, dtype), node_as("where", y, dtype)});
   });
 }
 

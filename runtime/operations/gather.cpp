@@ -29,11 +29,13 @@ void check_indices(const Array& indices, const Array& x, std::size_t axis) {
   const std::int64_t extent = x.shape()[axis];
   const auto check = [&](auto index) {
     if (std::cmp_less(index, -extent) || std::cmp_greater_equal(index, extent))
-      refuse<IndexError>("take", index, " is out of range for axis ", axis, " of the shape ", x.shape());
+      refuse<IndexError>("take", index, " is out of range for axis ", axis, " of the shape ",
+                         x.shape());
   };
   if (kind_of(indices.dtype()) == Kind::unsigned_integer)
     return check(astype(max(indices), uint64).item<std::uint64_t>());
-  for (const Array& end : {min(indices), max(indices)}) check(astype(end, int64).item<std::int64_t>());
+  for (const Array& end : {min(indices), max(indices)})
+    check(astype(end, int64).item<std::int64_t>());
 }
 
 }  // namespace
@@ -55,7 +57,9 @@ Array take(const Array& x, const Array& indices, std::int64_t axis) {
   settle(firsts.storage);
   settle(chosen.storage);
 
-  const auto number = [](std::int64_t value) { return constant("take", Inside::number(value), int64); };
+  const auto number = [](std::int64_t value) {
+    return constant("take", Inside::number(value), int64);
+  };
   const NodeRef index = convert(load(std::make_shared<View>(chosen)), int64);
   const NodeRef extent = number(x.shape()[along]);
   const NodeRef stride = number(x.strides()[along]);
@@ -87,7 +91,8 @@ Array concatenate(const std::vector<Array>& parts, std::int64_t axis) {
     dtype = result_type(dtype, part.dtype());
   }
 
-  Array result = allocated("concatenate", spliced(first.shape(), along, {length}), dtype, first.runtime());
+  Array result =
+      allocated("concatenate", spliced(first.shape(), along, {length}), dtype, first.runtime());
   std::vector<Index> window(along + 1, Slice());
   std::int64_t start = 0;
   for (const Array& part : parts) {

@@ -39,7 +39,8 @@ std::optional<DType> c_integer(Words words) {
 
 DType type_of(Words words) {
   if (const auto integer = c_integer(words)) return *integer;
-  if (words.size() > 3 && words[1] == ":" && words[2] == ":") words.erase(words.begin(), words.begin() + 3);
+  if (words.size() > 3 && words[1] == ":" && words[2] == ":")
+    words.erase(words.begin(), words.begin() + 3);
   if (words == Words{"complex", "<", "float", ">"}) return complex64;
   if (words == Words{"complex", "<", "double", ">"}) return complex128;
   if (words == Words{"size_t"}) return uint64;

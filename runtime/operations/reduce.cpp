@@ -43,10 +43,11 @@ void run(const Reducer& reducer, const Array& x, const Array& results, AxisSet r
   program.add_slot(Role::result, view_of(results));
   std::string returned = text("n", program.add(*value));
   if (position) returned = text("Reducer::Value{", returned, ", n", program.add(*position), "}");
-  const std::string type = text(reducer.name, "<", kernel_type(reducer.value), ", ",
-                                kernel_type(reducer.result), ">");
-  const Operation& operation = program.finish(
-      text("namespace arrays { using Reducer = ", type, "; }\n"), text("  return ", returned, ";\n"));
+  const std::string type =
+      text(reducer.name, "<", kernel_type(reducer.value), ", ", kernel_type(reducer.result), ">");
+  const Operation& operation =
+      program.finish(text("namespace arrays { using Reducer = ", type, "; }\n"),
+                     text("  return ", returned, ";\n"));
   run_reduction(operation, {x.shape(), removed, view_of(x).get(), is_scan}, x.runtime());
 }
 

@@ -14,8 +14,8 @@ enum class Takes {
   counted,       ///< A bool counts as an int8.
   real_counted,  ///< The same, and nothing complex.
   ordered,       ///< Anything but complex.
-  rounded,  ///< A bool becomes a float16.
-  bits,     ///< Integers and bool.
+  rounded,       ///< A bool becomes a float16.
+  bits,          ///< Integers and bool.
   counted_bits,
   inexact,  ///< An integer becomes the smallest float that holds it.
   real_inexact,

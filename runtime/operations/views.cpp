@@ -26,7 +26,9 @@ void add_slice(View& view, const Slice& slice, std::int64_t extent, std::int64_t
   const bool is_forward = slice.step > 0;
   const std::int64_t low = is_forward ? 0 : -1;
   const std::int64_t high = low + extent;
-  const auto clipped = [&](std::int64_t end) { return std::clamp(end < 0 ? end + extent : end, low, high); };
+  const auto clipped = [&](std::int64_t end) {
+    return std::clamp(end < 0 ? end + extent : end, low, high);
+  };
   const std::int64_t start = slice.start ? clipped(*slice.start) : is_forward ? low : high;
   const std::int64_t stop = slice.stop ? clipped(*slice.stop) : is_forward ? high : low;
   const std::int64_t distance = stop - start - (is_forward ? 1 : -1);
@@ -66,7 +68,8 @@ Array Array::index(const std::vector<Index>& indices) const {
         indices, [](const Index& index) { return std::holds_alternative<Kind>(index); }));
   };
   const std::size_t named = count_of(Slice()) + count_of(std::int64_t());
-  if (named > rank()) refuse<IndexError>("index", named, " indices are too many for the shape ", shape());
+  if (named > rank())
+    refuse<IndexError>("index", named, " indices are too many for the shape ", shape());
   if (count_of(Ellipsis()) > 1) refuse<IndexError>("index", "there is more than one ellipsis");
 
   View view = without_axes(*data_);
@@ -78,7 +81,8 @@ Array Array::index(const std::vector<Index>& indices) const {
     if (const auto* at = std::get_if<std::int64_t>(&index)) {
       const std::int64_t extent = shape()[axis];
       if (*at < -extent || *at >= extent)
-        refuse<IndexError>("index", *at, " is out of range for axis ", axis, " of the shape ", shape());
+        refuse<IndexError>("index", *at, " is out of range for axis ", axis, " of the shape ",
+                           shape());
       view.offset += (*at < 0 ? *at + extent : *at) * strides()[axis++];
     } else if (const auto* slice = std::get_if<Slice>(&index)) {
       add_slice(view, *slice, shape()[axis], strides()[axis]);

@@ -91,7 +91,8 @@ Status Gpu::allocate(void** address, std::size_t size) {
   const std::lock_guard lock(mutex_);
   if (size == 0) return violation(invalid_value, "allocated nothing");
   std::size_t wanted = size;
-  for (const auto& [handle, held] : objects_) wanted += held->kind == "allocation" ? held->bytes.size() : 0;
+  for (const auto& [handle, held] : objects_)
+    wanted += held->kind == "allocation" ? held->bytes.size() : 0;
   if (wanted > control.capacity) return out_of_memory;
   const Pointer object = make("allocation");
   if (!object) return no_context;
@@ -192,6 +193,7 @@ Status Gpu::synchronize_event(void* event) {
 Status Gpu::query(void* event) {
   const std::lock_guard lock(mutex_);
   const Pointer marker = find("event", event);
+  if (marker && ++marker->queries > 20) return synchronize_event(event);  // Polling is waiting.
   return !marker ? invalid_handle : marker->is_reached ? ok : not_ready;
 }
 

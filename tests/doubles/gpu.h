@@ -67,6 +67,7 @@ class Gpu {
     int device = 0;
     std::deque<std::function<void()>> work;  // A stream's.
     bool is_reached = false;                 // An event's.
+    int queries = 0;
     std::weak_ptr<Object> stream;
     Image image;                   // A module's.
     std::weak_ptr<Object> module;  // A function's.

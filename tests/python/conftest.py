@@ -12,7 +12,9 @@ _scratch = tempfile.TemporaryDirectory()
 for _name in [name for name in os.environ if name.startswith("KJIT_") and "DIR" not in name]:
     del os.environ[_name]
 os.environ.update(
-    KJIT_CACHE_DIR=f"{_scratch.name}/kjit", POCL_CACHE_DIR=f"{_scratch.name}/pocl", KJIT_DEVICE="cpu"
+    KJIT_CACHE_DIR=f"{_scratch.name}/kjit",
+    POCL_CACHE_DIR=f"{_scratch.name}/pocl",
+    KJIT_DEVICE="cpu",
 )
 
 
@@ -28,7 +30,7 @@ def python(tmp_path):
             env=os.environ | variables,
             capture_output=True,
             text=True,
-            timeout=300,
+            timeout=120,
             check=False,
         )
         assert done.returncode == 0, done.stderr

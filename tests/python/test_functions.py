@@ -56,12 +56,26 @@ CASES = {
     **{name: reduction(name, special=True) for name in ("sum", "min", "max", "mean")},
     **{name: reduction(name, dtype="int8") for name in ("prod", "any", "all", "count_nonzero")},
     **{name: search(name) for name in ("argmin", "argmax")},
-    **{name: lambda xp, c, name=name: getattr(xp, name)(c.array(), correction=1, **c.over) for name in ("var", "std")},
+    **{
+        name: lambda xp, c, name=name: getattr(xp, name)(c.array(), correction=1, **c.over)
+        for name in ("var", "std")
+    },
     **{name: lambda xp, c, name=name: getattr(xp, name)(c.shape) for name in ("zeros", "ones")},
-    **{name: lambda xp, c, name=name: getattr(xp, name)(c.array()) for name in ("zeros_like", "ones_like", "matrix_transpose")},
-    **{name: lambda xp, c, name=name: getattr(xp, name)(c.array(), k=c.axis) for name in ("tril", "triu")},
-    **{name: lambda xp, c, name=name: getattr(xp, name)([c.array(), c.array()], axis=c.axis) for name in ("concat", "concatenate", "stack")},
-    "arange": lambda xp, c: xp.arange(c.axis / 3, c.roll(-3, 3), c.roll(-2, 2) + 0.1, dtype="float32"),
+    **{
+        name: lambda xp, c, name=name: getattr(xp, name)(c.array())
+        for name in ("zeros_like", "ones_like", "matrix_transpose")
+    },
+    **{
+        name: lambda xp, c, name=name: getattr(xp, name)(c.array(), k=c.axis)
+        for name in ("tril", "triu")
+    },
+    **{
+        name: lambda xp, c, name=name: getattr(xp, name)([c.array(), c.array()], axis=c.axis)
+        for name in ("concat", "concatenate", "stack")
+    },
+    "arange": lambda xp, c: xp.arange(
+        c.axis / 3, c.roll(-3, 3), c.roll(-2, 2) + 0.1, dtype="float32"
+    ),
     "asarray": lambda xp, c: xp.asarray([[True, c.axis], [2, [0.5, 3, 1j][c.axis]]]),
     "assignment": assigned,
     "astype": lambda xp, c: xp.astype(c.array(), xp.float64, copy=False),
@@ -70,29 +84,43 @@ CASES = {
     "broadcast_to": lambda xp, c: xp.broadcast_to(c.array(c.shape[2:]), c.shape),
     "can_cast": lambda xp, c: xp.can_cast("int16", ["int8", "uint64", "float32"][c.axis]),
     "clip": lambda xp, c: xp.clip(c.array(special=True), -1, c.roll(0, 2)),
-    "cumulative_sum": lambda xp, c: xp.cumulative_sum(c.array(), axis=c.axis, include_initial=bool(c.axes)),
+    "cumulative_sum": lambda xp, c: xp.cumulative_sum(
+        c.array(), axis=c.axis, include_initial=bool(c.axes)
+    ),
     "diff": lambda xp, c: xp.diff(c.array(), axis=c.axis, n=c.roll(1, 2), append=c.array()),
     "empty": lambda xp, c: xp.empty(c.shape).shape,
     "empty_like": lambda xp, c: xp.empty_like(c.array()).shape,
     "expand_dims": lambda xp, c: xp.expand_dims(c.array(), axis=c.roll(-5, 4)),
     "eye": lambda xp, c: xp.eye(*c.shape[:2], k=c.axis),
-    "finfo": lambda xp, c: [float(getattr(xp.finfo(["float16", "complex64", "float64"][c.axis]), name)) for name in ("bits", "eps", "max", "min", "smallest_normal")],
+    "finfo": lambda xp, c: [
+        float(getattr(xp.finfo(["float16", "complex64", "float64"][c.axis]), name))
+        for name in ("bits", "eps", "max", "min", "smallest_normal")
+    ],
     "flip": lambda xp, c: xp.flip(c.array(), axis=c.over["axis"]),
     "from_dlpack": lambda xp, c: xp.from_dlpack(np.arange(12.0).reshape(3, 4)[::-1, c.axis]),
     "full": lambda xp, c: xp.full(c.shape, c.axis),
     "full_like": lambda xp, c: xp.full_like(c.array(), c.axis),
-    "iinfo": lambda xp, c: [getattr(xp.iinfo(["int8", "uint32", "int64"][c.axis]), name) for name in ("bits", "max", "min")],
-    "indexing": lambda xp, c: c.array()[c.roll(-4, 3), None, c.roll(-6, 6) : c.roll(-6, 6) : c.axis or 1],
-    "isdtype": lambda xp, c: xp.isdtype(xp.uint8, (xp.bool, ["integral", "signed integer", "numeric"][c.axis])),
+    "iinfo": lambda xp, c: [
+        getattr(xp.iinfo(["int8", "uint32", "int64"][c.axis]), name)
+        for name in ("bits", "max", "min")
+    ],
+    "indexing": lambda xp, c: c.array()[
+        c.roll(-4, 3), None, c.roll(-6, 6) : c.roll(-6, 6) : c.axis or 1
+    ],
+    "isdtype": lambda xp, c: xp.isdtype(
+        xp.uint8, (xp.bool, ["integral", "signed integer", "numeric"][c.axis])
+    ),
     "linspace": lambda xp, c: xp.linspace(c.axis, 0.7, c.shape[0], endpoint=bool(c.axes)),
     "matmul": lambda xp, c: c.array() @ c.array([(c.shape[2],), (c.shape[2], 3), (2, 2)][c.axis]),
-    "meshgrid": lambda xp, c: xp.meshgrid(*(c.array((n,)) for n in c.shape), indexing="xy" if c.axes else "ij"),
+    "meshgrid": lambda xp, c: xp.meshgrid(
+        *(c.array((n,)) for n in c.shape), indexing="xy" if c.axes else "ij"
+    ),
     "moveaxis": lambda xp, c: xp.moveaxis(c.array(), c.axes, c.axes[::-1]),
     "permute_dims": lambda xp, c: xp.permute_dims(c.array(), c.axes),
     "reshape": lambda xp, c: xp.reshape(c.array(), (c.shape[c.axis], -1)),
     "result_type": lambda xp, c: str(xp.result_type(c.array(dtype="uint8"), "int8", 1.5)),
     "roll": lambda xp, c: xp.roll(c.array(), c.roll(-7, 7), axis=c.over["axis"]),
-    "squeeze": lambda xp, c: xp.squeeze(c.array(), axis=c.axis),
+    "squeeze": lambda xp, c: xp.squeeze(c.array((1, 2, 1)), axis=c.axis),
     "take": lambda xp, c: xp.take(c.array((3, 4, 2)), c.array(c.shape[:2], "int32"), axis=c.axis),
     "tensordot": lambda xp, c: xp.tensordot(c.array(), c.array(), axes=(c.axes, c.axes)),
     "tile": lambda xp, c: xp.tile(c.array(), (*c.axes, 2)),
@@ -132,16 +160,26 @@ def test_convolutions_agree_with_numpy():
     for convolve, rank in ((kjit.conv2d, 2), (kjit.conv3d, 3)):
         x, filters = rng.normal(size=(2, 3, *[6] * rank)), rng.normal(size=(4, 3, *[3] * rank))
         padded = np.pad(x, [(0, 0)] * 2 + [(1, 1)] * rank)
-        windows = np.lib.stride_tricks.sliding_window_view(padded, filters.shape[1:], range(1, rank + 2))
-        expected = np.moveaxis(np.tensordot(windows[:, 0], np.moveaxis(filters, 0, -1), rank + 1), -1, 1)
+        windows = np.lib.stride_tricks.sliding_window_view(
+            padded, filters.shape[1:], range(1, rank + 2)
+        )
+        expected = np.moveaxis(
+            np.tensordot(windows[:, 0], np.moveaxis(filters, 0, -1), rank + 1), -1, 1
+        )
         ours = convolve(kjit.asarray(x), kjit.asarray(filters), padding=1, activation="relu")
         np.testing.assert_allclose(ours.numpy(), np.maximum(expected, 0), atol=1e-12)
 
 
 def standard_functions():
-    extras = {"get_array_api_strict_flags", "reset_array_api_strict_flags", "set_array_api_strict_flags"}
+    extras = {
+        "get_array_api_strict_flags",
+        "reset_array_api_strict_flags",
+        "set_array_api_strict_flags",
+    }
     names = set(array_api_strict.__all__) - extras
-    return {name for name in names if type(getattr(array_api_strict, name, None)).__name__ == "function"}
+    return {
+        name for name in names if type(getattr(array_api_strict, name, None)).__name__ == "function"
+    }
 
 
 def test_every_function_of_the_standard_is_tested_or_listed_as_lacking():
@@ -155,8 +193,13 @@ def test_every_function_of_the_standard_is_tested_or_listed_as_lacking():
 
 def test_arrays_behave_as_python_objects():
     x = kjit.asarray([[1, -2.5], [300, 4]], dtype=np.float32)
-    assert repr(x) == f"Array([[  1., -2.5],\n       [300.,   4.]], dtype=float32, device={x.device.id!r})"
-    assert repr(kjit.arange(2000)).startswith("Array([   0,    1,    2, ..., 1997, 1998, 1999], shape=(2000,)")
+    assert (
+        repr(x)
+        == f"Array([[  1., -2.5],\n       [300.,   4.]], dtype=float32, device={x.device.id!r})"
+    )
+    assert repr(kjit.arange(2000)).startswith(
+        "Array([   0,    1,    2, ..., 1997, 1998, 1999], shape=(2000,)"
+    )
     assert [row.tolist() for row in x.T] == [[1, 300], [-2.5, 4]]
     assert (len(x), float(x[0, 1]), int(x[1, 0]), bool(x[1, 1])) == (2, -2.5, 300, True)
     assert pickle.loads(pickle.dumps(x)).tolist() == x.tolist()

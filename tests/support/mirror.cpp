@@ -25,7 +25,8 @@ struct Half {
 struct BFloat {
   BFloat() = default;
   explicit BFloat(double x)
-      : bits(static_cast<std::uint16_t>(std::bit_cast<std::uint32_t>(static_cast<float>(x)) >> 16)) {}
+      : bits(static_cast<std::uint16_t>(std::bit_cast<std::uint32_t>(static_cast<float>(x)) >>
+                                        16)) {}
   explicit operator double() const { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
   std::uint16_t bits;
 };
@@ -124,7 +125,8 @@ Extents Dice::shape(std::int64_t most_axes, std::int64_t longest) {
   for (std::int64_t& extent : extents) extent = roll(0, 40) == 0 ? 0 : roll(1, 4);
   if (!extents.empty() && roll(0, 1) == 0) {
     const std::int64_t others = std::max<std::int64_t>(count_of(extents), 1);
-    extents[static_cast<std::size_t>(roll(0, std::ssize(extents) - 1))] = roll(1, longest / others + 1);
+    extents[static_cast<std::size_t>(roll(0, std::ssize(extents) - 1))] =
+        roll(1, longest / others + 1);
   }
   return extents;
 }
@@ -149,7 +151,8 @@ Mirror Dice::mirror(const Extents& shape, DType dtype, const Runtime& on) {
   for (std::size_t axis = 0; axis < rank; ++axis) {
     const std::int64_t step = is_plain ? 1 : pick<std::int64_t>({1, 1, 1, -1, 2, -3});
     const std::int64_t margin = is_plain || shape[axis] == 0 ? 0 : roll(0, 1);
-    const std::int64_t extent = shape[axis] == 0 ? 0 : (shape[axis] - 1) * std::abs(step) + 1 + margin;
+    const std::int64_t extent =
+        shape[axis] == 0 ? 0 : (shape[axis] - 1) * std::abs(step) + 1 + margin;
     base_shape[static_cast<std::size_t>(order[axis])] = extent;
     slices[axis] = {step > 0 ? margin : extent - 1 - margin, {}, step};
   }
@@ -181,8 +184,7 @@ Array Dice::fractions(const Extents& shape, DType dtype, const Runtime& on) {
 
 EachSchedule::EachSchedule()
     : on(Device::open(value_device()),
-         {.engine = std::make_shared<Engine>(config),
-          .schedule = schedule()}) {}
+         {.engine = std::make_shared<Engine>(config), .schedule = schedule()}) {}
 
 std::uint64_t EachSchedule::launches(const std::function<void()>& action) const {
   const std::uint64_t before = on.stats().launches;

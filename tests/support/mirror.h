@@ -59,7 +59,9 @@ class Dice {
 class EachSchedule : public Sandbox, public testing::WithParamInterface<const char*> {
  protected:
   EachSchedule();
-  static Schedule schedule() { return GetParam() == std::string_view("gpu") ? Schedule::gpu : Schedule::cpu; }
+  static Schedule schedule() {
+    return GetParam() == std::string_view("gpu") ? Schedule::gpu : Schedule::cpu;
+  }
   /// How many kernels an action launches.
   std::uint64_t launches(const std::function<void()>& action) const;
 

@@ -72,8 +72,9 @@ DeviceInfo describe(cl_device_id device, std::string id) {
           .max_block = {narrow(block[0]), narrow(block[1]), narrow(block[2])},
           .max_grid = {INT32_MAX, INT32_MAX, INT32_MAX},
           .max_shared_bytes = narrow(device_value<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE)),
-          .vector_bytes = std::clamp(4 * device_value<cl_uint>(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT), 16U, 64U),
-      .reaches_host_memory = reaches_host_memory(device, is_cpu)};
+          .vector_bytes = std::clamp(
+              4 * device_value<cl_uint>(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT), 16U, 64U),
+          .reaches_host_memory = reaches_host_memory(device, is_cpu)};
 }
 
 cl_device_id device_in(cl_context context, cl_device_id wanted) {

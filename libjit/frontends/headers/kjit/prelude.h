@@ -19,7 +19,9 @@ struct Shape {
   }
   /// In elements, with the last axis contiguous.
   __host__ __device__ static constexpr long long stride(int axis) {
-    return axis + 1 >= rank ? 1 : extent(axis + 1) * stride(axis + 1);
+    long long product = 1;
+    while (++axis < rank) product *= extent(axis);
+    return product;
   }
   __host__ __device__ static constexpr long long size() { return extent(0) * stride(0); }
 };

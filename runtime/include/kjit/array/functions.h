@@ -18,7 +18,8 @@ KJIT_API Array eye(std::int64_t rows, std::int64_t columns, std::int64_t diagona
 template <class T>
 Array asarray(const std::vector<T>& host, const Runtime& on = {}) {
   static_assert(dtype_of<T>() && !std::is_same_v<T, bool>, "for other types, use Array::from_host");
-  return Array::from_host(host.data(), {static_cast<std::int64_t>(host.size())}, *dtype_of<T>(), on);
+  return Array::from_host(host.data(), {static_cast<std::int64_t>(host.size())}, *dtype_of<T>(),
+                          on);
 }
 
 /// A view, unless no strides can give that shape. One extent may be -1, for what the others leave.

@@ -35,8 +35,8 @@ KJIT_API Array conv2d(const Array& x, const Array& filters, const Convolution& h
 KJIT_API Array conv3d(const Array& x, const Array& filters, const Convolution& how = {},
                       const Epilogue& epilogue = {});
 
-/// While it lives, this thread's products and convolutions first tune their problem, unless a result
-/// that meets the budget is stored.
+/// While it lives, this thread's products and convolutions first tune their problem, unless a
+/// result that meets the budget is stored.
 class KJIT_API UseTuning {
  public:
   explicit UseTuning(TuningTask::Budget budget = {30},
