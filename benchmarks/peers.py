@@ -45,29 +45,29 @@ def finished(work: Work) -> Work:
     return lambda: (work(), queue().finish())
 
 
-def seconds(work: Work, least: float) -> float:
+def seconds(work: Work) -> float:
     """For one call, after a pause in which the last contender's threads stop spinning."""
-    time.sleep(0.15 if least else 0)
+    time.sleep(0.15)
     work()
     calls, start = 0, time.perf_counter()
-    while calls == 0 or time.perf_counter() - start < least:
+    while calls == 0 or time.perf_counter() - start < 0.08:
         work()
         calls += 1
     return (time.perf_counter() - start) / calls
 
 
 def row(
-    what: str, ours: Work, turns: int = 5, least: float = 0.08, **peers: tuple[Work, float]
+    what: str, ours: Work, turns: int = 5, timed: Callable[[Work], float] = seconds, **peers: tuple[Work, float]
 ) -> None:
     """Each peer comes with how many times faster kjit aims to be. Zero is no aim."""
     works = [ours, *(work for work, _ in peers.values())]
-    rounds = [[seconds(work, least) for work in works] for _ in range(turns)]
+    rounds = [[timed(work) for work in works] for _ in range(turns)]
     own, *others = map(statistics.median, zip(*rounds, strict=True))
     cells = []
     for (name, (_, aim)), other in zip(peers.items(), others, strict=True):
         verdict = f" (aim {aim:g}{'' if other / own >= aim else ', MISSED'})" if aim else ""
         cells.append(f"{other / own:.2f} x {name}{verdict}")
-    print(f"{what:36} {own * 1e3:9.3f} ms   {'   '.join(cells)}", flush=True)
+    print(f"{what:36} {own * 1e3:9.4f} ms   {'   '.join(cells)}", flush=True)
 
 
 def checked(work: Callable[[], kjit.Array], expected: Any) -> Work:
@@ -95,37 +95,44 @@ def arrays() -> None:
         row(what, checked(ours, numpy()), **peers)
 
 
-def python() -> None:
-    def thousand(work: Work) -> Work:
-        return lambda: [work() is None for _ in range(1000)]
+def issuing(work: Work, on: Any) -> float:
+    """The seconds that a call takes to return, while its queue is held so that nothing runs."""
+    work()
+    gate = cl.UserEvent(on.context)
+    cl.enqueue_barrier(on, wait_for=[gate])
+    start = time.perf_counter()
+    for _ in range(200):
+        work()
+    elapsed = time.perf_counter() - start
+    gate.set_status(cl.command_execution_status.COMPLETE)
+    on.finish()
+    return elapsed / 200
 
-    x, p = kjit.asarray(random(16), device=DEVICE), cl_array.to_device(queue(), random(16))
+
+def python() -> None:
+    on = cl.CommandQueue.from_int_ptr(DEVICE.stream.native)
+    x, p = kjit.asarray(random(16), device=DEVICE), cl_array.to_device(on, random(16))
     body = "void k(float a, GLOBAL float* x, long n) { if (n > 0) x[ID] *= a; }"
-    ours = kjit.Template(f"__global__ {body}", "k").kernel(
-        device=DEVICE, defines={"GLOBAL": "", "ID": "threadIdx.x"}
-    )
-    theirs = (
-        cl.Program(queue().context, f"kernel {body}")
-        .build(["-DGLOBAL=global", "-DID=get_global_id(0)"])
-        .k
-    )
+    macros = {"GLOBAL": "", "ID": "threadIdx.x"}
+    ours = kjit.Template(f"__global__ {body}", "k").kernel(device=DEVICE, defines=macros)
+    flags = ["-DGLOBAL=global", "-DID=get_global_id(0)"]
+    theirs = cl.Program(on.context, f"kernel {body}").build(flags).k
     theirs.set_scalar_arg_dtypes([np.float32, None, np.int64])
-    on, memory = queue(), p.data
+    memory = p.data
+    held = functools.partial(issuing, on=on)
     row(
-        "1,000 launches",
-        waited(thousand(lambda: ours.launch(1, 16, 1.0, x, 16))),
-        PyOpenCL=(finished(thousand(lambda: theirs(on, (16,), (16,), 1.0, memory, 16))), 2),
+        "issuing a launch",
+        lambda: ours.launch(1, 16, 1.0, x, 16),
+        101,
+        held,
+        PyOpenCL=(lambda: theirs(on, (16,), (16,), 1.0, memory, 16), 2),
     )
-    row(
-        "1,000 adds of 16 elements",
-        waited(thousand(lambda: x + x)),
-        PyOpenCL=(finished(thousand(lambda: p + p)), 3),
-    )
+    row("issuing an add of 16 elements", lambda: x + x, 101, held, PyOpenCL=(lambda: p + p, 3))
 
     def importing(module: str) -> Work:
         return lambda: subprocess.run([sys.executable, "-c", f"import {module}"], check=True)
 
-    row("a process that imports it", importing("kjit"), 9, 0, NumPy=(importing("numpy"), 1))
+    row("a process that imports it", importing("kjit"), 9, NumPy=(importing("numpy"), 1))
 
 
 def clblast_product(a: Any, b: Any) -> Work:

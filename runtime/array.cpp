@@ -17,9 +17,17 @@ std::size_t bytes_of(const Array& array) {
   return static_cast<std::size_t>(array.size()) * size_of(array.dtype());
 }
 
-Buffer elements_in(const Buffer& memory, const Array& contiguous) {
-  return memory.slice(static_cast<std::size_t>(contiguous.offset()),
-                      static_cast<std::size_t>(contiguous.size()));
+/// Some of a view's memory, for a use that kjit can't see, and so takes to be a write if it can be.
+Buffer handed_out(const View& view, std::int64_t first, std::int64_t count) {
+  const auto part = [&](const Buffer& all) {
+    return all.slice(static_cast<std::size_t>(first), static_cast<std::size_t>(count));
+  };
+  if (view.is_read_only) {
+    settle(view.storage);
+    return part(view.storage->for_reading()).read_only();
+  }
+  prepare_to_write(view);
+  return part(view.storage->for_writing());
 }
 
 bool lies_within(const View& view, std::int64_t count) {
@@ -97,21 +105,14 @@ const Runtime& Array::runtime() const { return data_->storage->runtime; }
 bool Array::is_contiguous() const { return data_->is_contiguous(); }
 bool Array::is_read_only() const { return data_->is_read_only; }
 
-Buffer Array::memory() const {
-  if (is_read_only()) {
-    settle(data_->storage);
-    return data_->storage->for_reading().read_only();
-  }
-  prepare_to_write(*data_);
-  return data_->storage->for_writing();
-}
+Buffer Array::memory() const { return handed_out(*data_, 0, data_->storage->count()); }
 
 Buffer Array::buffer() const {
   if (!is_contiguous()) {
     refuse("buffer", "the array of the shape ", shape(), " and the strides ", strides(),
            " is not contiguous; copy it");
   }
-  return elements_in(memory(), *this);
+  return handed_out(*data_, offset(), size());
 }
 
 void Array::assign(Operand source) const {
@@ -163,8 +164,7 @@ void Array::read(void* host, std::size_t bytes) const {
            bytes);
   }
   if (!is_contiguous()) return copy().read(host, bytes);
-  settle(data_->storage);
-  elements_in(data_->storage->for_reading(), *this).read(host, bytes, runtime().stream());
+  broadcast_to(*this, shape()).buffer().read(host, bytes, runtime().stream());
 }
 
 void Array::check_host_type(std::optional<DType> host, std::size_t size) const {

@@ -6,6 +6,7 @@
 #include "os/environment.h"
 #include "os/files.h"
 #include "support/sandbox.h"
+#include "vendor/opencl.h"
 
 namespace test {
 namespace {
@@ -33,6 +34,18 @@ class OpenCl : public Sandbox {
     EXPECT_EXIT(run(), testing::ExitedWithCode(0), "");
   }
 };
+
+TEST_F(OpenCl, AnArgumentSetThroughTheNativeHandleIsSetAgain) {
+  const Device device = Device::open("cpu");
+  const Kernel kernel = Engine(config).kernel(axpy, {int32, 1}, device);
+  const Buffer x = device.upload(std::vector<int>{1});
+  const Buffer y = device.upload(std::vector<int>{0});
+  for (const int a : {1, 1, 10}) kernel.launch({}, a, x, y, 1);
+  const int other = 1000;
+  KJIT_CL(clSetKernelArg, static_cast<cl_kernel>(kernel.native()), 0, sizeof other, &other);
+  kernel.launch({}, 10, x, y, 1);
+  EXPECT_THAT(y.to_vector<int>(), ElementsAre(22));
+}
 
 TEST_F(OpenCl, ItsOwnLanguageRunsWithCheckedArguments) {
   const Template source(R"(

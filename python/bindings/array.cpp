@@ -40,10 +40,6 @@ Array view_at(const Array& array, nb::handle key) {
   return array.index(indices);
 }
 
-const Array* array_or_null(nb::handle value) {
-  return nb::isinstance<Array>(value) ? nb::inst_ptr<Array>(value) : nullptr;
-}
-
 Array get_item(const Array& self, nb::handle key) {
   const Array* const indices = array_or_null(key);
   if (indices == nullptr) return view_at(self, key);

@@ -47,6 +47,11 @@ Runtime runtime_from(nb::handle device);
 /// Takes kjit's or another library's stream, or a native handle.
 Stream stream_from(nb::handle stream, const Device& device);
 
+inline const Array* array_or_null(nb::handle value) {
+  static const nb::handle type = nb::type<Array>();
+  return value.type().is(type) && nb::inst_ready(value) ? nb::inst_ptr<Array>(value) : nullptr;
+}
+
 /// Python's own numbers only: NumPy's have a dtype.
 std::optional<Scalar> scalar_from(nb::handle value);
 /// Anything else is copied to where `beside` is.

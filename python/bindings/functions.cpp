@@ -28,7 +28,7 @@ Axes axes_from(nb::handle axis) {
 std::vector<Operand> operands_from(const auto& values) {
   const Array* first = nullptr;
   for (const nb::handle value : values) {
-    if (first == nullptr && nb::isinstance<Array>(value)) first = nb::inst_ptr<Array>(value);
+    if (first == nullptr) first = array_or_null(value);
   }
   std::vector<Operand> operands;
   operands.reserve(values.size());

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <deque>
+#include <memory_resource>
 #include <variant>
 
 #include "foreign.h"
@@ -65,8 +66,7 @@ class Converter {
   }
 
   Converted pointer(nb::handle value) const {
-    if (nb::isinstance<Array>(value)) {
-      const Array* const array = nb::inst_ptr<Array>(value);
+    if (const Array* array = array_or_null(value)) {
       if (!array->is_contiguous()) refuse("an array that is not contiguous");
       return array;
     }
@@ -121,9 +121,12 @@ class Converter {
 
 /// Host memory that the device can't reach is copied there, and if it may be written, back.
 void start(const Kernel& kernel, const Runtime& on, const LaunchConfig& config,
-           const std::vector<Converted>& converted) {
-  std::vector<Buffer> buffers;
-  std::vector<Argument> arguments;
+           const std::pmr::vector<Converted>& converted) {
+  std::pmr::vector<Buffer> buffers(converted.get_allocator());
+  // Kept from one launch to the next, and taken out meanwhile, since a signal handler may launch.
+  thread_local std::vector<Argument> spare;
+  std::vector<Argument> arguments = std::move(spare);
+  arguments.clear();
   std::vector<std::pair<Array, void*>> to_copy_back;
   buffers.reserve(converted.size());
   arguments.reserve(converted.size());
@@ -144,6 +147,7 @@ void start(const Kernel& kernel, const Runtime& on, const LaunchConfig& config,
     }
   }
   kernel.launch(config, arguments);
+  spare = std::move(arguments);
   for (const auto& [array, host] : to_copy_back) {
     if (host == nullptr) continue;
     wait_for(*config.stream);
@@ -160,7 +164,9 @@ void launch(const Kernel& kernel, const Runtime& on, LaunchConfig config, const 
   if (!stream.is_none()) released([&] { scope.emplace(*config.stream); });
 
   Converter converter(kernel, on);
-  std::vector<Converted> converted;
+  std::array<std::byte, 4096> room;
+  std::pmr::monotonic_buffer_resource arena(room.data(), room.size());
+  std::pmr::vector<Converted> converted(&arena);
   std::vector<std::shared_ptr<void>> owners;
   converted.reserve(arguments.size());
   for (const nb::handle value : arguments) {

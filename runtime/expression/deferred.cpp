@@ -97,6 +97,7 @@ void compute_deferred() { compute(still_deferred()); }
 
 void prepare_to_write(const View& view) {
   settle(view.storage);
+  if (noted.empty()) return;
   Storages readers = still_deferred();
   std::erase_if(readers, [&](const auto& storage) { return !reads(*storage->deferred, view); });
   compute(std::move(readers));

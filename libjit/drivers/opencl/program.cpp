@@ -118,8 +118,16 @@ class ClFunction final : public Function {
           return set_buffer(i, launch.buffers[i], slices);
         }
         return set_address(i, reinterpret_cast<void*>(bits));  // NOLINT(performance-no-int-to-ptr)
-      default: KJIT_CL(clSetKernelArg, kernel_.get(), i, parameter.size, launch.values[i]);
+      default: return set_bytes(i, {static_cast<const char*>(launch.values[i]), parameter.size});
     }
+  }
+
+  /// A kernel keeps its arguments, and setting one costs the driver an allocation. Whoever took the
+  /// native handle may have set others.
+  void set_bytes(cl_uint i, std::string_view bytes) {
+    if (bytes == last_bytes_[i] && !is_pinned_) return;
+    KJIT_CL(clSetKernelArg, kernel_.get(), i, bytes.size(), bytes.data());
+    last_bytes_[i] = bytes;
   }
 
   void set_local(cl_uint i, std::size_t bytes) {
@@ -158,6 +166,7 @@ class ClFunction final : public Function {
   std::atomic<bool> is_pinned_{false};
   std::mutex mutex_;
   std::array<std::size_t, 3> last_block_{};
+  std::vector<std::string> last_bytes_{info_.parameters.size()};
 };
 
 std::unique_ptr<Function> ClProgram::function(const KernelInfo& kernel) {
