@@ -1,4 +1,8 @@
+#include <malloc.h>
+#include <unistd.h>
+
 #include <filesystem>
+#include <fstream>
 #include <map>
 #include <thread>
 
@@ -119,25 +123,52 @@ void open_and_hit(State& state) {
   }
 }
 
+/// A virtual machine may drop a large file from memory and keep a small one, which would then be
+/// all that a comparison measures. No connection may be open.
+void read_into_memory(const FreshCache& cache) {
+  std::ifstream(cache.dir.path() + "/cache-v1.db")
+      .ignore(std::numeric_limits<std::streamsize>::max());
+}
+
+double status_in_mb(std::string_view field) {
+  const std::string status = os::read_file("/proc/self/status").value();
+  return std::stod(status.substr(status.find(field) + field.size())) / 1000;
+}
+
+/// Times `work` on a cache, and reports how far it raised the resident memory.
+void on_whole_cache(State& state, const FreshCache& place,
+                    const std::function<void(Cache&)>& work) {
+  read_into_memory(place);
+  Cache cache(place.config);
+  ::malloc_trim(0);
+  std::ofstream("/proc/self/clear_refs") << "5";  // Resets the peak.
+  const double before = status_in_mb("VmRSS:");
+  for ([[maybe_unused]] auto _ : state) work(cache);
+  state.counters["added_MB"] = status_in_mb("VmHWM:") - before;
+}
+
 void list(State& state) {
-  const Cache cache(Filled::with(state.range()).cache.config);
-  for ([[maybe_unused]] auto _ : state)
+  on_whole_cache(state, Filled::with(state.range()).cache, [](Cache& cache) {
     cache.list({}, [](const EntrySummary& entry) { benchmark::DoNotOptimize(entry); });
+  });
 }
 
 void verify(State& state) {
-  Cache cache(Filled::with(state.range()).cache.config);
-  for ([[maybe_unused]] auto _ : state) {
+  on_whole_cache(state, Filled::with(state.range()).cache, [&](Cache& cache) {
     if (!cache.verify().problems.empty()) state.SkipWithError("the cache is damaged");
-  }
+  });
 }
 
-void purge(State& state) {
+void purge(State& state, const EntryFilter& filter) {
   const FreshCache copy;
   std::filesystem::copy(Filled::with(state.range()).cache.dir.path(), copy.dir.path());
-  Cache cache(copy.config);
-  for ([[maybe_unused]] auto _ : state) cache.purge({});
+  ::sync();
+  on_whole_cache(state, copy, [&](Cache& cache) {
+    if (cache.purge(filter).entries == 0) state.SkipWithError("nothing was purged");
+  });
 }
+void purge_all(State& state) { purge(state, {}); }
+void purge_sixteenth(State& state) { purge(state, {.key_prefix = "7"}); }
 
 BENCHMARK(bare_select)->UseRealTime();
 BENCHMARK(disk_hit)->Arg(20'000)->UseRealTime();
@@ -151,7 +182,8 @@ BENCHMARK(disk_hit)->Name("scale_hit_20k")->Arg(20'000)->UseRealTime();
 AT_BOTH_SIZES(open_and_hit, ->Unit(benchmark::kMicrosecond));
 AT_BOTH_SIZES(list, ->Unit(benchmark::kMillisecond));
 AT_BOTH_SIZES(verify, ->Unit(benchmark::kMillisecond)->Iterations(1));
-AT_BOTH_SIZES(purge, ->Unit(benchmark::kMillisecond)->Iterations(1));
+AT_BOTH_SIZES(purge_all, ->Unit(benchmark::kMillisecond)->Iterations(1));
+AT_BOTH_SIZES(purge_sixteenth, ->Unit(benchmark::kMillisecond)->Iterations(1));
 
 const Ratio hit("disk hit, over a bare SELECT with its checksum", "disk_hit", "bare_select",
                 at_most, 2);
@@ -167,8 +199,10 @@ const Ratio large_list("200,000 entries over 20,000: ls", "scale_list_200k", "sc
                        at_most, 15);
 const Ratio large_verify("200,000 entries over 20,000: verify", "scale_verify_200k",
                          "scale_verify_20k", at_most, 15);
-const Ratio large_purge("200,000 entries over 20,000: purge", "scale_purge_200k", "scale_purge_20k",
-                        at_most, 15);
+const Ratio large_purge("200,000 entries over 20,000: purge --all", "scale_purge_all_200k",
+                        "scale_purge_all_20k", at_most, 15);
+const Ratio large_filter("200,000 entries over 20,000: purging a sixteenth",
+                         "scale_purge_sixteenth_200k", "scale_purge_sixteenth_20k", at_most, 15);
 
 }  // namespace
 }  // namespace bench

@@ -232,9 +232,9 @@ TEST_F(Faults, AFolderThatOthersCanWriteToIsLeftUnused) {
 TEST_F(Faults, AFolderOnNfsGetsANodeLocalStandIn) {
   nfs_mount = path("cache");
   compile(axpy, {float32, 1}, target);
-  EXPECT_THAT(warnings(), ElementsAre(Has("is on NFS")));
+  EXPECT_THAT(warnings(), IsEmpty());
   EXPECT_EQ(compile(axpy, {float32, 1}, target).origin(), Origin::disk);
-  EXPECT_TRUE(fs::is_empty(path("cache")));
+  EXPECT_FALSE(fs::exists(database()));
   os::remove_tree(Cache(config).path());
   nfs_mount = "";
 }

@@ -34,8 +34,6 @@ class Once : public Sandbox {
     }
     return children;
   }
-
-  bool is_compiling() const { return !os::entries_starting(path("cache/locks"), "").empty(); }
 };
 
 TEST_F(Once, AcrossThreads) {

@@ -57,6 +57,10 @@ TEST_F(Store, EvictsTheLeastRecentlyUsedAndGivesSpaceBack) {
   EXPECT_LT(bytes_on_disk(), 550'000);
   cache.purge({});
   EXPECT_LT(bytes_on_disk(), 200'000);
+  // Blobs still go with their entries after that.
+  for (std::uint64_t i = 0; i < 50; ++i) put(tier, i);
+  EXPECT_EQ(cache.purge({.entry = "made_up"}).entries, 50);
+  EXPECT_LT(bytes_on_disk(), 200'000);
   EXPECT_THAT(warnings(), IsEmpty());
 }
 

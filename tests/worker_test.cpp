@@ -36,8 +36,6 @@ class Workers : public EachFrontend {
     EXPECT_EQ(engine.compile(axpy, {float32, 1}, target).origin(), Origin::compiled);
     return failure;
   }
-
-  bool is_compiling() const { return !os::entries_starting(path("cache/locks"), "").empty(); }
 };
 ON_EACH_FRONTEND(Workers);
 

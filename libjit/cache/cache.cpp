@@ -4,6 +4,7 @@
 
 #include "cache/bundle.h"
 #include "cache/cache_data.h"
+#include "cache/location.h"
 #include "core/architecture.h"
 #include "core/text.h"
 #include "os/folders.h"
@@ -25,6 +26,10 @@ void remove_dead_locks(const std::string& dir) {
   }
 }
 
+bool matches_all(const EntryFilter& filter) {
+  return (filter.key_prefix + filter.target + filter.entry).empty() && !filter.older_than;
+}
+
 Target stored_target(const std::string& name) {
   if (name == any_target().str()) return any_target();
   return name == device_build_target().str() ? device_build_target() : Target::parse(name);
@@ -35,7 +40,7 @@ Target stored_target(const std::string& name) {
 Cache::Cache(const Config& config) : data_(std::make_unique<Data>()) {
   data_->patience =
       std::min<std::chrono::milliseconds>(config.wait_timeout, std::chrono::seconds(30));
-  Database& database = data_->database.emplace(config, [](const std::string&) {});
+  Database& database = data_->database.emplace(config, [](LogLevel, const std::string&) {});
   data_->path = database.configured_dir();
   data_->attempt([&] { data_->path = database.dir(); });
 }
@@ -109,16 +114,21 @@ EntryDetails Cache::details(const EntrySummary& summary) const {
 CacheUsage Cache::purge(const EntryFilter& filter, bool dry_run) {
   data_->writable();
   CacheUsage removed;
-  // A page to a transaction: engines that are storing wait for one page at most.
-  data_->for_each_page(filter, [&](const std::vector<EntrySummary>& page) {
-    for (const EntrySummary& entry : page) tally(removed, entry);
-    if (dry_run) return;
-    data_->write([&](Store& store) {
-      for (const EntrySummary& entry : page) store.remove(entry.key, entry.id);
+  if (!dry_run && matches_all(filter)) {
+    // Each commit fills its gaps with pages from the file's end, which here would be wasted work.
+    data_->write([&](Store& store) { removed = store.remove_all(); });
+    remove_all_sources(path());
+  } else {
+    // A page to a transaction: engines that are storing wait for one page at most.
+    data_->for_each_page(filter, [&](const std::vector<EntrySummary>& page) {
+      for (const EntrySummary& entry : page) tally(removed, entry);
+      if (dry_run) return;
+      data_->write([&](Store& store) {
+        for (const EntrySummary& entry : page) store.remove(entry.key, entry.id);
+      });
+      for (const EntrySummary& entry : page) remove_sources(path(), entry.key);
     });
-    for (const EntrySummary& entry : page)
-      os::remove_tree(concat(path(), '/', sources_folder(entry.key)));
-  });
+  }
   if (dry_run) return removed;
   data_->give_space_back();
   remove_dead_locks(path());
@@ -136,7 +146,7 @@ CacheUsage Cache::shrink(std::uint64_t max_bytes, bool dry_run) {
       is_over = store.used_bytes() > max_bytes;
       if (!is_over) break;
       store.remove(entry.key, entry.id);
-      if (!dry_run) os::remove_tree(concat(path(), '/', sources_folder(entry.key)));
+      if (!dry_run) remove_sources(path(), entry.key);
       tally(removed, entry);
     }
   };

@@ -37,7 +37,7 @@ unsigned file_mode(bool is_shared) { return is_shared ? 0666 : 0600; }
 
 // SQLite keeps its locks' state per process, and a child would believe that it holds the parent's.
 // So no connection is open during a fork.
-Database::Database(const Config& config, std::function<void(const std::string&)> notify)
+Database::Database(const Config& config, Notify notify)
     : configured_dir_(cache::configured_dir(config)),
       trust_shared_(config.trust_shared_cache),
       max_size_(config.max_cache_size),
@@ -56,7 +56,8 @@ Database::Database(const Config& config, std::function<void(const std::string&)>
 
 std::string Database::dir() {
   Location location = prepare_location(configured_dir_, trust_shared_);
-  if (!location.notice.empty() && !told_of_move_.exchange(true)) notify_(location.notice);
+  if (!location.notice.empty() && !told_of_move_.exchange(true))
+    notify_(LogLevel::info, location.notice);
   return std::move(location.dir);
 }
 
@@ -82,7 +83,8 @@ bool Database::is_open(Session& session) {
   if (is_same) throw Damaged("its index was cut short");
   if (!os::stamp_of(file_in(os::parent_dir(session.index_path)).c_str()) &&
       deleted_inode_.exchange(session.inode) != session.inode) {
-    notify_(concat("the cache in ", configured_dir_, " was deleted; starting a new one"));
+    notify_(LogLevel::warning,
+            concat("the cache in ", configured_dir_, " was deleted; starting a new one"));
   }
   return false;
 }

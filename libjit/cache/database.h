@@ -24,8 +24,10 @@ class Database {
  public:
   using Work = std::function<void(Store&)>;
 
+  using Notify = std::function<void(LogLevel, const std::string&)>;
+
   /// `notify` is told when the cache was moved or deleted. Nothing is opened yet.
-  Database(const Config& config, std::function<void(const std::string&)> notify);
+  Database(const Config& config, Notify notify);
 
   /// The folder that was asked for.
   const std::string& configured_dir() const { return configured_dir_; }
@@ -65,7 +67,7 @@ class Database {
   const bool trust_shared_;
   const std::uint64_t max_size_;
   const std::chrono::milliseconds open_patience_;
-  const std::function<void(const std::string&)> notify_;
+  const Notify notify_;
   std::atomic<bool> told_of_move_{false};
   std::atomic<std::uint64_t> deleted_inode_{0};
   Session reader_;

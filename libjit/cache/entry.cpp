@@ -1,6 +1,7 @@
 #include "cache/entry.h"
 
 #include "core/hash.h"
+#include "core/text.h"
 
 namespace kjit::cache {
 
@@ -13,6 +14,8 @@ void fields(auto& io, Is<Entry> auto& e) {
   io(e.key, e.target, e.recipe, e.toolchain, e.compiler, e.dependencies, e.toolchain_dependencies,
      e.code, e.code_size, e.interface, e.log, e.created, e.compile_microseconds);
 }
+
+std::string Recipe::label() const { return names.empty() ? entry : join(names, "; "); }
 
 // It starts like the key, so that a walk in the order of keys reads each table's pages in order.
 std::int64_t Entry::id() const {

@@ -35,6 +35,9 @@ struct Recipe {
   Digest source;
   std::vector<std::pair<std::string, Digest>> headers;
   std::uint32_t include_dirs = 0;  ///< How many. With one more, a header could be shadowed.
+
+  /// The entry or the names, as a cache lists it.
+  std::string label() const;
 };
 
 /// One build of a key. Immutable.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cache/location.h"
 #include "os/folders.h"
 
 namespace kjit::cache {
@@ -21,7 +22,10 @@ constexpr std::size_t most_facts_in_memory = 4096;
 LocalTier::LocalTier(const Config& config, const Log& log)
     : config_(config),
       log_(log),
-      database_(config, [this](const std::string& message) { warn_once(message); }),
+      database_(config,
+                [this](LogLevel level, const std::string& message) {
+                  level == LogLevel::info ? log_.info(message) : warn_once(message);
+                }),
       flusher_(flush_interval, [this] {
         flush();
         return false;
@@ -118,16 +122,22 @@ Bytes LocalTier::blob(Digest digest) {
   return bytes;
 }
 
+bool LocalTier::has_blob(Digest digest) {
+  bool has = false;
+  read([&](Store& store) { has = store.has_blob(digest); });
+  return has;
+}
+
 std::vector<Entry> LocalTier::similar(const Recipe& recipe) {
   std::vector<Entry> entries;
   read([&](Store& store) { entries = store.similar(recipe); });
   return entries;
 }
 
-void LocalTier::store(std::span<const Entry> entries, const Blobs& blobs) {
+void LocalTier::store(std::span<const Entry> entries, const Blobs& blobs, std::int64_t used) {
   bool is_over = false;
   const auto insert = [&](Store& store) {
-    for (const Entry& entry : entries) store.insert(entry, entry.created);
+    for (const Entry& entry : entries) store.insert(entry, used != 0 ? used : entry.created);
     for (const auto& [digest, bytes] : blobs) store.insert_blob(digest, *bytes);
     is_over = store.used_bytes() > config_.max_cache_size;
   };
@@ -148,7 +158,7 @@ bool LocalTier::evict_some(Store& store) {
     if (store.used_bytes() <= config_.max_cache_size / 10 * 9) return false;
     store.remove(entry.key, entry.id);
     store.set_fact(eviction_of(entry.key), "", most_facts());
-    os::remove_tree(concat(dir, '/', sources_folder(entry.key)));
+    remove_sources(dir, entry.key);
     count(&Stats::evictions);
   }
   return !oldest.empty();

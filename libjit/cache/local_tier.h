@@ -29,9 +29,11 @@ class LocalTier final : public Tier {
   Candidates find(const Key& key) override;
   Bytes blob(Digest digest) override;
   std::vector<Entry> similar(const Recipe& recipe) override;
+  bool has_blob(Digest digest);
 
-  /// Stores the entries together, and evicts what no longer fits.
-  void store(std::span<const Entry> entries, const Blobs& blobs);
+  /// Stores the entries together, and evicts what no longer fits. Each counts as used when it was
+  /// created, unless `used` says otherwise.
+  void store(std::span<const Entry> entries, const Blobs& blobs, std::int64_t used = 0);
   void note_hit(const Candidate& hit);
 
   std::optional<std::string> recall(Digest question);

@@ -18,7 +18,7 @@ Location node_local_stand_in(const std::string& dir, const std::string& file_sys
   std::string local = concat(parent, "/cache-", hash(os::real_path(dir)).str().substr(0, 12));
   os::make_dirs(local);
   std::string notice = concat(dir, " is on ", file_system, ", where a database is not safe, so ",
-                              "this node caches in ", local, "; KJIT_CACHE_DIR chooses another");
+                              "this node's is in ", local, "; KJIT_CACHE_DIR chooses another");
   return {std::move(local), std::move(notice)};
 }
 
@@ -47,5 +47,11 @@ Location prepare_location(const std::string& dir, bool trust_shared) try {
 } catch (const os::SystemError& error) {
   throw CacheError(concat(error.what(), "; set KJIT_CACHE_DIR to a folder that can be written"));
 }
+
+void remove_sources(const std::string& dir, const Key& key) {
+  os::remove_tree(concat(dir, '/', sources_folder(key)));
+}
+
+void remove_all_sources(const std::string& dir) { os::remove_tree(dir + "/sources"); }
 
 }  // namespace kjit::cache

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kjit/config.h>
+#include <kjit/key.h>
 
 #include <string>
 
@@ -17,5 +18,10 @@ std::string configured_dir(const Config& config);
 
 /// Creates the cache's folder, and checks that it is safe to use. Throws CacheError.
 Location prepare_location(const std::string& dir, bool trust_shared);
+
+/// Where, in a cache's folder, a key's source is kept for debuggers.
+inline std::string sources_folder(const Key& key) { return "sources/" + key.str(); }
+void remove_sources(const std::string& dir, const Key& key);
+void remove_all_sources(const std::string& dir);
 
 }  // namespace kjit::cache

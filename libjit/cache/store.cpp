@@ -13,7 +13,7 @@ namespace {
 
 // A hit reads only `records` and `blobs`. `entries` is what listing and eviction need, kept apart
 // so that noting a use rewrites a short row. A blob's id is half its hash, and reading checks all.
-constexpr const char* schema = R"(
+constexpr const char* tables = R"(
   CREATE TABLE records(key BLOB, id INTEGER, code INTEGER NOT NULL, record BLOB NOT NULL,
                        PRIMARY KEY(key, id)) WITHOUT ROWID;
   CREATE TABLE blobs(id INTEGER PRIMARY KEY, packed INTEGER NOT NULL, data BLOB NOT NULL);
@@ -25,6 +25,8 @@ constexpr const char* schema = R"(
   CREATE INDEX uses_by_blob ON uses(blob);
   CREATE TABLE facts(id INTEGER PRIMARY KEY, question BLOB NOT NULL UNIQUE, answer BLOB NOT NULL);
   CREATE TABLE counters(name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
+)";
+constexpr const char* triggers = R"(
   CREATE TRIGGER entry_removed AFTER DELETE ON entries BEGIN
     DELETE FROM records WHERE key = old.key AND id = old.id;
     DELETE FROM uses WHERE entry = old.id;
@@ -52,17 +54,6 @@ class SortedKey {
   }
   Digest swapped_;
 };
-
-/// The key that starts with `prefix` and goes on with `filler`.
-SortedKey bound_of(const std::string& prefix, char filler) {
-  std::string digits = lower(prefix);
-  if (digits.size() > 32 || digits.find_first_not_of("0123456789abcdef") != digits.npos) {
-    throw InvalidArgument(concat(in_quotes(prefix), " is not the start of a key"));
-  }
-  digits.resize(32, filler);
-  return SortedKey({std::stoull(digits.substr(0, 16), nullptr, 16),
-                    std::stoull(digits.substr(16), nullptr, 16)});
-}
 
 std::int64_t blob_id(Digest digest) { return static_cast<std::int64_t>(digest.low); }
 
@@ -96,10 +87,21 @@ std::vector<EntrySummary> summaries(Rows rows) {
 
 }  // namespace
 
+Key key_starting(const std::string& prefix, char filler) {
+  std::string digits = lower(prefix);
+  if (digits.size() > 32 || digits.find_first_not_of("0123456789abcdef") != digits.npos) {
+    throw InvalidArgument(concat(in_quotes(prefix), " is not the start of a key"));
+  }
+  digits.resize(32, filler);
+  return {{std::stoull(digits.substr(0, 16), nullptr, 16),
+           std::stoull(digits.substr(16), nullptr, 16)}};
+}
+
 Digest eviction_of(const Key& key) { return Hasher("evicted").add("key", key).finish(); }
 
 void Store::create_tables(Kind kind) {
-  db_.run_script(concat("BEGIN;", schema, "PRAGMA application_id = ", static_cast<int>(kind),
+  db_.run_script(concat("BEGIN;", tables, triggers,
+                        "PRAGMA application_id = ", static_cast<int>(kind),
                         "; PRAGMA user_version = ", format_version, "; COMMIT"));
 }
 
@@ -171,8 +173,8 @@ void Store::insert(const Entry& entry, std::int64_t last_used) {
       "ORDER BY used DESC LIMIT -1 OFFSET ?)",
       key, std::int64_t{limits::entries_per_key - 1});
   db_.run("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)", id, key, last_used, recipe.file,
-          recipe.names.empty() ? recipe.entry : join(recipe.names, "; "), recipe.specialization,
-          entry.target, static_cast<std::int64_t>(entry.code_size));
+          recipe.label(), recipe.specialization, entry.target,
+          static_cast<std::int64_t>(entry.code_size));
   db_.run("INSERT INTO records VALUES (?, ?, ?, ?)", key, id, blob_id(entry.code),
           Blob{to_record(entry)});
   for (const auto& digests : {entry.binary_blobs(), entry.source_blobs()}) {
@@ -197,15 +199,23 @@ void Store::remove(const Key& key, std::int64_t id) {
   db_.run("DELETE FROM records WHERE key = ? AND id = ?", SortedKey(key), id);
 }
 
+// With no triggers, SQLite frees a table's pages without looking at its rows.
+CacheUsage Store::remove_all() {
+  const CacheUsage removed{
+      usage().entries, static_cast<std::uint64_t>(db_.integer("SELECT sum(bytes) FROM entries"))};
+  db_.run_script(concat("DROP TRIGGER entry_removed; DROP TRIGGER use_removed; DELETE FROM blobs; ",
+                        "DELETE FROM records; DELETE FROM uses; DELETE FROM entries;", triggers));
+  return removed;
+}
+
 void Store::touch(std::int64_t id, std::int64_t when) {
   db_.run("UPDATE entries SET used = ?2 WHERE id = ?1 AND used < ?2", id, when);
 }
 
 std::vector<EntrySummary> Store::list(const EntryFilter& filter, const EntrySummary* after,
                                       int limit) {
-  const SortedKey first =
-      after != nullptr ? SortedKey(after->key) : bound_of(filter.key_prefix, '0');
-  const SortedKey last = bound_of(filter.key_prefix, 'f');
+  const SortedKey first(after != nullptr ? after->key : key_starting(filter.key_prefix, '0'));
+  const SortedKey last(key_starting(filter.key_prefix, 'f'));
   const std::int64_t used_before =
       filter.older_than ? now_in_microseconds() - filter.older_than->count() * 1000 : INT64_MAX;
   return summaries(db_.query(

@@ -34,6 +34,8 @@ class Store {
   void insert(const Entry& entry, std::int64_t last_used);
   void insert_blob(Digest digest, std::string_view bytes, bool compress = false);
   void remove(const Key& key, std::int64_t id);
+  /// Returns the entries, and their code's size.
+  CacheUsage remove_all();
   void touch(std::int64_t id, std::int64_t when);
 
   /// Up to `limit` matching entries, in the order of their keys, that come after `after`.
@@ -57,8 +59,8 @@ class Store {
   Connection& db_;
 };
 
-/// Where, in a cache's folder, a key's source is kept for debuggers.
-inline std::string sources_folder(const Key& key) { return "sources/" + key.str(); }
+/// The key whose digits start with `prefix` and go on with `filler`. Throws InvalidArgument.
+Key key_starting(const std::string& prefix, char filler);
 
 /// The fact that says that an entry of this key was evicted.
 Digest eviction_of(const Key& key);

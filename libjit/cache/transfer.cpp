@@ -10,6 +10,35 @@ void note(Verification& result, std::string problem) {
   if (result.problems.size() < most_listed) result.problems.push_back(std::move(problem));
 }
 
+/// Many entries share a header or a binary, which need be read only once. It remembers a fixed
+/// number of them.
+class BlobChecker {
+ public:
+  BlobChecker(Store& store, std::size_t capacity) : store_(store), sound_(capacity) {}
+
+  std::string fault_of(const EntrySummary& summary) {
+    const auto entry = store_.entry(summary.key, summary.id);
+    if (!entry) return "its record fails its checksum";
+    for (const Digest digest : entry->binary_blobs()) {
+      if (!is_sound(digest)) return "its code fails its checksum";
+    }
+    for (const Digest digest : entry->source_blobs()) {
+      if (!is_sound(digest) && store_.has_blob(digest)) return "its source fails its checksum";
+    }
+    return "";
+  }
+
+ private:
+  bool is_sound(Digest digest) {
+    std::optional<Digest>& place = sound_[digest.low % sound_.size()];
+    if (place != digest && store_.blob(digest)) place = digest;
+    return place == digest;
+  }
+
+  Store& store_;
+  std::vector<std::optional<Digest>> sound_;
+};
+
 }  // namespace
 
 void for_each_entry(Store& store, const EntryFilter& filter,
@@ -21,15 +50,7 @@ void for_each_entry(Store& store, const EntryFilter& filter,
 }
 
 std::string fault_of(Store& store, const EntrySummary& summary) {
-  const auto entry = store.entry(summary.key, summary.id);
-  if (!entry) return "its record fails its checksum";
-  for (const Digest digest : entry->binary_blobs()) {
-    if (!store.blob(digest)) return "its code fails its checksum";
-  }
-  for (const Digest digest : entry->source_blobs()) {
-    if (!store.blob(digest) && store.has_blob(digest)) return "its source fails its checksum";
-  }
-  return "";
+  return BlobChecker(store, 1).fault_of(summary);
 }
 
 Verification verify(Store& store) {
@@ -39,9 +60,10 @@ Verification verify(Store& store) {
       for (Rows rows = store.connection().query("PRAGMA integrity_check"); rows.next();) {
         if (rows.bytes(0) != "ok") note(result, concat("database: ", rows.bytes(0)));
       }
+      BlobChecker checker(store, 1 << 14);
       for_each_entry(store, {}, [&](const EntrySummary& summary) {
         ++result.entries;
-        const std::string fault = fault_of(store, summary);
+        const std::string fault = checker.fault_of(summary);
         if (fault.empty()) return;
         ++result.damaged;
         note(result, concat(summary.key.str(), ": ", fault));

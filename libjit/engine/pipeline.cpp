@@ -1,5 +1,6 @@
 #include "engine/pipeline.h"
 
+#include "cache/location.h"
 #include "engine/products.h"
 #include "frontends/jobs.h"
 

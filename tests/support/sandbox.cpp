@@ -62,6 +62,10 @@ Outcome Sandbox::kcache(std::vector<std::string> arguments,
   return Child(arguments, variables).wait();
 }
 
+bool Sandbox::is_compiling() const {
+  return !os::entries_starting(config.cache_dir + "/locks", "").empty();
+}
+
 std::vector<std::string> Sandbox::warnings() const {
   const std::lock_guard lock(mutex_);
   return warnings_;
