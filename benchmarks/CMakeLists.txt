@@ -3,7 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(kjit-bench ${sources} ${PROJECT_SOURCE_DIR}/tests/support/paths.cpp
                           ${PROJECT_SOURCE_DIR}/tests/support/synthetic.cpp)
 target_include_directories(kjit-bench PRIVATE ${PROJECT_SOURCE_DIR}/libjit ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(kjit-bench PRIVATE kjit benchmark::benchmark ${KJIT_SQLITE})
+target_link_libraries(kjit-bench PRIVATE kjit kjit_test_servers benchmark::benchmark ${KJIT_SQLITE})
 set_source_files_properties(${PROJECT_SOURCE_DIR}/tests/support/paths.cpp PROPERTIES
                             COMPILE_DEFINITIONS KJIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

@@ -23,6 +23,7 @@ kjit_require_header(nlohmann/json.hpp nlohmann-json3-dev)
 kjit_require_header(CLI/CLI.hpp libcli11-dev)
 kjit_require_header(toml++/toml.h libtomlplusplus-dev)
 kjit_require_header(CL/cl.h opencl-c-headers)
+kjit_require_header(curl/curl.h libcurl4-openssl-dev)
 
 # Static where possible, so that a build runs on a machine without them.
 find_library(KJIT_SQLITE NAMES libsqlite3.a sqlite3)

@@ -17,7 +17,8 @@ target_include_directories(kjit_base PUBLIC include .)
 target_link_libraries(kjit_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(core/log.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY)
 
-kjit_sources(sources cache frontends drivers drivers/gpu drivers/opencl engine tuner c_api)
+kjit_sources(sources cache frontends drivers drivers/gpu drivers/opencl engine tuner c_api
+             remote remote/stores)
 add_library(kjit STATIC ${sources} $<TARGET_OBJECTS:kjit_base>)
 target_compile_features(kjit INTERFACE cxx_std_17)
 target_include_directories(kjit PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE .)

@@ -10,6 +10,8 @@ if(NOT KJIT_CUDA_INCLUDE)
   message(FATAL_ERROR "The tests need cuda.h; run scripts/install-deps")
 endif()
 kjit_require_header(hip/hip_runtime_api.h libamdhip64-dev)
+kjit_require_header(hiredis/hiredis.h libhiredis-dev)
+kjit_require_header(openssl/hmac.h libssl-dev)
 
 add_subdirectory(doubles)
 
@@ -26,6 +28,8 @@ target_link_libraries(kjit-tests PRIVATE kjit_test_support ${KJIT_RAPIDCHECK} ${
 target_compile_options(kjit-tests PRIVATE -Og)  # It builds a third faster.
 add_dependencies(kjit-tests kcache kjit-demo kjit-kmeans kjit_doubles)
 gtest_discover_tests(kjit-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+
+add_subdirectory(remote)
 
 # These only have to compile: our symbol lists beside the vendors' headers, and ours as C++17.
 file(GLOB sources CONFIGURE_DEPENDS vendor/*.cpp)

@@ -7,6 +7,7 @@
 
 #include "core/text.h"
 #include "os/environment.h"
+#include "os/files.h"
 
 namespace kjit {
 namespace {
@@ -68,6 +69,15 @@ unsigned parse_count(std::string_view text) {
 
 std::string parse_text(std::string_view text) { return std::string(text); }
 
+/// What an editor puts around the text is no part of the secret.
+std::string read_secret(const std::string& path) {
+  const std::string text = os::read_user_file(path, 1 << 20);
+  const std::string_view secret =
+      trim(std::string_view(text).substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0));
+  if (secret.empty()) throw InvalidArgument(concat(in_quotes(path), " is empty"));
+  return std::string(secret);
+}
+
 /// An unset or empty variable leaves the setting alone.
 template <class Setting, class Parse>
 void read(const char* variable, Setting& setting, Parse parse) {
@@ -128,6 +138,14 @@ Config Config::from_environment() {
   read("KJIT_TRUST_SHARED_CACHE", config.trust_shared_cache, parse_switch);
   read("KJIT_BUNDLES", config.bundles, os::path_list);
   read("KJIT_IMMUTABLE_DIRS", config.immutable_dirs, os::path_list);
+  read("KJIT_REMOTE", config.remote.url, parse_text);
+  read("KJIT_REMOTE_KEY_FILE", config.remote.key, read_secret);
+  read("KJIT_REMOTE_KEY", config.remote.key, trim);
+  read("KJIT_REMOTE_ALLOW_UNSIGNED", config.remote.allow_unsigned, parse_switch);
+  read("KJIT_REMOTE_READ_ONLY", config.remote.read_only, parse_switch);
+  read("KJIT_REMOTE_WITH_SOURCE", config.remote.with_source, parse_switch);
+  read("KJIT_REMOTE_TIMEOUT", config.remote.timeout, parse_duration);
+  read("KJIT_REMOTE_CA_FILE", config.remote.ca_file, parse_text);
   read("KJIT_COMPILE", config.compile, parse_policy);
   read("KJIT_RECOMPILE", config.recompile, parse_switch);
   read("KJIT_COMPILE_TIMEOUT", config.compile_timeout, parse_duration);

@@ -16,6 +16,7 @@ inline constexpr auto all_counters = std::to_array<std::pair<std::string_view, C
     {"memory_hits", &Stats::memory_hits},
     {"bundle_hits", &Stats::bundle_hits},
     {"disk_hits", &Stats::disk_hits},
+    {"remote_hits", &Stats::remote_hits},
     {"misses_new", &Stats::misses_new},
     {"misses_header", &Stats::misses_header},
     {"misses_compiler", &Stats::misses_compiler},
@@ -27,6 +28,9 @@ inline constexpr auto all_counters = std::to_array<std::pair<std::string_view, C
     {"device_builds", &Stats::device_builds},
     {"workers_started", &Stats::workers_started},
     {"evictions", &Stats::evictions},
+    {"remote_uploads", &Stats::remote_uploads},
+    {"remote_refused", &Stats::remote_refused},
+    {"remote_faults", &Stats::remote_faults},
     {"compile_microseconds", &Stats::compile_microseconds},
     {"saved_microseconds", &Stats::saved_microseconds},
 });

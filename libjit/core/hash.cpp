@@ -3,11 +3,19 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <array>
+#include <random>
+
 namespace kjit {
 
 Digest hash(std::string_view bytes) {
   const XXH128_hash_t value = XXH3_128bits(bytes.data(), bytes.size());
   return {value.high64, value.low64};
+}
+
+Digest random_digest() {
+  std::random_device entropy;
+  return hash(bytes_of(std::array{entropy(), entropy(), entropy(), entropy()}));
 }
 
 Hasher::Hasher(std::string_view purpose) {

@@ -11,6 +11,9 @@ namespace kjit {
 /// XXH3-128.
 Digest hash(std::string_view bytes);
 
+/// A value that no other call on any machine gives.
+Digest random_digest();
+
 /// Hashes a list of fields. Each is tagged and length-prefixed, so no two lists run together.
 class Hasher {
  public:

@@ -98,14 +98,37 @@ void Batch::Data::requeue(const Chunk& chunk, std::size_t size) {
   changed_.notify_all();
 }
 
+/// Chunks are small, and each would cost the remote tier's round trips again.
+void Batch::Data::fetch_in_bulk() try {
+  constexpr std::size_t most_at_once = 1024;
+  Chunk slice;
+  for (std::size_t i = 0; i < requests_.size() && !cancelled_; ++i) {
+    slice.members.push_back(i);
+    if (slice.members.size() < most_at_once && i + 1 < requests_.size()) continue;
+    engine::deliver_cached(*pipeline_, members_of(std::exchange(slice, {})));
+  }
+} catch (const std::exception&) {
+  // Each meets the fault again on its own, if it is to blame.
+}
+
+/// Needs the mutex.
+Batch::Data::Chunk Batch::Data::unfinished(const Chunk& chunk) {
+  Chunk rest{{}, chunk.apart};
+  std::ranges::copy_if(chunk.members, std::back_inserter(rest.members),
+                       [&](std::size_t index) { return results_[index].index() == 0; });
+  return rest;
+}
+
 void Batch::Data::work() {
+  if (pipeline_->remote) std::call_once(fetched_, [this] { fetch_in_bulk(); });
   std::unique_lock lock(mutex_);
   while (true) {
     // A running chunk may still come back in pieces.
     changed_.wait(lock, [&] { return !queue_.empty() || running_.empty(); });
     if (queue_.empty()) return;
-    const Chunk chunk = std::move(queue_.front());
+    const Chunk chunk = unfinished(queue_.front());
     queue_.pop_front();
+    if (chunk.members.empty()) continue;
     const std::size_t others = chunk.members.size() - 1;
     const auto shown =
         running_.insert(running_.end(), requests_[chunk.members[0]].str() +
@@ -149,12 +172,9 @@ void Batch::Data::run_together(const Chunk& chunk) {
   } catch (const std::exception&) {
     // Each meets the fault again on its own, if it is to blame.
   }
-  Chunk rest{{}, chunk.apart};
-  {
-    const std::lock_guard lock(mutex_);
-    std::ranges::copy_if(chunk.members, std::back_inserter(rest.members),
-                         [&](std::size_t index) { return results_[index].index() == 0; });
-  }
+  std::unique_lock lock(mutex_);
+  const Chunk rest = unfinished(chunk);
+  lock.unlock();
   requeue(rest, piece_size);
 }
 

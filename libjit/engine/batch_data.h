@@ -44,6 +44,8 @@ class [[gnu::visibility("hidden")]] Batch::Data {
 
   void plan(unsigned threads);
   void work();
+  void fetch_in_bulk();
+  Chunk unfinished(const Chunk& chunk);
   void run_alone(const Chunk& chunk);
   void run_together(const Chunk& chunk);
   std::vector<engine::Member> members_of(const Chunk& chunk);
@@ -55,6 +57,7 @@ class [[gnu::visibility("hidden")]] Batch::Data {
   const std::vector<Request> requests_;
   const unsigned generation_ = os::fork_generation();
   std::atomic<bool> cancelled_{false};
+  std::once_flag fetched_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -122,7 +122,7 @@ std::vector<std::string> differences(const Query& query, const cache::Entry& ent
   compare_recipe(out, query, entry.recipe, tier);
   compare_headers(out, entry.dependencies, query);
 
-  if (query.toolchain && query.toolchain->identity == entry.toolchain) {
+  if (query.is_built_by(entry.toolchain)) {
     if (const Bytes list =
             entry.toolchain_dependencies ? tier.blob(*entry.toolchain_dependencies) : nullptr) {
       compare_headers(out, decode<std::vector<Dependency>>(*list), query);

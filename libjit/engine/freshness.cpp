@@ -26,20 +26,25 @@ class Freshness::Files {
     return Hasher("witness").add("states", hash(states)).finish();
   }
 
-  std::optional<Digest> content(const Dependency& dependency) {
+  std::optional<std::string> text(const Dependency& dependency) {
     if (roots_.frozen && dependency.root != Root::toolchain) {
       const HeaderText* header = roots_.find_frozen(dependency.root, dependency.path);
-      return header != nullptr ? std::optional(hash(header->text)) : std::nullopt;
+      return header != nullptr ? std::optional(header->text) : std::nullopt;
     }
     for (const std::string& dir : folders_of(dependency.root).paths) {
       const std::string path = concat(dir, '/', dependency.path);
-      // One that can't be read equals nothing that was ever stored.
+      // One that can't be read must equal nothing that was ever stored.
       if (os::stamp_of(path.c_str())) {
-        const auto bytes = os::read_file(path, limits::source_bytes + 1);
-        return bytes ? hash(*bytes) : Digest{};
+        auto bytes = os::read_file(path, limits::source_bytes + 1);
+        return bytes ? std::move(bytes) : random_digest().str();
       }
     }
     return std::nullopt;
+  }
+
+  std::optional<Digest> content(const Dependency& dependency) {
+    const auto bytes = text(dependency);
+    return bytes ? std::optional(hash(*bytes)) : std::nullopt;
   }
 
  private:
@@ -154,6 +159,11 @@ std::vector<Dependency> Freshness::changes(std::span<const Dependency> dependenc
     if (now != dependency.content) changed.push_back({dependency.root, dependency.path, now});
   }
   return changed;
+}
+
+Bytes Freshness::text_of(const Dependency& dependency, const UserRoots& roots) {
+  auto text = Files(roots, nullptr).text(dependency);
+  return text ? std::make_shared<const std::string>(std::move(*text)) : nullptr;
 }
 
 }  // namespace kjit::engine

@@ -30,6 +30,8 @@ class Freshness {
   /// Those that differ, each with what it is now.
   static std::vector<Dependency> changes(std::span<const Dependency> dependencies,
                                          const UserRoots& roots, const frontends::Setup* setup);
+  /// What a file in the user's roots holds now. Null if it is absent.
+  static Bytes text_of(const Dependency& dependency, const UserRoots& roots);
 
  private:
   class Files;

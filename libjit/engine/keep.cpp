@@ -11,7 +11,7 @@ Binary Pipeline::keep(const Query& query, Format format, std::string bytes,
   reply.interface.format = format;
   reply.dependencies = std::move(dependencies);
   Products products = products_of(std::array{&query}, {}, std::move(reply), time);
-  local.store(products.entries, products.blobs);
+  store(products.entries, products.blobs);
   Bytes code = products.blobs.at(products.entries[0].code);
   return deliver(query, std::move(products.entries[0]), std::move(code), Origin::compiled, epoch,
                  [](Digest) { return nullptr; });

@@ -2,53 +2,65 @@
 
 #include "cache/bundle.h"
 #include "engine/differences.h"
+#include "remote/remote_tier.h"
 
 namespace kjit::engine {
 
-Lookup::Lookup(const Config& config, const Log& log, cache::LocalTier& local)
-    : config_(config), local_(local), freshness_(config, local) {
+Lookup::Lookup(const Config& config, const Log& log, cache::LocalTier& local,
+               remote::RemoteTier* remote)
+    : config_(config), local_(local), remote_(remote), freshness_(config, local) {
   for (const std::string& path : config.bundles) {
     tiers_.push_back(bundles_.emplace_back(std::make_unique<cache::BundleTier>(path, log)).get());
   }
   tiers_.push_back(&local);
 }
 
-bool Lookup::takes_any_compiler(const Query& query, const cache::Tier& tier) const {
+bool Lookup::takes_any_compiler(const Query& query, Origin origin) const {
   if (is_device_build(query.source().stage)) return false;
-  return !query.toolchain || config_.compile == CompilePolicy::forbid ||
-         tier.origin() == Origin::bundle;
+  return !query.toolchain || config_.compile == CompilePolicy::forbid || origin == Origin::bundle;
 }
 
-bool Lookup::is_lenient(const Query& query) const { return takes_any_compiler(query, *tiers_[0]); }
+bool Lookup::is_lenient(const Query& query) const {
+  return takes_any_compiler(query, tiers_[0]->origin());
+}
 
-Counter Lookup::objection(const Query& query, cache::Tier& tier, const cache::Entry& entry) {
+Counter Lookup::objection(const Query& query, Origin origin, const cache::Entry& entry) {
   if (entry.code == query.refused) return &Stats::misses_damaged;
-  const UserRoots& roots = query.source().roots;
-  const bool same_compiler = query.toolchain && query.toolchain->identity == entry.toolchain;
   if (!query.accepts(entry.code, entry.interface) ||
-      (!same_compiler && !takes_any_compiler(query, tier))) {
+      (!query.is_built_by(entry.toolchain) && !takes_any_compiler(query, origin))) {
     return &Stats::misses_compiler;
   }
+  const UserRoots& roots = query.source().roots;
   const bool is_fresh = entry.recipe.include_dirs == roots.include_dirs.size() &&
-                        freshness_.holds(entry.dependencies, roots) &&
-                        (!same_compiler || !entry.toolchain_dependencies ||
-                         freshness_.holds(*entry.toolchain_dependencies, tier, *query.toolchain,
-                                          takes_any_compiler(query, tier)));
+                        freshness_.holds(entry.dependencies, roots);
   return is_fresh ? nullptr : &Stats::misses_header;
+}
+
+bool Lookup::has_same_toolchain_headers(const Query& query, cache::Tier& tier,
+                                        const cache::Entry& entry) {
+  return !query.is_built_by(entry.toolchain) || !entry.toolchain_dependencies ||
+         freshness_.holds(*entry.toolchain_dependencies, tier, *query.toolchain,
+                          takes_any_compiler(query, tier.origin()));
+}
+
+/// Another compiler's entry says less about a miss than one with another header.
+void Lookup::note_miss(Result& result, Counter cause) {
+  if (cause != &Stats::misses_compiler || result.miss == &Stats::misses_new) result.miss = cause;
 }
 
 Lookup::Result Lookup::find(const Query& query) {
   Result result;
   if (config_.recompile) return {.miss = &Stats::misses_forced};
   for (cache::Tier* tier : tiers_) {
-    if (query.only_lenient_tiers && !takes_any_compiler(query, *tier)) continue;
+    const Origin origin = tier->origin();
+    if (query.only_lenient_tiers && !takes_any_compiler(query, origin)) continue;
     cache::Candidates found = tier->find(query.key);
     for (cache::Candidate& candidate : found.entries) {
-      const Counter cause = objection(query, *tier, candidate.entry);
-      if (cause == nullptr) return {tier, std::move(candidate)};
-      // Another compiler's entry says less about this miss than one with another header.
-      if (cause != &Stats::misses_compiler || result.miss == &Stats::misses_new)
-        result.miss = cause;
+      const Counter cause = objection(query, origin, candidate.entry);
+      if (cause == nullptr && has_same_toolchain_headers(query, *tier, candidate.entry)) {
+        return {tier, std::move(candidate)};
+      }
+      note_miss(result, cause != nullptr ? cause : &Stats::misses_header);
     }
     if (!found.damaged.empty()) result.miss = &Stats::misses_damaged;
   }
@@ -64,15 +76,20 @@ std::vector<std::string> Lookup::reasons(const Query& query) {
   std::optional<std::vector<std::string>> nearest;
   const auto consider = [&](cache::Tier& tier, const cache::Entry& entry) {
     if (entry.recipe.stage != query.source().stage) return;
-    auto list = differences(query, entry, tier, takes_any_compiler(query, tier));
+    auto list = differences(query, entry, tier, takes_any_compiler(query, tier.origin()));
     if (!list.empty() && (!nearest || list.size() < nearest->size())) nearest = std::move(list);
   };
 
-  for (cache::Tier* tier : tiers_) {
+  std::vector<cache::Tier*> tiers = tiers_;
+  const std::shared_ptr<cache::Tier> download = download_all_of(query);
+  if (download) tiers.push_back(download.get());
+  for (cache::Tier* tier : tiers) {
     for (const cache::Candidate& same_key : tier->find(query.key).entries)
       consider(*tier, same_key.entry);
   }
   if (nearest) return *nearest;
+  if (download && !remote_->is_up())
+    return {"it is not here, and the remote cache can't be used now"};
   if (local_.recall(cache::eviction_of(query.key))) {
     return {"it was evicted to keep the cache under its size cap; KJIT_CACHE_MAX_SIZE raises that"};
   }

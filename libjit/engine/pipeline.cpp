@@ -2,18 +2,12 @@
 
 #include "cache/location.h"
 #include "engine/products.h"
+#include "engine/turns.h"
 #include "frontends/jobs.h"
+#include "remote/remote_tier.h"
 
 namespace kjit::engine {
 namespace {
-
-/// Device builds share one target, so their toolchain is what places them.
-Digest memory_key(const Query& query) {
-  return engine::memory_key(query.request.source, query.request.specialization,
-                            is_device_build(query.source().stage)
-                                ? query.toolchain->identity
-                                : Access::digest(query.request.target));
-}
 
 /// Variables would be shared between requests, and a helper that several kernels call may no longer
 /// be inlined.
@@ -28,8 +22,9 @@ Pipeline::Pipeline(Config settings)
       log(config),
       memory(config.max_memory_entries),
       local(config, log),
+      remote(remote::RemoteTier::open(config, log, local)),
       compilers(config, log, local),
-      lookup(config, log, local),
+      lookup(config, log, local, remote.get()),
       claims(config, log, local, leases),
       slots(config, log, leases),
       churn_(log) {}
@@ -48,32 +43,10 @@ Binary Pipeline::obtain(const Request& request, Caller caller) {
 }
 
 Binary Pipeline::obtain(const Query& query, Counter miss) {
-  if (auto hit = find(query, miss)) return std::move(*hit);
+  // Each look may be a round trip, and there is one more before a compile.
+  if (auto hit = miss == nullptr ? find(query, miss) : std::nullopt) return std::move(*hit);
   frontends::check_request(query.request);
   return claim_and_build(query, miss, {});
-}
-
-std::optional<Binary> Pipeline::find(const Query& query, Counter& miss) {
-  const bool is_counted = !is_device_build(query.source().stage);
-  const auto held = std::static_pointer_cast<const BinaryData>(memory.peek(memory_key(query)));
-  if (held && query.accepts(held->code_digest, held->interface)) {
-    if (is_counted) local.count(&Stats::memory_hits);
-    return Access::make<Binary>(held);
-  }
-
-  const std::uint64_t epoch = memory.epoch();
-  Lookup::Result found = lookup.find(query);
-  if (found.tier == nullptr) {
-    if (miss == nullptr || found.miss != &Stats::misses_new) miss = found.miss;
-    return std::nullopt;
-  }
-  const Origin origin = found.tier->origin();
-  if (origin == Origin::disk) local.note_hit(found.hit);
-  if (is_counted) local.count(origin == Origin::disk ? &Stats::disk_hits : &Stats::bundle_hits);
-  local.count(&Stats::saved_microseconds, found.hit.entry.compile_microseconds);
-  if (log.enabled(LogLevel::debug)) log.debug(name_of(origin), " hit: ", query.request.str());
-  return deliver(query, std::move(found.hit.entry), std::move(found.hit.code), origin, epoch,
-                 [&](Digest digest) { return found.tier->blob(digest); });
 }
 
 void Pipeline::admit(const Query& query) {
@@ -92,6 +65,7 @@ Binary Pipeline::claim_and_build(const Query& query, Counter miss, Caller caller
   const bool is_compile = !is_device_build(query.source().stage);
   std::unique_ptr<Claims::Claim> claim;
   Slots::Slot slot;
+  Turn turn;
   if (!is_compile || config.compile != CompilePolicy::forbid) {
     // A batch takes its slot first, or a caller who wants this kernel would wait at its priority.
     if (caller.is_background()) {
@@ -99,7 +73,10 @@ Binary Pipeline::claim_and_build(const Query& query, Counter miss, Caller caller
       if (claim = claims.try_acquire(query); !claim) slot.reset();
     }
     if (!claim) claim = claims.acquire(query, caller);
-    if (auto hit = find(query, miss)) return std::move(*hit);
+    Search search{query, miss};
+    turn = await_turn(*this, search, caller, slot);
+    if (search.hit) return std::move(*search.hit);
+    miss = search.miss;
   }
   if (is_compile) {
     local.count(miss);
@@ -165,7 +142,7 @@ std::vector<Binary> Pipeline::build(std::span<const Query* const> queries, Calle
            time.count() / 1000, " ms");
 
   Products products = products_of(queries, job, std::move(reply), time);
-  local.store(products.entries, products.blobs);
+  store(products.entries, products.blobs);
   std::vector<Binary> binaries;
   for (std::size_t i = 0; i < queries.size(); ++i) {
     Bytes code = products.blobs.at(products.entries[i].code);
@@ -174,6 +151,15 @@ std::vector<Binary> Pipeline::build(std::span<const Query* const> queries, Calle
                                [&](Digest digest) { return products.blobs.at(digest); }));
   }
   return binaries;
+}
+
+void Pipeline::store(std::span<const cache::Entry> entries, const cache::Blobs& blobs) {
+  if (remote) remote->upload(entries, blobs);
+  local.store(entries, blobs);
+}
+
+Bytes Pipeline::blob(Digest digest) {
+  return remote ? remote->filler.blob(digest) : local.blob(digest);
 }
 
 /// Empty unless the request is for debugging.
@@ -201,10 +187,14 @@ Binary Pipeline::deliver(const Query& query, cache::Entry entry, Bytes code, Ori
 Explanation Pipeline::explain(const Request& request, bool with_reasons) {
   frontends::check_request(request);
   Query query(request, compilers.likely(request.target));
-  Lookup::Result found = lookup.find(query);
+  const auto look = [&] {
+    Lookup::Result nearby = lookup.find(query);
+    return nearby.tier != nullptr ? nearby : lookup.find_remote(std::array{&query})[0];
+  };
+  Lookup::Result found = look();
   if (found.tier == nullptr && query.toolchain && config.compile != CompilePolicy::forbid) {
-    query.toolchain = compilers.choose(request.target);
-    found = lookup.find(query);
+    const ToolchainPtr likely = std::exchange(query.toolchain, compilers.choose(request.target));
+    if (query.toolchain->identity != likely->identity) found = look();
   }
   if (found.tier != nullptr) return {query.key, found.tier->origin()};
   return {query.key, std::nullopt,

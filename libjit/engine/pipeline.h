@@ -16,6 +16,14 @@
 
 namespace kjit::engine {
 
+/// One request's look through the tiers.
+struct Search {
+  const Query& query;
+  /// The cause of a miss. It keeps one that it has already, if that is more telling.
+  Counter miss = nullptr;
+  std::optional<Binary> hit{};
+};
+
 /// The way of a request: memory, the stored tiers, and then, once, a compiler.
 class Pipeline {
  public:
@@ -30,6 +38,8 @@ class Pipeline {
   /// A counted hit in memory or a stored tier. Otherwise `miss` receives the cause, unless it holds
   /// a more telling one already.
   std::optional<Binary> find(const Query& query, Counter& miss);
+  /// The same for many, which share their round trips to the remote tier.
+  void find(std::span<Search* const> searches);
 
   /// Applies the policy to a miss, and says why it missed. Throws CompileForbidden.
   void admit(const Query& query);
@@ -41,6 +51,8 @@ class Pipeline {
   /// Stores what the host's process made for the query, in `time`, as a compile's product is.
   Binary keep(const Query& query, Format format, std::string bytes, std::chrono::microseconds time,
               std::vector<Dependency> dependencies);
+  /// From the local cache, or from a remote hit that is on its way there. Null if absent.
+  Bytes blob(Digest digest);
 
   Explanation explain(const Request& request, bool with_reasons);
   Stats stats();
@@ -51,6 +63,7 @@ class Pipeline {
   const Log log;
   cache::MemoryTier memory;
   cache::LocalTier local;
+  const std::unique_ptr<remote::RemoteTier> remote;  ///< Null if there is none.
   Compilers compilers;
   Lookup lookup;
   Leases leases;
@@ -58,6 +71,10 @@ class Pipeline {
   Slots slots;
 
  private:
+  void find_nearby(Search& search);
+  void find_remote(std::span<Search* const> searches);
+  void conclude(Search& search, Lookup::Result& found, std::uint64_t epoch);
+  void store(std::span<const cache::Entry> entries, const cache::Blobs& blobs);
   Binary claim_and_build(const Query& query, Counter miss, Caller caller);
   frontends::Reply run(const Query& query, frontends::Job& job, Caller caller);
   Binary deliver(const Query& query, cache::Entry entry, Bytes code, Origin origin,

@@ -27,6 +27,7 @@ struct Query {
   bool only_lenient_tiers = false;
 
   const TemplateData& source() const { return data_of(request.source); }
+  bool is_built_by(Digest identity) const { return toolchain && toolchain->identity == identity; }
   bool accepts(Digest code, const Interface& interface) const {
     return code != refused && interface.min_driver <= driver_version;
   }
@@ -39,6 +40,13 @@ inline Digest memory_key(const Template& source, const Specialization& specializ
   const Digest text = hash(specialization.text());
   const Digest identity = data_of(source).identity;
   return {text.high ^ identity.high ^ place.high, text.low ^ identity.low ^ place.low};
+}
+
+/// Device builds share one target, so their toolchain is what places them.
+inline Digest memory_key(const Query& query) {
+  return memory_key(query.request.source, query.request.specialization,
+                    is_device_build(query.source().stage) ? query.toolchain->identity
+                                                          : Access::digest(query.request.target));
 }
 
 }  // namespace kjit::engine

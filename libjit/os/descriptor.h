@@ -32,6 +32,8 @@ class Descriptor {
   ~Descriptor();
 
   int get() const { return number_; }
+  /// Hands it to another owner. Not for one that is kept from children.
+  int release() { return std::exchange(number_, -1); }
   explicit operator bool() const { return number_ >= 0; }
 
   /// Keeps it from a forked child, whose copy would hold a lock or a worker alive.

@@ -24,6 +24,19 @@ Stamp to_stamp(const struct stat& status) {
           ns(status.st_mtim), ns(status.st_ctim)};
 }
 
+/// `finish` gives the new file its name. A failure leaves nothing behind.
+void write_beside(const std::string& path, std::string_view bytes, const auto& finish) {
+  const std::string partial = create_unique_file(path);
+  try {
+    const Descriptor file(::open(partial.c_str(), O_WRONLY | O_CLOEXEC));
+    if (!file.write(bytes)) throw SystemError("can't write " + in_quotes(path));
+    finish(partial, path);
+  } catch (const SystemError&) {
+    remove_file(partial);
+    throw;
+  }
+}
+
 }  // namespace
 
 std::string absolute(const std::string& path) {
@@ -105,13 +118,7 @@ std::string read_user_file(const std::string& path, std::size_t limit) {
 }
 
 void replace_file(const std::string& path, std::string_view bytes) {
-  const std::string partial = create_unique_file(path);
-  const Descriptor file(::open(partial.c_str(), O_WRONLY | O_CLOEXEC));
-  if (!file.write(bytes) || ::rename(partial.c_str(), path.c_str()) != 0) {
-    const SystemError error("can't write " + in_quotes(path));
-    remove_file(partial);
-    throw SystemError(error);
-  }
+  write_beside(path, bytes, rename_file);
 }
 
 void create_file(const std::string& path, unsigned mode) {
@@ -138,7 +145,11 @@ void publish_file(const std::string& from, const std::string& to) {
   rename_file(from, to);
 }
 
-void remove_file(const std::string& path) { ::unlink(path.c_str()); }
+void publish_bytes(const std::string& path, std::string_view bytes) {
+  write_beside(path, bytes, publish_file);
+}
+
+bool remove_file(const std::string& path) { return ::unlink(path.c_str()) == 0; }
 
 std::vector<std::string> entries_starting(const std::string& dir, std::string_view prefix) {
   std::vector<std::string> paths;

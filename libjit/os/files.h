@@ -55,7 +55,10 @@ std::string create_unique_file(const std::string& prefix);
 void rename_file(const std::string& from, const std::string& to);
 /// Flushes `from` to the disk, makes it readable to all, and renames it. Throws SystemError.
 void publish_file(const std::string& from, const std::string& to);
-void remove_file(const std::string& path);
+/// Writes a new file beside `path`, and publishes it. Throws SystemError.
+void publish_bytes(const std::string& path, std::string_view bytes);
+/// False, with `errno` set, if nothing was removed.
+bool remove_file(const std::string& path);
 
 /// Sorted paths of the entries of `dir` whose names start with `prefix`.
 std::vector<std::string> entries_starting(const std::string& dir, std::string_view prefix);

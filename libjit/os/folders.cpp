@@ -43,6 +43,13 @@ void make_dirs(const std::string& path, unsigned mode) {
   if (!is_dir(path)) throw SystemError(error);
 }
 
+void make_dir_like_parent(const std::string& path) {
+  struct stat parent{};
+  if (is_dir(path)) return;
+  make_dirs(path);
+  if (::stat(parent_dir(path).c_str(), &parent) == 0) ::chmod(path.c_str(), parent.st_mode & 07777);
+}
+
 void remove_tree(const std::string& path) {
   const auto remove_one = [](const char* entry, const struct stat*, int, FTW*) {
     std::remove(entry);
@@ -60,7 +67,10 @@ bool others_can_write(const std::string& path) {
 
 std::string network_file_system(const std::string& path) {
   struct statfs status{};
-  if (::statfs(path.c_str(), &status) != 0) return "";
+  if (::statfs(path.c_str(), &status) != 0) {
+    const bool may_be_created = errno == ENOENT && path != parent_dir(path);
+    return may_be_created ? network_file_system(parent_dir(path)) : "";
+  }
   switch (static_cast<std::uint32_t>(status.f_type)) {
     case 0x6969: return "NFS";
     case 0x0bd00bd0: return "Lustre";

@@ -3,7 +3,9 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <mutex>
+#include <thread>
 #include <vector>
 
 namespace kjit::os {
@@ -14,6 +16,9 @@ struct ForkRegistry {
   // A hook may close descriptors, so `hooks_mutex` is always taken first.
   std::mutex hooks_mutex;
   std::vector<ForkHook*> hooks;
+  std::vector<ExitHook*> exit_hooks;
+  std::atomic<bool> is_forking{false};
+  std::atomic<int> holding_off{0};
   std::mutex descriptors_mutex;
   std::vector<int> descriptors;
 
@@ -29,11 +34,14 @@ struct ForkRegistry {
 
   void prepare() {
     hooks_mutex.lock();
+    is_forking = true;
+    while (holding_off != 0) std::this_thread::yield();
     for (const ForkHook* hook : hooks) hook->before_();
     descriptors_mutex.lock();
   }
 
   void in_parent() {
+    is_forking = false;
     descriptors_mutex.unlock();
     for (const ForkHook* hook : hooks) hook->after_();
     hooks_mutex.unlock();
@@ -43,9 +51,14 @@ struct ForkRegistry {
     forks_survived.fetch_add(1, std::memory_order_relaxed);
     for (const int descriptor : descriptors) ::close(descriptor);
     descriptors.clear();
-    descriptors_mutex.unlock();
-    for (const ForkHook* hook : hooks) hook->after_();
-    hooks_mutex.unlock();
+    exit_hooks.clear();
+    holding_off = 0;
+    in_parent();
+  }
+
+  void at_exit() {
+    const std::lock_guard lock(hooks_mutex);
+    for (; !exit_hooks.empty(); exit_hooks.pop_back()) exit_hooks.back()->action_();
   }
 };
 
@@ -85,6 +98,35 @@ ForkHook::~ForkHook() {
   ForkRegistry& registry = ForkRegistry::get();
   const std::lock_guard lock(registry.hooks_mutex);
   std::erase(registry.hooks, this);
+}
+
+static thread_local int no_fork_depth = 0;
+
+NoFork::NoFork() {
+  if (no_fork_depth++ > 0) return;
+  ForkRegistry& registry = ForkRegistry::get();
+  while (++registry.holding_off, registry.is_forking) {
+    --registry.holding_off;
+    while (registry.is_forking) std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
+}
+
+NoFork::~NoFork() {
+  if (--no_fork_depth == 0) --ForkRegistry::get().holding_off;
+}
+
+ExitHook::ExitHook(std::function<void()> action) : action_(std::move(action)) {
+  ForkRegistry& registry = ForkRegistry::get();
+  const std::lock_guard lock(registry.hooks_mutex);
+  // Each time, so as to run ahead of the clean-up of every library that has been loaded so far.
+  std::atexit([] { ForkRegistry::get().at_exit(); });
+  registry.exit_hooks.push_back(this);
+}
+
+ExitHook::~ExitHook() {
+  ForkRegistry& registry = ForkRegistry::get();
+  const std::lock_guard lock(registry.hooks_mutex);
+  std::erase(registry.exit_hooks, this);
 }
 
 }  // namespace kjit::os

@@ -33,4 +33,28 @@ class ForkHook {
   std::function<void()> after_;
 };
 
+/// While one lives, a fork waits, so that the child finds no lock held inside a library that has no
+/// fork handlers. For calls that don't block; they may nest.
+class NoFork {
+ public:
+  NoFork();
+  NoFork(const NoFork&) = delete;
+  NoFork& operator=(const NoFork&) = delete;
+  ~NoFork();
+};
+
+/// While it lives, `action` runs if this process calls `exit`, but not if a child of it does.
+/// The latest runs first.
+class ExitHook {
+ public:
+  explicit ExitHook(std::function<void()> action);
+  ExitHook(const ExitHook&) = delete;
+  ExitHook& operator=(const ExitHook&) = delete;
+  ~ExitHook();
+
+ private:
+  friend struct ForkRegistry;
+  std::function<void()> action_;
+};
+
 }  // namespace kjit::os

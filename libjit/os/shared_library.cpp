@@ -14,6 +14,18 @@ SharedLibrary::SharedLibrary(const std::string& name)
   if (handle_ == nullptr) throw Error(::dlerror());
 }
 
+SharedLibrary SharedLibrary::first_of(const std::vector<std::string>& names, const char* package) {
+  std::string first_fault;
+  for (const std::string& name : names) {
+    try {
+      return SharedLibrary(name);
+    } catch (const Error& error) {
+      if (first_fault.empty()) first_fault = error.what();
+    }
+  }
+  throw Error(concat("install ", package, " (", first_fault, ')'));
+}
+
 void* SharedLibrary::address_of(const char* symbol) const { return ::dlsym(handle_, symbol); }
 
 void SharedLibrary::report_missing(const char* symbol) const {

@@ -10,6 +10,10 @@ class SharedLibrary {
  public:
   /// Throws Error with the loader's message.
   explicit SharedLibrary(const std::string& name);
+  /// The first of these that opens. Throws Error, which names the `package` to install.
+  static SharedLibrary first_of(const std::vector<std::string>& names, const char* package);
+
+  const std::string& name() const { return name_; }
 
   /// Sets `function` to the symbol, or to null if the library lacks it.
   template <class Function>

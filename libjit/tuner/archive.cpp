@@ -97,7 +97,7 @@ void Archive::depend_on(const Binary& binary) {
   // A bundle's binary may be another compiler's, whose headers are not here to be checked.
   if (is_ours(binary) && data.toolchain_dependencies &&
       lists_.insert(*data.toolchain_dependencies).second) {
-    if (const Bytes list = pipeline_.local.blob(*data.toolchain_dependencies))
+    if (const Bytes list = pipeline_.blob(*data.toolchain_dependencies))
       std::ranges::move(decode<std::vector<Dependency>>(*list), std::back_inserter(files));
   }
   for (const Dependency& file : files) dependencies_.emplace(encode(file), file);

@@ -1,5 +1,7 @@
 #include "support/faults.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -16,6 +18,18 @@ ssize_t faulty_pwrite(int file, const void* bytes, size_t size, off_t offset) {
   if (!disk_is_full) return ::syscall(SYS_pwrite64, file, bytes, size, offset);
   errno = ENOSPC;
   return -1;
+}
+
+static std::atomic<std::size_t> hung_dir_hash{0};
+
+void hang_at(const std::string& dir) {
+  hung_dir_hash = dir.empty() ? 0 : std::hash<std::string_view>{}(dir);
+}
+
+int faulty_stat(const char* path, struct stat* status) __asm__("stat");
+int faulty_stat(const char* path, struct stat* status) {
+  while (hung_dir_hash == std::hash<std::string_view>{}(path)) ::usleep(10'000);
+  return ::fstatat(AT_FDCWD, path, status, 0);
 }
 
 int faulty_statfs(const char* path, struct statfs* status) __asm__("statfs");

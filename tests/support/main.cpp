@@ -37,7 +37,7 @@ int main(int argc, char** argv) {
   pass_on("TSAN_OPTIONS", pocl_cache.path() + "/races", __tsan_default_suppressions());
   ::setenv("RC_PARAMS", "seed=20261225", 0);
   for (const char* name : {"KJIT_BUNDLES", "KJIT_COMPILE", "KJIT_DEVICE", "KJIT_LOG",
-                           "KJIT_MEMORY_ONLY", "KJIT_RECOMPILE"}) {
+                           "KJIT_MEMORY_ONLY", "KJIT_RECOMPILE", "KJIT_REMOTE"}) {
     ::unsetenv(name);
   }
   return RUN_ALL_TESTS();

@@ -98,4 +98,9 @@ kjit::Cache open_cache(const std::string& path) {
   return path.empty() ? kjit::Cache() : kjit::Cache::open(path);
 }
 
+kjit::RemoteCache open_remote() {
+  if (auto remote = kjit::RemoteCache::open()) return std::move(*remote);
+  throw kjit::Error("there is no remote cache; set KJIT_REMOTE to its URL");
+}
+
 }  // namespace kcache

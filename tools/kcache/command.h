@@ -54,6 +54,7 @@ std::unique_ptr<Command> make_purge();
 std::unique_ptr<Command> make_verify();
 std::unique_ptr<Command> make_export();
 std::unique_ptr<Command> make_import();
+std::unique_ptr<Command> make_push();
 std::unique_ptr<Command> make_doctor();
 
 /// Reads an argument's value; one that is malformed is wrong usage.
@@ -100,5 +101,7 @@ inline constexpr const char* lacks_entry_message =
 
 /// The cache or bundle at `path`, or if that is empty, the local cache.
 kjit::Cache open_cache(const std::string& path);
+/// Throws unless the settings name one.
+kjit::RemoteCache open_remote();
 
 }  // namespace kcache

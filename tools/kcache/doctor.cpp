@@ -55,6 +55,7 @@ class Doctor final : public Command {
     kjit::Config probing = config;
     probing.memory_only = true;
     probing.bundles.clear();
+    probing.remote = {};
     probing.compile = kjit::CompilePolicy::allow;
     kjit::Engine engine(probing);
 
@@ -64,6 +65,7 @@ class Doctor final : public Command {
     report["devices"] = devices(engine, unavailable);
     report["unavailable_drivers"] = unavailable;
     report["caches"] = caches(config);
+    report["remote"] = remote(config);
     report["ok"] = faults_ == 0;
     json ? print(report) : print_text(report);
     return faults_ == 0 ? 0 : 1;
@@ -141,6 +143,19 @@ class Doctor final : public Command {
     return list;
   }
 
+  Json remote(const kjit::Config& config) {
+    std::optional<kjit::RemoteCache> cache;
+    const std::string fault = fault_of([&] {
+      cache = kjit::RemoteCache::open(config);
+      if (cache) cache->check();
+    });
+    if (!cache && fault.empty()) return nullptr;
+    return {{"url", cache ? cache->url() : "KJIT_REMOTE"},
+            {"signed", !config.remote.key.empty()},
+            {"read_only", config.remote.read_only},
+            {"fault", counted(fault)}};
+  }
+
   static void say(int depth, const std::string& line) {
     std::cout << std::string(static_cast<std::size_t>(2 * depth), ' ') << printable(line, true)
               << '\n';
@@ -181,6 +196,11 @@ class Doctor final : public Command {
       say(1, text(cache["path"]));
       say(2, status(cache, format_count(cache["entries"], "entry", "entries") + ", " +
                                format_size(cache["bytes"])));
+    }
+    if (const Json& shared = report["remote"]; !shared.is_null()) {
+      say(1, text(shared["url"]));
+      say(2, status(shared, std::string(shared["read_only"] ? "read" : "read and written") +
+                                (shared["signed"] ? ", with a key" : ", with no key")));
     }
     say(0, faults_ == 0 ? "\nno faults" : '\n' + format_count(faults_, "fault", "faults"));
   }

@@ -34,7 +34,7 @@ struct Listing {
 };
 
 int run(int argc, char** argv) {
-  const std::array<Listing, 12> commands{{
+  const auto commands = std::to_array<Listing>({
       {"compile", make_compile(), "Compile a kernel, or find it in the cache"},
       {"why", make_why(), "Say why a kernel would miss the cache"},
       {"prewarm", make_prewarm(), "Compile every kernel of a manifest, a cache or a bundle"},
@@ -46,8 +46,9 @@ int run(int argc, char** argv) {
       {"verify", make_verify(), "Check the cache or a bundle"},
       {"export", make_export(), "Write entries to a bundle"},
       {"import", make_import(), "Merge bundles into the cache"},
-      {"doctor", make_doctor(), "Check the compilers, drivers, devices and cache"},
-  }};
+      {"push", make_push(), "Upload entries to the remote cache"},
+      {"doctor", make_doctor(), "Check the compilers, drivers, devices and caches"},
+  });
   CLI::App app("Compiles GPU kernels, and looks after kjit's cache of them.", "kcache");
   app.set_version_flag("--version", "kcache " + version());
   app.require_subcommand(0, 1);

@@ -13,6 +13,7 @@ class Purge final : public Command {
     which_.declare(arguments);
     arguments.option("--max-size", max_size_,
                      "The least recently used, until the cache fits this, such as 1G");
+    arguments.flag("--remote", remote_, "From the remote cache, instead of the local one");
     arguments.flag("-n,--dry-run", dry_run_, "Only say what would go");
   }
 
@@ -22,12 +23,7 @@ class Purge final : public Command {
           "purge needs one of: --all; --max-size; or any of --key, --target, --entry and "
           "--older-than");
     }
-    const kjit::EntryFilter filter = which_.filter();
-    const std::uint64_t max_bytes =
-        max_size_.empty() ? 0 : parsed("--max-size", max_size_, kjit::parse_size);
-    kjit::Cache cache;
-    const kjit::CacheUsage removed =
-        max_size_.empty() ? cache.purge(filter, dry_run_) : cache.shrink(max_bytes, dry_run_);
+    const kjit::CacheUsage removed = remote_ ? purge_remote() : purge_local();
     if (json) {
       print({{"removed", removed.entries}, {"bytes", removed.bytes}, {"dry_run", dry_run_}});
     } else {
@@ -38,9 +34,29 @@ class Purge final : public Command {
     return 0;
   }
 
+  kjit::CacheUsage purge_local() const {
+    const kjit::EntryFilter filter = which_.filter();
+    if (max_size_.empty()) return kjit::Cache().purge(filter, dry_run_);
+    const std::uint64_t max_bytes = parsed("--max-size", max_size_, kjit::parse_size);
+    return kjit::Cache().shrink(max_bytes, dry_run_);
+  }
+
+  kjit::CacheUsage purge_remote() const {
+    if (!max_size_.empty()) {
+      throw UsageError("--remote can't go with --max-size: only the store knows what is in use");
+    }
+    const kjit::EntryFilter filter = which_.filter();
+    kjit::RemoteCache remote = open_remote();
+    if (remote.url().starts_with("http") && filter.key_prefix.size() < 32) {
+      std::cerr << "kcache: warning: HTTP can't list, so only the local cache's keys are purged\n";
+    }
+    return remote.purge(filter, dry_run_);
+  }
+
   FilterArguments which_;
   std::string max_size_;
   bool all_ = false;
+  bool remote_ = false;
   bool dry_run_ = false;
 };
 

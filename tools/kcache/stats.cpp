@@ -15,11 +15,13 @@ class Statistics final : public Command {
     const kjit::Cache cache(config);
     const kjit::CacheUsage usage = cache.usage();
     const kjit::Stats stats = cache.stats();
+    const Json remote = describe_remote(config);
     if (json) {
       Json result{{"path", cache.path()},
                   {"entries", usage.entries},
                   {"bytes", usage.bytes},
-                  {"max_bytes", config.max_cache_size}};
+                  {"max_bytes", config.max_cache_size},
+                  {"remote", remote}};
       for (const auto& [name, value] : stats.items()) result[std::string(name)] = value;
       print(result);
       return 0;
@@ -32,9 +34,11 @@ class Statistics final : public Command {
     table.add({"cache", cache.path()});
     table.add({"entries", std::to_string(usage.entries)});
     table.add({"size", format_size(usage.bytes) + " of " + format_size(config.max_cache_size)});
-    add_total(
-        table, "hits",
-        {{"memory", stats.memory_hits}, {"bundle", stats.bundle_hits}, {"disk", stats.disk_hits}});
+    add_total(table, "hits",
+              {{"memory", stats.memory_hits},
+               {"bundle", stats.bundle_hits},
+               {"disk", stats.disk_hits},
+               {"remote", stats.remote_hits}});
     add_total(table, "misses",
               {{"new kernel", stats.misses_new},
                {"changed header", stats.misses_header},
@@ -48,7 +52,37 @@ class Statistics final : public Command {
     table.add({"evictions", std::to_string(stats.evictions)});
     table.add({"time compiling", time(stats.compile_microseconds)});
     table.add({"time saved", time(stats.saved_microseconds)});
+    if (!remote.is_null()) add_remote(table, remote, stats);
     return 0;
+  }
+
+  /// A store that is down must not hide the local figures.
+  static Json describe_remote(const kjit::Config& config) {
+    auto remote = kjit::RemoteCache::open(config);
+    if (!remote) return nullptr;
+    Json result{
+        {"url", remote->url()}, {"entries", nullptr}, {"bytes", nullptr}, {"fault", nullptr}};
+    try {
+      if (const auto usage = remote->usage()) {
+        result["entries"] = usage->entries;
+        result["bytes"] = usage->bytes;
+      }
+    } catch (const kjit::CacheError& error) {
+      result["fault"] = error.what();
+    }
+    return result;
+  }
+
+  static void add_remote(Table& table, const Json& remote, const kjit::Stats& stats) {
+    table.add({"remote", remote["url"]});
+    if (!remote["fault"].is_null()) table.add({"  now", remote["fault"]});
+    if (!remote["entries"].is_null()) {
+      table.add({"  entries", remote["entries"].dump()});
+      table.add({"  size", format_size(remote["bytes"])});
+    }
+    table.add({"  uploads", std::to_string(stats.remote_uploads)});
+    table.add({"  refused", std::to_string(stats.remote_refused)});
+    table.add({"  faults", std::to_string(stats.remote_faults)});
   }
 
   static void add_total(Table& table, const char* name,

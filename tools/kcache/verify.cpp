@@ -57,6 +57,7 @@ class Verify final : public Command {
     kjit::Config config = kjit::Config::from_environment();
     config.compile = kjit::CompilePolicy::forbid;
     config.recompile = false;
+    config.remote.url = "none";
     config.memory_only = cache.is_bundle();
     config.bundles.assign(cache.is_bundle() ? 1 : 0, cache.path());
     if (!cache.is_bundle()) config.cache_dir = cache.path();

@@ -106,8 +106,41 @@ class KJIT_API Cache {
   CacheUsage import_bundles(const std::vector<std::string>& paths);
 
  private:
+  friend class RemoteCache;
   struct Data;
   explicit Cache(std::unique_ptr<Data> data);
+
+  std::unique_ptr<Data> data_;
+};
+
+/// Inspects and maintains the remote tier's store, while engines use it. One thread at a time.
+/// Every call that needs the store throws CacheError if it can't do its job.
+class KJIT_API RemoteCache {
+ public:
+  /// The store that an Engine with these settings uses, if any. Nothing is contacted yet.
+  /// Throws InvalidArgument.
+  static std::optional<RemoteCache> open(const Config& config = Config::from_environment());
+  RemoteCache(RemoteCache&& other) noexcept;
+  RemoteCache& operator=(RemoteCache&& other) noexcept;
+  ~RemoteCache();
+
+  /// Without its user and password.
+  const std::string& url() const;
+  /// Reads from the store and, unless the settings say read-only, writes and removes a trial.
+  void check();
+  /// The requests that it has binaries for, counted once for each compiler, and its size.
+  /// Nothing for HTTP, which can't list.
+  std::optional<CacheUsage> usage();
+
+  /// Uploads the entries that the store lacks. Returns them, and their code's size.
+  CacheUsage push(const Cache& from, const EntryFilter& filter = {});
+  /// Like `Cache::purge`, but `older_than` counts from an entry's compile. Over HTTP it finds only
+  /// the keys that the local cache has, or one that the filter spells in full.
+  CacheUsage purge(const EntryFilter& filter, bool dry_run = false);
+
+ private:
+  struct Data;
+  explicit RemoteCache(std::unique_ptr<Data> data);
 
   std::unique_ptr<Data> data_;
 };

@@ -15,6 +15,25 @@ enum class LogLevel { debug, info, warning, error, off };
 
 enum class CompilePolicy { allow, warn, forbid };
 
+/// The tier that machines share. docs/remote.md describes it.
+struct RemoteConfig {
+  /// `redis://`, `rediss://`, `s3://`, `http://`, `https://` or `file://`. If it is empty, a cache
+  /// folder on a network file system is used as one; `none` prevents that.
+  std::string url{};
+  /// The secret that authenticates entries.
+  std::string key{};
+  /// Does without a key, so that whoever can write to the store can run code as this user.
+  bool allow_unsigned = false;
+  bool read_only = false;
+  /// Whether uploads include generated sources, and compilers' warnings, which quote source. Source
+  /// files and headers are never uploaded.
+  bool with_source = true;
+  /// How long the store may take to answer, besides the time that large entries need.
+  std::chrono::milliseconds timeout = std::chrono::seconds(2);
+  /// Certificate authorities to trust instead of the system's.
+  std::string ca_file{};
+};
+
 /// An engine's settings. docs/settings.md gives each one's environment variable.
 struct KJIT_API Config {
   /// The defaults, overridden by the `KJIT_*` variables. Throws InvalidArgument for a bad value.
@@ -22,7 +41,7 @@ struct KJIT_API Config {
 
   /// Empty means `kjit` under `XDG_CACHE_HOME` or `~/.cache`.
   std::string cache_dir{};
-  /// Keeps nothing on disk. Bundles are still read.
+  /// Keeps nothing on disk. Bundles and the remote tier are still used.
   bool memory_only = false;
   std::uint64_t max_cache_size = 5'000'000'000;
   /// How many kernels and binaries stay in memory, and with them their loaded modules.
@@ -32,6 +51,7 @@ struct KJIT_API Config {
   std::vector<std::string> bundles{};
   /// Folders whose files never change. Each header in them is checked once per cache.
   std::vector<std::string> immutable_dirs{};
+  RemoteConfig remote{};
 
   CompilePolicy compile = CompilePolicy::allow;
   /// Ignores stored entries: each kernel is compiled once by this engine, and replaces them.

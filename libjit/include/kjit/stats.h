@@ -14,6 +14,7 @@ struct KJIT_API Stats {
   std::uint64_t memory_hits = 0;
   std::uint64_t bundle_hits = 0;
   std::uint64_t disk_hits = 0;
+  std::uint64_t remote_hits = 0;
 
   std::uint64_t misses_new = 0;
   std::uint64_t misses_header = 0;    ///< A header differs from every stored entry's.
@@ -28,8 +29,11 @@ struct KJIT_API Stats {
   std::uint64_t device_builds = 0;
   std::uint64_t workers_started = 0;
   std::uint64_t evictions = 0;
+  std::uint64_t remote_uploads = 0;  ///< Entries.
+  std::uint64_t remote_refused = 0;  ///< Replies that were changed, swapped, unsigned or cut short.
+  std::uint64_t remote_faults = 0;   ///< Times that the store failed, and was left alone a while.
   std::uint64_t compile_microseconds = 0;
-  /// What the bundle and disk hits took to compile.
+  /// What the bundle, disk and remote hits took to compile.
   std::uint64_t saved_microseconds = 0;
 
   /// Every counter with its name, in the order above.

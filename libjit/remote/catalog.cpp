@@ -1,0 +1,183 @@
+#include "remote/catalog.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "cache/compression.h"
+#include "core/hash.h"
+#include "core/limits.h"
+
+namespace kjit::remote {
+namespace {
+
+using cache::Blobs;
+using cache::Entry;
+
+/// Every hit downloads its whole shelf.
+constexpr std::size_t entries_per_shelf = 4;
+
+/// A shelf's body: its entries' records, then their small blobs.
+using PackedShelf = std::pair<std::vector<std::string>, std::vector<std::string>>;
+
+Shelf decode_shelf(std::string_view body) {
+  auto [records, blobs] = decode<PackedShelf>(body);
+  Shelf shelf;
+  for (const std::string& record : records) shelf.entries.push_back(cache::from_record(record));
+  for (std::string& blob : blobs) {
+    const Digest digest = hash(blob);
+    if (std::ranges::none_of(shelf.entries, [&](const Entry& entry) {
+          return std::ranges::count(entry.binary_blobs(), digest) > 0;
+        })) {
+      throw Malformed("its code fails its checksum");
+    }
+    shelf.blobs[digest] = std::make_shared<const std::string>(std::move(blob));
+  }
+  return shelf;
+}
+
+/// Puts `item` first, in the place of any that is the same, and drops the oldest past `most`.
+template <class T>
+void put_first(std::vector<T>& items, T item, std::size_t most, const auto& identify) {
+  std::erase_if(items, [&](const T& old) { return identify(old) == identify(item); });
+  items.insert(items.begin(), std::move(item));
+  items.resize(std::min(items.size(), most));
+}
+
+bool is_too_large(const Object& object) {
+  return object.bytes.size() > limits::remote_object_bytes;
+}
+
+}  // namespace
+
+Catalog::Catalog(Client& client, const RemoteConfig& config, OnRefusal on_refusal)
+    : client_(client),
+      seal_(config.key),
+      with_source_(config.with_source),
+      on_refusal_(std::move(on_refusal)) {}
+
+template <class Decode>
+auto Catalog::unpack(const std::string& name, const std::optional<std::string>& bytes,
+                     Decode decode) const -> decltype(decode("")) {
+  try {
+    if (bytes) return decode(seal_.open(name, *bytes));
+  } catch (const Malformed& error) {
+    on_refusal_(name, error.what());
+  }
+  return {};
+}
+
+Catalog::Contents Catalog::read(std::vector<std::string> shelves, std::span<const Key> keys) {
+  const std::size_t shelf_count = shelves.size();
+  std::vector<std::string> names = std::move(shelves);
+  for (const Key& key : keys) names.push_back(object_name(Kind::index, key));
+  const Store::Replies replies = client_.get(names);
+  Contents contents;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (i < shelf_count) {
+      contents.shelves.push_back(unpack(names[i], replies[i], decode_shelf));
+    } else {
+      contents.indexes.push_back(unpack(names[i], replies[i], decode<Index>));
+    }
+  }
+  return contents;
+}
+
+Blobs Catalog::read_blobs(std::span<const Digest> digests) {
+  std::vector<std::string> names;
+  for (const Digest digest : digests) names.push_back(object_name(Kind::blob, digest));
+  const Store::Replies replies = client_.get(names);
+  Blobs blobs;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    Bytes blob = unpack(names[i], replies[i], [&](std::string_view frame) {
+      Bytes bytes = std::make_shared<const std::string>(cache::decompress(frame));
+      if (hash(*bytes) != digests[i]) throw Malformed("it fails its checksum");
+      return bytes;
+    });
+    if (blob) blobs[digests[i]] = std::move(blob);
+  }
+  return blobs;
+}
+
+Object Catalog::pack(std::string name, const Shelf& shelf) const {
+  PackedShelf packed;
+  std::set<Digest> seen;
+  for (const Entry& entry : shelf.entries) {
+    packed.first.push_back(cache::to_record(entry));
+    for (const Digest digest : entry.binary_blobs()) {
+      const auto blob = shelf.blobs.find(digest);
+      if (blob != shelf.blobs.end() && !is_large(*blob->second) && seen.insert(digest).second) {
+        packed.second.push_back(*blob->second);
+      }
+    }
+  }
+  return seal_.close(std::move(name), encode(packed));
+}
+
+std::vector<Object> Catalog::pack_large_blobs(std::span<const Entry> entries,
+                                              const Blobs& blobs) const {
+  std::vector<Object> objects;
+  std::set<Digest> seen;
+  for (const Entry& entry : entries) {
+    for (const Digest digest : entry.binary_blobs()) {
+      const auto blob = blobs.find(digest);
+      if (blob == blobs.end() || !is_large(*blob->second) || !seen.insert(digest).second) continue;
+      objects.push_back(
+          seal_.close(object_name(Kind::blob, digest), cache::compress(*blob->second)));
+    }
+  }
+  return objects;
+}
+
+// Two nodes that add to one shelf at once may lose one's entry, which costs a compile. Toolchains
+// have their own shelves, so they lose at most each other's line in an index.
+std::size_t Catalog::add(std::span<const Entry> entries, const Blobs& blobs) {
+  std::vector<Object> objects = pack_large_blobs(entries, blobs);
+  std::set<std::string> too_large;
+  std::erase_if(objects, [&](const Object& object) {
+    return is_too_large(object) && too_large.insert(object.name).second;
+  });
+  client_.put(objects);  // First, so that no shelf ever refers to what is not there yet.
+
+  std::vector<std::string> names;
+  std::vector<Key> keys;
+  for (const Entry& entry : entries) {
+    names.push_back(shelf_name(entry.key, entry.toolchain));
+    keys.push_back(entry.key);
+  }
+  Contents old = read(names, keys);
+  std::map<std::string, Shelf> shelves;
+  std::map<Key, Index> indexes;
+  std::map<std::string, std::size_t> added;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    Entry entry = entries[i];
+    if (too_large.contains(object_name(Kind::blob, entry.code))) continue;
+    if (!with_source_) entry.log.clear();
+    if (std::ranges::count(old.indexes[i], entry.toolchain) == 0) {
+      Index& index = indexes.try_emplace(entry.key, std::move(old.indexes[i])).first->second;
+      put_first(index, entry.toolchain, limits::entries_per_key, std::identity{});
+    }
+    Shelf& shelf = shelves.try_emplace(names[i], std::move(old.shelves[i])).first->second;
+    for (const Digest digest : entry.binary_blobs()) {
+      if (const auto blob = blobs.find(digest); blob != blobs.end()) shelf.blobs.insert(*blob);
+    }
+    put_first(shelf.entries, std::move(entry), entries_per_shelf, std::mem_fn(&Entry::id));
+    ++added[names[i]];
+  }
+
+  objects.clear();
+  std::size_t count = 0;
+  for (const auto& [key, index] : indexes) {
+    objects.push_back(seal_.close(object_name(Kind::index, key), encode(index)));
+  }
+  for (const auto& [name, shelf] : shelves) {
+    if (Object object = pack(name, shelf); !is_too_large(object)) {
+      objects.push_back(std::move(object));
+      count += added[name];
+    }
+  }
+  client_.put(objects);
+  return count;
+}
+
+}  // namespace kjit::remote

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <kjit/config.h>
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cache/entry.h"
+#include "remote/client.h"
+#include "remote/names.h"
+#include "remote/seal.h"
+
+namespace kjit::remote {
+
+/// Entries, and as many of their blobs as are at hand.
+struct Shelf {
+  std::vector<cache::Entry> entries;  ///< The newest first.
+  cache::Blobs blobs;
+};
+
+/// Entries as objects in a store. It looks at no more of an entry than its key, its toolchain and
+/// its blobs, so those of every stage travel alike. Their source never does: a node that can use an
+/// entry has that already.
+///
+/// Safe to share between threads. Each call takes a few round trips however much it is given, and
+/// throws as Client's do. An object that fails a check is reported, and then counts as absent.
+class Catalog {
+ public:
+  using OnRefusal = std::function<void(const std::string& name, const char* why)>;
+
+  Catalog(Client& client, const RemoteConfig& config, OnRefusal on_refusal);
+
+  /// A key's index lists the toolchains that have a shelf for it, the latest first.
+  using Index = std::vector<Digest>;
+  struct Contents {
+    std::vector<Shelf> shelves;
+    std::vector<Index> indexes;
+  };
+  /// One of each for each name and key, empty where there is none.
+  Contents read(std::vector<std::string> shelves, std::span<const Key> keys = {});
+  /// Those that the store has.
+  cache::Blobs read_blobs(std::span<const Digest> digests);
+
+  /// Whether the settings let it leave this machine.
+  bool may_add(const cache::Entry& entry) const {
+    return with_source_ || entry.interface.format != Format::source;
+  }
+  /// Adds entries to their shelves, and returns how many were small enough to go. A large blob that
+  /// `blobs` lacks is taken to be in the store.
+  std::size_t add(std::span<const cache::Entry> entries, const cache::Blobs& blobs);
+  Object pack(std::string name, const Shelf& shelf) const;
+
+  /// Whether a blob is an object of its own, and not a part of each shelf that uses it.
+  static bool is_large(std::string_view blob) { return blob.size() > 32 << 10; }
+
+ private:
+  template <class Decode>
+  auto unpack(const std::string& name, const std::optional<std::string>& bytes, Decode decode) const
+      -> decltype(decode(""));
+  std::vector<Object> pack_large_blobs(std::span<const cache::Entry> entries,
+                                       const cache::Blobs& blobs) const;
+
+  Client& client_;
+  Seal seal_;
+  bool with_source_;
+  OnRefusal on_refusal_;
+};
+
+}  // namespace kjit::remote

@@ -1,0 +1,68 @@
+#include "remote/filler.h"
+
+namespace kjit::remote {
+namespace {
+
+constexpr std::chrono::milliseconds interval(20);
+/// Past this, callers wait for the disk.
+constexpr std::size_t most_waiting_bytes = 32 << 20;
+
+}  // namespace
+
+Filler::Filler(cache::LocalTier& local)
+    : local_(local),
+      ticker_(interval,
+              [this] {
+                fill();
+                return false;
+              }),
+      at_exit_([this] {
+        fill();
+        local_.flush();
+      }) {}
+
+Filler::~Filler() {
+  ticker_.stop();
+  fill();
+}
+
+void Filler::add(Shelf hits) {
+  std::unique_lock lock(mutex_);
+  std::ranges::move(hits.entries, std::back_inserter(waiting_.entries));
+  for (const auto& blob : hits.blobs) {
+    if (waiting_.blobs.insert(blob).second) waiting_bytes_ += blob.second->size();
+  }
+  const bool is_behind = waiting_bytes_ > most_waiting_bytes;
+  lock.unlock();
+  is_behind ? fill() : ticker_.wake();
+}
+
+Bytes Filler::waiting_blob(Digest digest) {
+  const std::lock_guard lock(mutex_);
+  for (const cache::Blobs* blobs : {&waiting_.blobs, &being_stored_}) {
+    if (const auto found = blobs->find(digest); found != blobs->end()) return found->second;
+  }
+  return nullptr;
+}
+
+Bytes Filler::blob(Digest digest) {
+  Bytes bytes = waiting_blob(digest);
+  return bytes ? bytes : local_.blob(digest);
+}
+
+bool Filler::has_blob(Digest digest) { return waiting_blob(digest) || local_.has_blob(digest); }
+
+void Filler::fill() {
+  const std::lock_guard one_at_a_time(filling_);
+  std::unique_lock lock(mutex_);
+  const std::vector<cache::Entry> entries = std::exchange(waiting_.entries, {});
+  being_stored_ = std::exchange(waiting_.blobs, {});
+  waiting_bytes_ = 0;
+  lock.unlock();
+  if (!entries.empty()) local_.store(entries, being_stored_, cache::now_in_microseconds());
+  lock.lock();
+  const cache::Blobs stored = std::exchange(being_stored_, {});
+  lock.unlock();
+}
+
+}  // namespace kjit::remote

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <mutex>
+#include <set>
+#include <string>
+
+#include "cache/local_tier.h"
+#include "remote/client.h"
+
+namespace kjit::remote {
+
+/// Keeps a store's faults from costing more than one time-out and one warning. After a fault no
+/// caller tries the store again: a thread does, at growing intervals, until it answers.
+class Health {
+ public:
+  Health(std::string url, Client& client, const Log& log, cache::LocalTier& counters);
+
+  /// Each runs `work`, unless the store is being left alone, and returns whether it succeeded.
+  /// A store that only fails to take writes is still read.
+  bool read(const std::function<void()>& work);
+  bool write(const std::function<void()>& work);
+  /// For a write that a caller waits for, where a time-out must not happen twice.
+  bool write_for_caller(const std::function<void()>& work);
+  bool can_read() const { return is_up_; }
+  bool can_write() const;
+
+  /// Counts each object once.
+  void note_refusal(const std::string& name, const char* why);
+
+ private:
+  /// A time during which the store is left alone, which grows while its faults go on.
+  struct Pause {
+    bool is_over() const { return os::Clock::now() >= end; }
+    void begin();
+    os::Clock::time_point end{};
+    std::chrono::milliseconds length{};
+  };
+
+  void stop_reading(const char* cause);
+  void stop_writing(const char* cause);
+  void warn(os::Clock::time_point& quiet_until, const std::string& message);
+  bool probe();
+
+  const std::string url_;
+  Client& client_;
+  const Log& log_;
+  cache::LocalTier& counters_;
+  std::atomic<bool> is_up_{true};
+
+  mutable std::mutex mutex_;
+  Pause reads_;
+  Pause writes_;
+  os::Clock::time_point faults_quiet_until_{};
+  os::Clock::time_point refusals_quiet_until_{};
+  std::set<std::string> refused_;
+  os::Ticker prober_;
+};
+
+}  // namespace kjit::remote

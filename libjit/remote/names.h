@@ -1,0 +1,47 @@
+#pragma once
+
+#include <kjit/key.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "cache/entry.h"
+#include "core/text.h"
+
+// docs/format.md describes the remote format: a change to it needs a new version.
+namespace kjit::remote {
+
+/// It is in every name, so releases with different formats never meet each other's objects.
+inline constexpr std::string_view format_digits = "001";
+static_assert(cache::format_version == 1, "entries travel in the cache's own encoding");
+
+/// A name's last digit.
+enum class Kind : char {
+  shelf = '1',  ///< The entries that one toolchain built for one key.
+  index = '2',  ///< The toolchains that have built a key.
+  blob = '3',   ///< Contents that are too large to repeat in each entry that uses them.
+  trial = '4',  ///< Written and removed, to see that the store works.
+};
+
+inline std::string object_name(Kind kind, Digest subject, Digest toolchain = {}) {
+  return concat(subject.str(), toolchain.str().substr(0, 28), format_digits,
+                static_cast<char>(kind));
+}
+
+inline std::string shelf_name(const Key& key, Digest toolchain) {
+  return object_name(Kind::shelf, key, toolchain);
+}
+
+/// Nothing for an object of another format.
+inline std::optional<Kind> kind_of(std::string_view name) {
+  if (name.substr(60, 3) != format_digits) return std::nullopt;
+  return Kind{name.back()};
+}
+
+/// The index of the key that a shelf's name starts with.
+inline std::string index_of(std::string_view shelf) {
+  return concat(shelf.substr(0, 32), object_name(Kind::index, {}).substr(32));
+}
+
+}  // namespace kjit::remote

@@ -1,0 +1,149 @@
+#include <array>
+#include <set>
+
+#include "cache/cache_data.h"
+#include "core/hash.h"
+#include "remote/remote_cache_data.h"
+
+namespace kjit {
+
+using namespace remote;
+
+namespace {
+
+/// Uploads a local cache, a page at a time.
+class Push {
+ public:
+  Push(Catalog& catalog, cache::ReadBlob read_blob)
+      : catalog_(catalog), read_blob_(std::move(read_blob)) {}
+
+  void send(std::vector<cache::Entry> entries) {
+    constexpr std::size_t most_bytes_at_once = 32 << 20;
+    std::erase_if(entries, [&](const cache::Entry& entry) { return !catalog_.may_add(entry); });
+    std::ranges::sort(entries, {}, &cache::Entry::created);  // A shelf keeps the last to come.
+    std::vector<std::string> names;
+    names.reserve(entries.size());
+    for (const auto& entry : entries) names.push_back(shelf_name(entry.key, entry.toolchain));
+    const std::vector<Shelf> shelves = catalog_.read(std::move(names)).shelves;
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      if (!is_whole_in(shelves[i], entries[i])) pack(std::move(entries[i]));
+      if (packed_bytes_ > most_bytes_at_once) flush();
+    }
+    flush();
+  }
+
+  CacheUsage sent;
+
+ private:
+  /// A store that evicts may have kept a shelf, and lost a blob that it refers to.
+  bool is_whole_in(const Shelf& shelf, const cache::Entry& entry) {
+    const auto stored = std::ranges::find(shelf.entries, entry.id(), &cache::Entry::id);
+    return stored != shelf.entries.end() &&
+           std::ranges::all_of(stored->binary_blobs(), [&](Digest digest) {
+             if (shelf.blobs.contains(digest) || in_store_.contains(digest)) return true;
+             return !catalog_.read_blobs({&digest, 1}).empty() && in_store_.insert(digest).second;
+           });
+  }
+
+  void pack(cache::Entry entry) {
+    for (const Digest digest : entry.binary_blobs()) {
+      if (in_store_.contains(digest) || parcel_.blobs.contains(digest)) continue;
+      const Bytes bytes = read_blob_(digest);
+      if (!bytes) return;  // Evicted meanwhile, or damaged.
+      parcel_.blobs[digest] = bytes;
+      packed_bytes_ += bytes->size();
+    }
+    parcel_.entries.push_back(std::move(entry));
+  }
+
+  void flush() {
+    const Shelf parcel = std::exchange(parcel_, {});
+    packed_bytes_ = 0;
+    const std::size_t added = catalog_.add(parcel.entries, parcel.blobs);
+    sent.entries += added;
+    for (const cache::Entry& entry : parcel.entries) sent.bytes += entry.code_size;
+    if (added < parcel.entries.size()) return;
+    for (const auto& [digest, bytes] : parcel.blobs) {
+      if (Catalog::is_large(*bytes)) in_store_.insert(digest);
+    }
+  }
+
+  Catalog& catalog_;
+  cache::ReadBlob read_blob_;
+  std::set<Digest> in_store_;
+  Shelf parcel_;
+  std::size_t packed_bytes_ = 0;
+};
+
+}  // namespace
+
+std::optional<RemoteCache> RemoteCache::open(const Config& config) {
+  std::optional<Place> place = place_of(config);
+  if (!place) return std::nullopt;
+  return RemoteCache(std::make_unique<Data>(std::move(*place), config));
+}
+
+RemoteCache::RemoteCache(std::unique_ptr<Data> data) : data_(std::move(data)) {}
+RemoteCache::RemoteCache(RemoteCache&&) noexcept = default;
+RemoteCache& RemoteCache::operator=(RemoteCache&&) noexcept = default;
+RemoteCache::~RemoteCache() = default;
+
+const std::string& RemoteCache::url() const { return data_->url; }
+
+void RemoteCache::check() {
+  data_->attempt([&] {
+    Client& client = data_->client;
+    const std::array names{object_name(Kind::trial, random_digest())};
+    const std::array trial{Seal(data_->config.remote.key).close(names[0], "")};
+    client.get(names);
+    if (data_->config.remote.read_only) return;
+
+    client.put(trial);
+    if (client.get(names)[0] != trial[0].bytes) throw CacheError("it loses what is written to it");
+    const std::array lease{Lease{names[0], names[0]}};
+    client.take(lease, data_->config.remote.timeout);
+    client.renew(lease, {});
+    try {
+      client.remove(names);
+    } catch (const Declined&) {
+      // Only purging needs that right.
+    }
+  });
+}
+
+std::optional<CacheUsage> RemoteCache::usage() {
+  CacheUsage usage;
+  const auto add_up = [&](const Page& page) {
+    for (const auto& [name, bytes] : page.items) {
+      if (kind_of(name) == Kind::shelf) ++usage.entries;
+      if (kind_of(name)) usage.bytes += bytes;
+    }
+  };
+  return data_->attempt([&]() -> std::optional<CacheUsage> {
+    if (data_->client.list(add_up)) return usage;
+    // One that can't list must still not pass for sound when it is dead.
+    data_->client.get(std::array{object_name(Kind::trial, {})});
+    return std::nullopt;
+  });
+}
+
+CacheUsage RemoteCache::push(const Cache& from, const EntryFilter& filter) {
+  data_->check_writable();
+  Push push(data_->catalog, [&](Digest digest) {
+    Bytes bytes;
+    from.data_->read([&](cache::Store& store) { bytes = store.blob(digest); });
+    return bytes;
+  });
+  from.data_->for_each_page(filter, [&](const std::vector<EntrySummary>& page) {
+    std::vector<cache::Entry> entries;
+    from.data_->read([&](cache::Store& store) {
+      for (const EntrySummary& summary : page) {
+        if (auto entry = store.entry(summary.key, summary.id)) entries.push_back(std::move(*entry));
+      }
+    });
+    data_->attempt([&] { push.send(std::move(entries)); });
+  });
+  return push.sent;
+}
+
+}  // namespace kjit

@@ -1,0 +1,144 @@
+#include <kjit/key.h>
+
+#include <cerrno>
+
+#include "core/limits.h"
+#include "os/files.h"
+#include "os/folders.h"
+#include "remote/stores/detached.h"
+#include "remote/stores/stores.h"
+
+namespace kjit::remote {
+namespace {
+
+constexpr unsigned shard_count = 256;
+
+/// Blocking work on a folder of files, each in a subfolder named by its first two digits. A file is
+/// published by a rename and never written again, so it needs no lock.
+struct Folder {
+  std::string path_of(const std::string& name) const {
+    return concat(root, '/', name.substr(0, 2), '/', name);
+  }
+
+  void check_private() const {
+    if (!rules.must_be_private || !os::others_can_write(root)) return;
+    throw CacheError(
+        "other users can write to it, and its entries are executable code; set KJIT_REMOTE_KEY");
+  }
+
+  std::optional<std::string> read(const std::string& name) const {
+    check_private();
+    const std::string path = path_of(name);
+    const auto stamp = os::stamp_of(path.c_str());
+    if (stamp && stamp->size > limits::remote_object_bytes) refuse_oversized_reply();
+    auto bytes = os::read_file(path, limits::remote_object_bytes);
+    // On NFS a file that another machine replaces meanwhile is stale.
+    if (bytes || errno == ENOENT || errno == ESTALE) return bytes;
+    throw os::SystemError("can't read " + in_quotes(path));
+  }
+
+  void write(const Object& object) const try {
+    const std::string path = path_of(object.name);
+    os::make_dirs(root);
+    check_private();
+    os::make_dir_like_parent(os::parent_dir(path));
+    os::publish_bytes(path, object.bytes);
+    if (rules.max_bytes != UINT64_MAX) trim_beside(path);
+  } catch (const os::SystemError& error) {
+    throw Declined(error.what());
+  }
+
+  /// Names are hashes, so each subfolder gets an even share, and no node has to list them all.
+  void trim_beside(const std::string& newest) const {
+    std::vector<std::pair<os::Stamp, std::string>> files;
+    for (const std::string& path : os::entries_starting(os::parent_dir(newest), "")) {
+      if (const auto stamp = os::stamp_of(path.c_str())) files.emplace_back(*stamp, path);
+    }
+    std::ranges::sort(files, std::greater{}, [](const auto& f) { return f.first.modified_ns; });
+    std::uint64_t total = 0;
+    for (const auto& [stamp, path] : files) {
+      total += stamp.size;
+      if (total > rules.max_bytes / shard_count && path != newest) os::remove_file(path);
+    }
+  }
+
+  void remove(const std::string& name) const {
+    const std::string path = path_of(name);
+    if (os::remove_file(path) || errno == ENOENT) return;
+    throw Declined(os::SystemError("can't remove " + in_quotes(path)).what());
+  }
+
+  Page list(unsigned shard) const {
+    if (!os::is_dir(root) && errno != ENOENT) throw os::SystemError("can't open the folder");
+    Page page{.next = shard + 1 < shard_count ? concat(shard + 1) : ""};
+    const std::string digits = Digest{0, shard}.str().substr(30);
+    for (const std::string& path : os::entries_starting(concat(root, '/', digits), digits)) {
+      const auto stamp = os::stamp_of(path.c_str());
+      std::string name = os::file_name(path);
+      if (stamp && is_object_name(name)) page.items.push_back({std::move(name), stamp->size});
+    }
+    return page;
+  }
+
+  std::string root;
+  FolderRules rules;
+};
+
+class FileStore final : public Store {
+ public:
+  explicit FileStore(Folder folder) : folder_(std::move(folder)) {}
+
+  Replies get(std::span<const std::string> names, Deadline& deadline) override {
+    auto objects = std::make_shared<Replies>(names.size());
+    for_each(names, deadline, [objects](const Folder& folder, const auto& name, std::size_t i) {
+      const auto& bytes = (*objects)[i] = folder.read(name);
+      return bytes ? bytes->size() : 0;
+    });
+    return std::move(*objects);
+  }
+
+  void put(std::span<const Object> objects, Deadline& deadline) override {
+    for (const Object& object : objects) deadline.allow_for_sending(object.bytes.size());
+    for_each(objects, deadline, [](const Folder& folder, const Object& object, std::size_t) {
+      return folder.write(object), std::size_t{0};
+    });
+  }
+
+  void remove(std::span<const std::string> names, Deadline& deadline) override {
+    for_each(names, deadline, [](const Folder& folder, const std::string& name, std::size_t) {
+      return folder.remove(name), std::size_t{0};
+    });
+  }
+
+  std::optional<Page> list(const std::string& cursor, Deadline& deadline) override {
+    auto page = std::make_shared<Page>();
+    const unsigned shard = to_number<unsigned>(cursor).value_or(0);
+    for_each(std::span(&shard, 1), deadline, [page](const Folder& folder, unsigned n, std::size_t) {
+      *page = folder.list(n);
+      return std::size_t{0};
+    });
+    return std::move(*page);
+  }
+
+ private:
+  /// The tasks get copies of all that they use, since they may outlive the call.
+  template <class Item>
+  void for_each(std::span<const Item> items, Deadline& deadline, const auto& task) const {
+    run_detached(items.size(), deadline,
+                 [task, folder = folder_, copies = std::vector(items.begin(), items.end())](
+                     std::size_t i) { return task(folder, copies[i], i); });
+  }
+
+  Folder folder_;
+};
+
+}  // namespace
+
+Connector file_store(const Url& url, FolderRules rules) {
+  if ((!url.host.empty() && url.host != "localhost") || url.path.empty()) {
+    throw InvalidArgument("a folder's URL has three slashes and a full path: file:///FOLDER");
+  }
+  return [folder = Folder{url.path, rules}] { return std::make_unique<FileStore>(folder); };
+}
+
+}  // namespace kjit::remote

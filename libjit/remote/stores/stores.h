@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "remote/store.h"
+#include "remote/url.h"
+
+// Each of these checks a URL, or throws InvalidArgument. Nothing is opened or contacted until the
+// connector is called.
+namespace kjit::remote {
+
+using Connector = std::function<std::unique_ptr<Store>()>;
+
+Connector redis_store(const Url& url, const std::string& ca_file);
+Connector http_store(const Url& url, const std::string& ca_file);
+Connector s3_store(const Url& url, const std::string& ca_file);
+
+struct FolderRules {
+  /// Refuses a folder that other users can write to.
+  bool must_be_private = true;
+  /// Past this, the oldest files go.
+  std::uint64_t max_bytes = UINT64_MAX;
+};
+Connector file_store(const Url& url, FolderRules rules);
+
+}  // namespace kjit::remote

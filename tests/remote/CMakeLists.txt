@@ -1,0 +1,27 @@
+# The benchmarks use these too.
+add_library(kjit_test_servers STATIC relay.cpp servers.cpp)
+target_include_directories(kjit_test_servers PUBLIC . .. ${PROJECT_SOURCE_DIR}/libjit)
+target_link_libraries(kjit_test_servers PUBLIC kjit)
+
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(kjit-remote-tests cluster.cpp ${sources})
+target_link_libraries(kjit-remote-tests PRIVATE kjit_test_servers kjit_test_support)
+add_dependencies(kjit-remote-tests kcache)
+
+# One process runs all the tests of a store, so that its server starts once.
+function(kjit_remote_test name filter)
+  add_test(NAME Remote.${name} COMMAND kjit-remote-tests --gtest_filter=${filter})
+  set_tests_properties(Remote.${name} PROPERTIES TIMEOUT 900)
+endfunction()
+
+set(stores redis rediss http https file)
+# scripts/install-test-deps makes sure that CI has these.
+if(EXISTS ${KJIT_DEV_DIR}/stores OR DEFINED ENV{CI})
+  list(APPEND stores s3 valkey)
+endif()
+foreach(store IN LISTS stores)
+  kjit_remote_test(${store} "*/${store}")
+endforeach()
+kjit_remote_test(Leases "Leases.*")
+kjit_remote_test(Faults "Faults.*")
+kjit_remote_test(Settings "-*/*:Leases.*:Faults.*")

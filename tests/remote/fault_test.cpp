@@ -1,0 +1,263 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "core/limits.h"
+#include "os/files.h"
+#include "remote/cluster.h"
+#include "support/faults.h"
+
+// A store that is never in the way: docs/remote.md has the table that this checks.
+namespace test {
+namespace {
+
+constexpr int kernels = 6;
+
+template <class Base>
+class Faulty : public Base {
+ protected:
+  using Base::config, Base::n, Base::stats, Base::tiny, Base::warnings;
+
+  /// Every kernel comes back, and the fault is not met again for each.
+  void expect_one_warning(const std::string& cause) {
+    const std::size_t before = warnings().size();
+    this->next_node();
+    {
+      Engine engine(config);
+      for (int i = 0; i < kernels; ++i) engine.compile(tiny, n(i), spirv64());
+    }
+    stats = Cache(config).stats();
+    EXPECT_EQ(stats.compiles + stats.remote_hits, kernels);
+    // On a slow machine the first pause may end meanwhile.
+    EXPECT_THAT(stats.remote_faults, testing::AnyOf(1, 2, 3));
+    ASSERT_EQ(warnings().size(), before + 1);
+    EXPECT_THAT(warnings().back(), Has("the remote cache", cause));
+    EXPECT_THAT(warnings().back(), Not(Has("sesame")));
+  }
+
+  /// Waits until kernel 1, which the store has, comes from there.
+  void expect_return(Engine& engine) {
+    EXPECT_TRUE(eventually([&] { return engine.contains({tiny, n(1), spirv64()}); }));
+    EXPECT_EQ(engine.compile(tiny, n(1), spirv64()).origin(), Origin::remote);
+    EXPECT_EQ(warnings().size(), 1);
+  }
+};
+
+using Network = Faulty<EachStore>;
+INSTANTIATE_TEST_SUITE_P(, Network, testing::Values("redis", "http", "s3"), parameter_name);
+
+TEST_P(Network, ADeadStore) {
+  config.remote = server.fresh(free_port());
+  expect_one_warning("Connection refused");
+  EXPECT_EQ(stats.remote_faults, 1);
+  EXPECT_THAT(Engine(config).explain({tiny, n(kernels), spirv64()}).reasons,
+              ElementsAre(Has("the remote cache can't be used now")));
+  const Outcome report = kcache({"stats"});
+  EXPECT_EQ(report.status, 0);
+  EXPECT_THAT(report.out, Has("faults", "Connection refused"));
+  EXPECT_EQ(kcache({"push"}).status, 1);
+}
+
+TEST_P(Network, ASilentStoreComesBackAndGetsWhatItMissed) {
+  Relay relay(server.port);
+  config.remote = server.fresh(relay.port);
+  on_new_node(tiny, n(1));
+  config.remote.timeout = 500ms;
+  relay.delay = 1h;
+  next_node();
+  Engine engine(config);
+  for (int i = 2; i < 2 + kernels; ++i) engine.compile(tiny, n(i), spirv64());
+  EXPECT_EQ(engine.stats().remote_faults, 1);
+  EXPECT_THAT(warnings(), ElementsAre(Has("no answer within 500 ms")));
+  relay.delay = 0ms;
+  expect_return(engine);
+  EXPECT_TRUE(eventually([&] { return engine.stats().remote_uploads == kernels; }));
+}
+
+TEST_P(Network, AStoreThatAnswersLateButInTime) {
+  Relay relay(server.port);
+  config.remote = server.fresh(relay.port);
+  config.remote.read_only = true;
+  config.remote.timeout = 800ms;
+  relay.delay = 250ms;
+  expect_one_warning("KJIT_REMOTE_TIMEOUT");
+  EXPECT_EQ(stats.remote_faults, 1);
+}
+
+TEST_P(Network, AWrongPassword) {
+  config.remote = server.fresh(0, "not sesame");
+  if (server.kind == "s3") ::setenv("AWS_SECRET_ACCESS_KEY", "sesame", 1);
+  expect_one_warning(server.kind == "redis" ? "password is wrong"
+                     : server.kind == "s3"  ? "SignatureDoesNotMatch"
+                                            : "401");
+  EXPECT_EQ(stats.remote_faults, 1);
+}
+
+TEST_P(Network, ATruncatedReply) {
+  Relay relay(server.port);
+  config.remote = server.fresh(relay.port);
+  on_new_node(tiny, n(0));
+  relay.cut_after = 700;
+  expect_one_warning(server.kind == "redis" ? "closed the connection" : "partial file");
+}
+
+TEST_P(Network, AnOversizedReply) {
+  const std::string name = shelf_of(on_new_node(tiny, n(0)));
+  client().put(
+      std::array{remote::Object{name, std::string(limits::remote_object_bytes * 9 / 8, 0)}});
+  expect_one_warning("past the limit of 64 MiB");
+  client().remove(std::array{name});
+}
+
+using Faults = Faulty<Cluster>;
+
+TEST_F(Faults, AFullOrReadOnlyRedisIsStillRead) {
+  Server server("redis");
+  config.remote = server.fresh();
+  on_new_node(tiny, n(kernels - 1));
+  server.redis({"config", "set", "maxmemory", "1"});
+  expect_one_warning("it is full");
+  EXPECT_EQ(stats.remote_hits, 1);
+
+  server.redis({"config", "set", "maxmemory", "0"});
+  server.redis({"acl", "setuser", "reader", "on", ">sesame", "~*", "+get", "+select"});
+  config.remote.url = concat("redis://reader:sesame@127.0.0.1:", server.port, "/1");
+  expect_one_warning("NOPERM");
+  EXPECT_EQ(stats.remote_hits, 1);
+}
+
+TEST_F(Faults, ARedisUserNeedsOnlyTheCommandsThatTheManualLists) {
+  Server server("redis");
+  config.remote = server.fresh();
+  server.redis({"acl", "setuser", "node", "on", ">sesame", "~kjit:*", "~kjit-lease:*", "+get",
+                "+set", "+eval", "+pexpire", "+select"});
+  config.remote.url = concat("redis://node:sesame@127.0.0.1:", server.port, "/1");
+  on_new_node(tiny, n(1));
+  EXPECT_EQ(on_new_node(tiny, n(1)).origin(), Origin::remote);
+  EXPECT_THAT(warnings(), IsEmpty());
+}
+
+TEST_F(Faults, AFullReadOnlyOrRedirectingWebServer) {
+  Server server("http");
+  const RemoteConfig usual = server.fresh();
+  config.remote = usual;
+  for (const auto& [place, cause] : {std::pair{"/full/", "the server is full"},
+                                     {"/static/", "doesn't allow this method"},
+                                     {"/moved/", "not followed"}}) {
+    config.remote.url = replace_all(usual.url, "/cache/", place);
+    expect_one_warning(cause);
+    EXPECT_EQ(stats.remote_uploads, 0);
+  }
+}
+
+TEST_F(Faults, ARestartBetweenRequestsGoesUnnoticed) {
+  Server server("redis");
+  config.remote = server.fresh();
+  const Config first = config;
+  on_new_node(tiny, n(1));
+  server.redis({"save"});
+  Engine engine(first);
+  EXPECT_FALSE(engine.contains({tiny, n(2), spirv64()}));
+  server.stop();
+  server.start();
+  EXPECT_EQ(engine.compile(tiny, n(1), spirv64()).origin(), Origin::remote);
+  EXPECT_THAT(warnings(), IsEmpty());
+}
+
+TEST_F(Faults, CertificatesAreVerified) {
+  for (const char* kind : {"rediss", "https"}) {
+    Server server(kind);
+    const RemoteConfig trusting = server.fresh();
+    config.remote = trusting;
+    config.remote.ca_file = "";
+    expect_one_warning("certificate");
+    config.remote = trusting;
+    config.remote.url = replace_all(trusting.url, "127.0.0.1", "localhost");
+    expect_one_warning("certificate");
+  }
+}
+
+TEST_F(Faults, AServerOfAnotherKind) {
+  Server server("http");
+  config.remote = server.fresh();
+  config.remote.url = concat("redis://:sesame@127.0.0.1:", server.port);
+  expect_one_warning("doesn't speak Redis");
+}
+
+TEST_F(Faults, AFolderThatHangsComesBack) {
+  config.remote = {.url = "file://" + path("store")};
+  on_new_node(tiny, n(1));
+  config.remote.timeout = 500ms;
+  next_node();
+  Engine engine(config);
+  hang_at(path("store"));
+  for (int i = 2; i < 2 + kernels; ++i) engine.compile(tiny, n(i), spirv64());
+  EXPECT_EQ(engine.stats().remote_faults, 1);
+  EXPECT_THAT(warnings(), ElementsAre(Has("no answer within 500 ms")));
+  hang_at("");
+  expect_return(engine);
+}
+
+TEST_F(Faults, AFolderThatIsAFileOrThatOthersCanWriteTo) {
+  config.remote = {.url = "file://" + write("file", "")};
+  expect_one_warning("Not a directory");
+
+  config.remote.url = "file://" + path("open");
+  os::make_dirs(path("open"));
+  ::chmod(path("open").c_str(), 0777);
+  expect_one_warning("set KJIT_REMOTE_KEY");
+  config.remote.key = "secret";
+  const std::string name = shelf_of(on_new_node(tiny, n(1)));
+  EXPECT_EQ(stats.remote_uploads, 1);
+  EXPECT_TRUE(os::others_can_write(path("open/" + name.substr(0, 2))));
+}
+
+TEST_F(Faults, ExitWaitsForUploadsButNotForEver) {
+  Server server("http");
+  Relay relay(server.port);
+  config.remote = server.fresh(relay.port);
+  config.recompile = true;  // So that only uploads use the store.
+  const auto compile_and_exit = [&](int value) {
+    write("k.cl", "kernel void k(global int* p) { *p = N; }");
+    return kcache({"compile", path("k.cl"), "-t", "spirv64", concat("-DN=", value)},
+                  {"KJIT_RECOMPILE=1", "KJIT_WAIT_TIMEOUT=1s", "KJIT_REMOTE_TIMEOUT=1d"});
+  };
+  relay.delay = 1h;
+  const Outcome stuck = compile_and_exit(1);
+  EXPECT_EQ(stuck.status, 0);
+  EXPECT_THAT(stuck.err, Has("uploads to the remote cache unfinished"));
+
+  relay.delay = 100ms;
+  in_child([&] {
+    // Registered first, so it runs last, and keeps the test's own clean-up from running here.
+    std::atexit([] { ::_exit(0); });
+    Engine never_destroyed(config);
+    never_destroyed.compile(tiny, n(1), spirv64());
+    std::exit(0);
+  });
+  config.recompile = false;
+  EXPECT_EQ(on_new_node(tiny, n(1)).origin(), Origin::remote);
+}
+
+TEST_F(Faults, AForkedChildAndAHostWithNoStandardDescriptors) {
+  Server server("rediss");
+  config.remote = server.fresh();
+  for (int i = 1; i <= 3; ++i) on_new_node(tiny, n(i));
+  next_node();
+  Engine engine(config);
+  engine.compile(tiny, n(1), spirv64());
+  in_child([&] {
+    for (const int number : {0, 1, 2}) ::close(number);
+    EXPECT_EQ(engine.compile(tiny, n(2), spirv64()).origin(), Origin::remote);
+    for (const int number : {1, 2}) os::Descriptor(::dup(number)).write("stray output\r\n");
+    EXPECT_EQ(engine.compile(tiny, n(3), spirv64()).origin(), Origin::remote);
+    EXPECT_EQ(engine.stats().remote_faults, 0);
+  });
+  EXPECT_EQ(engine.compile(tiny, n(3), spirv64()).origin(), Origin::remote);
+  EXPECT_THAT(warnings(), IsEmpty());
+}
+
+}  // namespace
+}  // namespace test
