@@ -186,6 +186,15 @@ TEST_F(Faults, AServerOfAnotherKind) {
   expect_one_warning("doesn't speak Redis");
 }
 
+TEST_F(Faults, ALibraryThatCantBeOpened) {
+  config.remote = {.url = concat("http://127.0.0.1:", free_port()), .key = "secret"};
+  for (const char* name : {"lib/libcurl.so.4", "lib/libcurl-gnutls.so.4"}) write(name, "junk");
+  const Outcome outcome = kcache({"compile", write("k.cl", "kernel void k() {}"), "-t", "spirv64"},
+                                 {"LD_LIBRARY_PATH=" + path("lib")});
+  EXPECT_THAT(outcome.out, Has("compiled"));
+  EXPECT_THAT(split(trim(outcome.err), '\n'), ElementsAre(testing::HasSubstr("install libcurl")));
+}
+
 TEST_F(Faults, AFolderThatHangsComesBack) {
   config.remote = {.url = "file://" + path("store")};
   on_new_node(tiny, n(1));
