@@ -25,7 +25,9 @@ set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(kjit-tests ${sources})
 target_link_libraries(kjit-tests PRIVATE kjit_test_support ${KJIT_RAPIDCHECK} ${KJIT_SQLITE})
-target_compile_options(kjit-tests PRIVATE -Og)  # It builds a third faster.
+if(CMAKE_CXX_FLAGS_RELEASE MATCHES -O2)
+  target_compile_options(kjit-tests PRIVATE -Og)  # It builds a third faster.
+endif()
 add_dependencies(kjit-tests kcache kjit-demo kjit-kmeans kjit_doubles)
 gtest_discover_tests(kjit-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 
