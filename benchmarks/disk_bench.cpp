@@ -1,4 +1,5 @@
 #include <malloc.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -95,11 +96,30 @@ void disk_hit(State& state) {
     state.SkipWithError("not all were disk hits");
 }
 
+/// Keeps this thread on one core, or off it, while it lives. The scheduler often puts a writer that
+/// wakes on the reader's core, which would then be all that is measured.
+class Placed {
+ public:
+  Placed(int core, bool is_on_it) {
+    ::sched_getaffinity(0, sizeof before_, &before_);
+    cpu_set_t cores = before_;
+    CPU_CLR(static_cast<std::size_t>(core), &cores);
+    if (is_on_it) CPU_XOR(&cores, &cores, &before_);
+    ::sched_setaffinity(0, sizeof cores, &cores);
+  }
+  ~Placed() { ::sched_setaffinity(0, sizeof before_, &before_); }
+
+ private:
+  cpu_set_t before_;
+};
+
 /// The writer stores as fast as `per_second` compiles could, or without a pause if that is 0.
 void disk_hit_beside_writer(State& state, int per_second) {
   const Config& config = Filled::with(state.range()).cache.config;
   {
+    const int core = ::sched_getcpu();
     const std::jthread writer([&](const std::stop_token& stop) {
+      const Placed elsewhere(core, false);
       const Log log(config);
       cache::LocalTier tier(config, log);
       for (std::uint64_t n = 1ULL << 40; !stop.stop_requested(); ++n) {
@@ -109,6 +129,7 @@ void disk_hit_beside_writer(State& state, int per_second) {
           std::this_thread::sleep_for(std::chrono::microseconds(1'000'000 / per_second));
       }
     });
+    const Placed here(core, true);
     disk_hit(state);
   }
   Cache(config).purge({.entry = "made_up"});
