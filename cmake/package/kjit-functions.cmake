@@ -63,13 +63,17 @@ function(kjit_embed_kernels target)
   set(dir ${CMAKE_CURRENT_BINARY_DIR}/kjit_embedded/${target})
   set(source ${dir}/${arg_NAME}.${extension})
   set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/kjit-embed.cmake)
+  # Another library in the program may use the same NAME, and the linker would pick one for both.
+  string(MAKE_C_IDENTIFIER "kjit_embedded_${target}_${arg_NAME}" symbol)
   file(CONFIGURE OUTPUT ${dir}/${arg_NAME}.h @ONLY CONTENT [[
 #pragma once
 #include <kjit/embedded.h>
 #ifdef __cplusplus
-extern "C" const kjit_file @arg_NAME@[];
-#else
-extern const kjit_file @arg_NAME@[];
+extern "C" {
+#endif
+extern const kjit_file @arg_NAME@[] __asm__("@symbol@") __attribute__((visibility("hidden")));
+#ifdef __cplusplus
+}
 #endif
 ]])
   add_custom_command(

@@ -27,4 +27,19 @@ foreach(kind shared kjit)
   kjit_embed_kernels(with-${kind} NAME kernels BASE_DIR kernels
                      FILES kernels/blas/scale.cu kernels/common/factor.h)
 endforeach()
+
+# Libraries that give their kernels one name each keep their own.
+foreach(kind STATIC SHARED)
+  add_executable(two-${kind} two_libraries.c)
+  foreach(file blas/scale.cu common/factor.h)
+    cmake_path(GET file STEM stem)
+    add_library(${stem}-${kind} ${kind} two_libraries.c)
+    target_compile_definitions(${stem}-${kind} PRIVATE FIRST_PATH=path_in_${stem})
+    target_link_libraries(${stem}-${kind} PRIVATE kjit::shared)
+    kjit_embed_kernels(${stem}-${kind} NAME kernels BASE_DIR kernels FILES kernels/${file})
+    target_link_libraries(two-${kind} PRIVATE ${stem}-${kind})
+  endforeach()
+endforeach()
+set_source_files_properties(two_libraries.c PROPERTIES LANGUAGE ${LANGUAGE})
+
 kjit_add_bundle(bundle MANIFEST kernels.toml OUTPUT kernels.kjit TARGETS spirv64 NO_SOURCE)
