@@ -4,21 +4,22 @@ include(CMakePackageConfigHelpers)
 get_property(workers GLOBAL PROPERTY KJIT_WORKERS)
 set_target_properties(${workers} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS ${workers} COMPONENT kjit_workers DESTINATION ${KJIT_INSTALL_WORKERS})
-install(TARGETS kcache EXPORT kjit COMPONENT kjit_kcache)
+install(TARGETS kcache EXPORT kjit_kcache COMPONENT kjit_kcache)
 install(TARGETS kjit_shared EXPORT kjit COMPONENT kjit_library
         LIBRARY COMPONENT kjit_library NAMELINK_COMPONENT kjit_development
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME kjit_development)
 install(TARGETS kjit EXPORT kjit INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-file(GLOB header_dirs ${PROJECT_SOURCE_DIR}/*/include/kjit)
-install(DIRECTORY ${header_dirs} TYPE INCLUDE)
+install(DIRECTORY libjit/include/kjit runtime/include/kjit TYPE INCLUDE)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/kjit)
 set(made ${PROJECT_BINARY_DIR}/package)
 install(EXPORT kjit NAMESPACE kjit:: FILE kjit-targets.cmake DESTINATION ${package_dir})
+install(EXPORT kjit_kcache NAMESPACE kjit:: FILE kjit-kcache.cmake DESTINATION ${package_dir})
 configure_package_config_file(cmake/package/kjit-config.cmake.in ${made}/kjit-config.cmake
-                              INSTALL_DESTINATION ${package_dir} PATH_VARS KJIT_INSTALL_WORKERS)
+                              INSTALL_DESTINATION ${package_dir}
+                              PATH_VARS KJIT_INSTALL_WORKERS CMAKE_INSTALL_BINDIR)
 write_basic_package_version_file(${made}/kjit-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${made}/kjit-config.cmake ${made}/kjit-config-version.cmake DESTINATION ${package_dir})
 install(DIRECTORY cmake/package/ DESTINATION ${package_dir} FILES_MATCHING PATTERN *.cmake)
