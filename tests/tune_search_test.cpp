@@ -134,6 +134,14 @@ TEST(TuneComparison, EachDtypeIsReadAsItsNumbers) {
             "element 0 is 9223372036854775807, not 9223372036854775806");
 }
 
+TEST(TuneComparison, AMaskHidesNoErrorInTheOtherElements) {
+  for (const float mask : {-1e4F, -1e9F, -3e38F}) {
+    const Elements expected = elements<float>(float32, {mask, mask, mask, 1});
+    EXPECT_EQ(first_difference(elements<float>(float32, {mask, mask, mask, 1.5F}), expected, 1e-4),
+              "element 3 is 1.5, not 1");
+  }
+}
+
 TEST(TuneComparison, ASumThatCancelsIsJudgedByTheOthers) {
   const Elements expected = elements<float>(complex64, {100, 100, 100, 0});
   EXPECT_FALSE(

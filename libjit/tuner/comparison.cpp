@@ -1,5 +1,6 @@
 #include "tuner/comparison.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -67,6 +68,22 @@ std::string shown(Real number, DType dtype) {
               .ptr};
 }
 
+/// The mean size. Infinities count for nothing, and so does a mask, such as -1e9 or -FLT_MAX,
+/// beside which any error in the other elements would look small.
+Real typical_size(const Elements& elements, std::size_t count) {
+  constexpr Real least_mask = 1e4;
+  Real mask = least_mask;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (const Real size = std::abs(number_at(elements, i)); std::isfinite(size))
+      mask = std::max(mask, size);
+  }
+  Real sum = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (const Real size = std::abs(number_at(elements, i)); size < mask) sum += size;
+  }
+  return sum / static_cast<Real>(count);
+}
+
 }  // namespace
 
 double default_tolerance(DType dtype) {
@@ -88,11 +105,7 @@ std::optional<std::string> first_difference(const Elements& actual, const Elemen
   if (actual.dtype == expected.dtype && actual.bytes == expected.bytes) return std::nullopt;
   const std::size_t parts = is_complex(actual.dtype) ? 2 : 1;
   const std::size_t count = actual.bytes.size() / size_of(actual.dtype) * parts;
-  Real sum = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    if (const Real number = number_at(expected, i); std::isfinite(number)) sum += std::abs(number);
-  }
-  const Real mean = sum / static_cast<Real>(count);
+  const Real mean = typical_size(expected, count);
 
   for (std::size_t i = 0; i < count; ++i) {
     const Real got = number_at(actual, i);
