@@ -186,6 +186,23 @@ TEST_F(TuneOnDevice, ResultsTravelInBundlesUntilAnEditRetiresThem) {
   EXPECT_EQ(stored(), std::nullopt);
 }
 
+TEST_F(TuneOnDevice, ALaterResultSupersedesABundles) {
+  for (const char* how : {"a", "b"}) {
+    tune(task_of({how}));
+    Cache(config).export_bundle(path(how));
+    config.bundles.push_back(path(how));
+  }
+  TuningTask task = task_of({"c", "d"});
+  task.budget.trials = 1;
+  tune(task);
+  EXPECT_EQ(stored()->str(), "HOW=c");
+  EXPECT_EQ(tune(task).new_trials, 0);
+
+  config.compile = CompilePolicy::forbid;
+  task.budget = {};
+  EXPECT_EQ(tune(task).best().str(), "HOW=c");
+}
+
 TEST_F(TuneOnDevice, AnotherProblemWaitsForTheDevice) {
   TuningTask first = task_of({"a"});
   TuningTask second = first;

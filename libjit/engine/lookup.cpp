@@ -51,6 +51,9 @@ void Lookup::note_miss(Result& result, Counter cause) {
 Lookup::Result Lookup::find(const Query& query) {
   Result result;
   if (config_.recompile) return {.miss = &Stats::misses_forced};
+  // Binaries of one key are interchangeable, but a later tuning supersedes an earlier one.
+  const bool takes_latest = query.source().stage == Stage::tuning;
+  Result latest;
   for (cache::Tier* tier : tiers_) {
     const Origin origin = tier->origin();
     if (query.only_lenient_tiers && !takes_any_compiler(query, origin)) continue;
@@ -58,12 +61,16 @@ Lookup::Result Lookup::find(const Query& query) {
     for (cache::Candidate& candidate : found.entries) {
       const Counter cause = objection(query, origin, candidate.entry);
       if (cause == nullptr && has_same_toolchain_headers(query, *tier, candidate.entry)) {
-        return {tier, std::move(candidate)};
+        if (!takes_latest) return {tier, std::move(candidate)};
+        if (latest.tier == nullptr || candidate.entry.created > latest.hit.entry.created)
+          latest = {tier, std::move(candidate)};
+        continue;
       }
       note_miss(result, cause != nullptr ? cause : &Stats::misses_header);
     }
     if (!found.damaged.empty()) result.miss = &Stats::misses_damaged;
   }
+  if (latest.tier != nullptr) return latest;
   if (result.miss == &Stats::misses_new && local_.recall(cache::eviction_of(query.key))) {
     result.miss = &Stats::misses_evicted;
   }

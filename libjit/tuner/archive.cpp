@@ -61,7 +61,7 @@ Record Archive::resume(Record furthest, const TuningTask::Budget& budget) {
     return record && record->task == furthest.task &&
            record->trials.size() >= furthest.trials.size();
   };
-  // The first entry may be a bundle's, or an old one in memory, in front of a later one.
+  // The first entry may be another task's, or an old one in memory, in front of the one wanted.
   std::optional<Digest> first;
   for (int look = 0; look < 2; ++look) {
     const std::optional<Binary> entry = find_entry(first);
@@ -69,7 +69,8 @@ Record Archive::resume(Record furthest, const TuningTask::Budget& budget) {
     first = data_of(*entry).code_digest;
     std::optional<Record> record = Record::from(entry->code());
     if (!is_further(record)) continue;
-    record->is_finished = record->meets(budget);
+    record->is_finished =
+        record->meets(budget) || pipeline_.config.compile == CompilePolicy::forbid;
     if (record->is_finished) return std::move(*record);
     // Another compiler's times can't be ranked with new ones.
     if (!is_ours(*entry)) continue;

@@ -47,13 +47,8 @@ Tuning Run::finish() {
     return record_.is_finished;
   };
   if (is_stored()) return result();
-  if (pipeline_.config.compile == CompilePolicy::forbid) {
-    const std::optional<Record> stored = archive_.find();
-    if (!stored || stored->task != record_.task)
-      throw CompileForbidden(concat(name(), " is not tuned. KJIT_COMPILE forbids tuning it"));
-    record_ = *stored;
-    return result();
-  }
+  if (pipeline_.config.compile == CompilePolicy::forbid)
+    throw CompileForbidden(concat(name(), " is not tuned. KJIT_COMPILE forbids tuning it"));
 
   const auto problem_lease = wait_for(archive_.key());
   if (is_stored()) return result();
