@@ -128,6 +128,16 @@ TEST_F(TuneOnDevice, NoVariantPassesWithoutAReferenceThatTells) {
   EXPECT_THAT(y.to_vector<float>(), ElementsAre(1, 2, 3, 4));
 }
 
+TEST_F(TuneOnDevice, AVariantThatFailsInALaterRunIsSkipped) {
+  TuningTask task = task_of({"plain", "flaky"});
+  task.run = [&, run = task.run](const Variant& variant, const Kernel& kernel,
+                                 const Stream& stream) {
+    run(variant, kernel, stream);
+    if (runs["flaky"] == 2) throw DeviceError("a kernel trapped");
+  };
+  EXPECT_EQ(trial_of(tune(task), "flaky").reason, "a kernel trapped");
+}
+
 TEST_F(TuneOnDevice, GoesOnAfterACancelOrWithALargerBudget) {
   TuningTask task = task_of({"a", "b", "c", "d", "e", "wrong"});
   task.progress = [](const TuningProgress& now) { return now.done < 2; };

@@ -22,6 +22,16 @@ bool is_enough(int runs, Seconds total) {
   return runs >= 25 || (runs >= 5 && total > 20ms) || (runs >= 2 && total > 500ms);
 }
 
+/// Why a variant's launch failed, if it did. Other errors would befall every variant.
+std::optional<std::string> fault_in(const auto& launch) try {
+  launch();
+  return std::nullopt;
+} catch (const InvalidArgument& error) {
+  return error.what();
+} catch (const DeviceError& error) {
+  return error.what();
+}
+
 }  // namespace
 
 void Bench::check_outputs(const TuningTask& task, const Device& device) {
@@ -125,22 +135,20 @@ Seconds Bench::time(const Variant& variant, const Kernel& kernel) {
 
 Trial Bench::attempt(const Variant& variant, const Kernel& kernel, std::optional<Seconds> best) {
   using enum Trial::Outcome;
-  // Outside the `try`: if the last variant broke the device, this one is not to blame.
+  // Outside `fault_in`: if the last variant broke the device, this one is not to blame.
   restore();
   stream_.synchronize();
-  try {
-    run(variant, kernel);  // Drivers load and compile at a first launch, so it is not timed.
-  } catch (const InvalidArgument& error) {
-    return {variant, unlaunchable, {}, error.what()};
-  } catch (const DeviceError& error) {
-    return {variant, unlaunchable, {}, error.what()};
-  }
+  // Drivers load and compile at a first launch, so it is not timed.
+  if (auto fault = fault_in([&] { run(variant, kernel); }))
+    return {variant, unlaunchable, {}, std::move(*fault)};
   if (auto fault = fault_in_outputs()) return {variant, wrong, {}, std::move(*fault)};
 
   Trial trial{variant, timed, Seconds::max()};
   Seconds total{};
   for (int runs = 0; trial.outcome == timed && !is_enough(runs, total); ++runs) {
-    const Seconds once = time(variant, kernel);
+    Seconds once{};
+    if (auto fault = fault_in([&] { once = time(variant, kernel); }))
+      return {variant, unlaunchable, {}, std::move(*fault)};
     total += once;
     trial.time = std::min(trial.time, once);
     if (best && trial.time > *best * (runs == 0 ? hopeless_at_once : hopeless))
