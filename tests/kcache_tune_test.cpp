@@ -117,6 +117,9 @@ launch = [{ count = 2 }, { count = 2 }, { count = 2, fill = "indices" },
   const Json result = Json::parse(outcome.out)[0];
   EXPECT_EQ(result["best"], Json({{"KIND", "uint8"}, {"SPARE", 0}}));
   EXPECT_THAT(result["ranking"][1]["reason"].get<std::string>(), Has("shared memory"));
+
+  write("out.bin", std::string_view("\x16\0\0\0\x0a\0\0\0", 8));
+  EXPECT_THAT(kcache({"tune", path("tune.toml"), "-d", "cpu"}).err, Has("is 21, not 22"));
 }
 
 TEST_F(KcacheTune, AnInterruptedOrKilledRunKeepsItsTrials) {

@@ -138,6 +138,14 @@ TEST_F(TuneOnDevice, AVariantThatFailsInALaterRunIsSkipped) {
   EXPECT_EQ(trial_of(tune(task), "flaky").reason, "a kernel trapped");
 }
 
+TEST_F(TuneOnDevice, AStricterToleranceChecksEveryVariantAgain) {
+  TuningTask task = task_of({"plain", "wrong"});
+  task.outputs[0].tolerance = 0.2;
+  EXPECT_TRUE(trial_of(tune(task), "wrong").works());
+  task.outputs[0].tolerance = std::nullopt;
+  EXPECT_EQ(trial_of(tune(task), "wrong").outcome, wrong);
+}
+
 TEST_F(TuneOnDevice, GoesOnAfterACancelOrWithALargerBudget) {
   TuningTask task = task_of({"a", "b", "c", "d", "e", "wrong"});
   task.progress = [](const TuningProgress& now) { return now.done < 2; };

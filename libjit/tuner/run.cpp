@@ -1,6 +1,7 @@
 #include "tuner/run.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace kjit::tuner {
@@ -29,7 +30,14 @@ Run::Run(Engine& engine, engine::Pipeline& pipeline, const TuningTask& task, con
   if (!task.specialize || !task.run) throw InvalidArgument("tune: specialize and run must be set");
   if (task.budget.time < 0ms) throw InvalidArgument("tune: the budget's time is negative");
   Bench::check_outputs(task, device);
-  record_.task = Hasher("task").add("space", space_.digest()).add("version", task.version).finish();
+  Hasher hasher("task");
+  hasher.add("space", space_.digest()).add("version", task.version);
+  // A variant that passed one check may fail a stricter one.
+  for (const auto& [buffer, expected, tolerance] : task.outputs) {
+    hasher.add("tolerance",
+               std::bit_cast<std::uint64_t>(tolerance.value_or(default_tolerance(buffer.dtype()))));
+  }
+  record_.task = hasher.finish();
   record_.variants = space_.points().size();
 }
 

@@ -58,7 +58,7 @@ void fill(const kjit::Buffer& buffer, Fill how, unsigned seed) {
   buffer.write(bytes.data(), bytes.size());
 }
 
-void fill(const kjit::Buffer& buffer, const std::string& path) {
+std::string fill(const kjit::Buffer& buffer, const std::string& path) {
   std::error_code error;
   const std::uintmax_t size = std::filesystem::file_size(path, error);
   if (error) throw kjit::InvalidArgument("can't read '" + path + "': " + error.message());
@@ -72,6 +72,10 @@ void fill(const kjit::Buffer& buffer, const std::string& path) {
   if (!std::ifstream(path, std::ios::binary).read(bytes.data(), static_cast<std::streamsize>(size)))
     throw kjit::InvalidArgument("can't read '" + path + "'");
   buffer.write(bytes.data(), bytes.size());
+
+  std::uint64_t sum = 0xcbf29ce484222325;  // FNV-1a.
+  for (const char byte : bytes) sum = (sum ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+  return std::to_string(sum) + '\n';
 }
 
 }  // namespace kcache

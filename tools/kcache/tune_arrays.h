@@ -13,6 +13,7 @@ namespace kcache {
 void fill(const kjit::Buffer& buffer, TuneTable::Array::Fill how, unsigned seed);
 
 /// From a file that holds just the elements. Throws kjit::InvalidArgument if it has another size.
-void fill(const kjit::Buffer& buffer, const std::string& path);
+/// Returns a line of text that stands for the contents.
+std::string fill(const kjit::Buffer& buffer, const std::string& path);
 
 }  // namespace kcache

@@ -62,11 +62,16 @@ MakeArgument array_for(const kjit::Parameter& parameter, const TuneTable::Array&
     throw kjit::InvalidArgument("it can't be written, so there is nothing to expect of it");
 
   const kjit::Buffer buffer = device.allocate(*dtype, static_cast<std::size_t>(count));
-  array.file.empty() ? fill(buffer, array.fill, seed) : fill(buffer, array.file);
+  if (array.file.empty()) {
+    fill(buffer, array.fill, seed);
+  } else {
+    task.version += fill(buffer, array.file);
+  }
   if (!parameter.is_const) task.outputs.push_back({buffer, std::nullopt, array.tolerance});
-  if (!array.expected.empty())
-    fill(task.outputs.back().expected.emplace(device.allocate(*dtype, buffer.size())),
-         array.expected);
+  if (!array.expected.empty()) {
+    task.outputs.back().expected = device.allocate(*dtype, buffer.size());
+    task.version += fill(*task.outputs.back().expected, array.expected);
+  }
   return [buffer](const kjit::Variant&) { return kjit::Argument(buffer); };
 }
 
