@@ -2,13 +2,19 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "core/text.h"
 
 namespace kjit::c_api {
 namespace {
 
-thread_local std::string last_message;
+/// A plain pointer, since `atexit` handlers run after the thread's objects have been destroyed.
+thread_local std::string* last_message = nullptr;
+
+struct MessageOwner {
+  ~MessageOwner() { delete std::exchange(last_message, nullptr); }
+};
 
 template <class Kind>
 bool is(const std::exception& error) {
@@ -28,9 +34,11 @@ kjit_status status_of(const std::exception& error) {
 }
 
 void set_message(const char* function, const char* message) noexcept try {
-  last_message = concat(function, ": ", message);
+  thread_local const MessageOwner owner;
+  if (last_message == nullptr) last_message = new std::string;
+  *last_message = concat(function, ": ", message);
 } catch (const std::bad_alloc&) {
-  last_message.clear();
+  if (last_message != nullptr) last_message->clear();
 }
 
 }  // namespace
@@ -73,4 +81,7 @@ void read_struct(const void* given, void* ours, std::size_t our_size) {
 
 uint32_t kjit_version() { return KJIT_VERSION; }
 
-const char* kjit_error_message() { return kjit::c_api::last_message.c_str(); }
+const char* kjit_error_message() {
+  const std::string* message = kjit::c_api::last_message;
+  return message != nullptr ? message->c_str() : "";
+}
