@@ -7,6 +7,7 @@
 #include "cache/compression.h"
 #include "core/hash.h"
 #include "core/limits.h"
+#include "remote/too_large.h"
 
 namespace kjit::remote {
 namespace {
@@ -44,8 +45,19 @@ void put_first(std::vector<T>& items, T item, std::size_t most, const auto& iden
   items.resize(std::min(items.size(), most));
 }
 
-bool is_too_large(const Object& object) {
-  return object.bytes.size() > limits::remote_object_bytes;
+/// Returns the names of those that are past kjit's limit or the store's. No retry would help them.
+std::set<std::string> put_what_fits(Client& client, std::vector<Object> objects) {
+  std::set<std::string> too_large;
+  std::erase_if(objects, [&](const Object& object) {
+    return object.bytes.size() > limits::remote_object_bytes &&
+           too_large.insert(object.name).second;
+  });
+  try {
+    client.put(objects);
+  } catch (const TooLarge& error) {
+    too_large.insert(error.names.begin(), error.names.end());
+  }
+  return too_large;
 }
 
 }  // namespace
@@ -132,12 +144,8 @@ std::vector<Object> Catalog::pack_large_blobs(std::span<const Entry> entries,
 // Two nodes that add to one shelf at once may lose one's entry, which costs a compile. Toolchains
 // have their own shelves, so they lose at most each other's line in an index.
 std::size_t Catalog::add(std::span<const Entry> entries, const Blobs& blobs) {
-  std::vector<Object> objects = pack_large_blobs(entries, blobs);
-  std::set<std::string> too_large;
-  std::erase_if(objects, [&](const Object& object) {
-    return is_too_large(object) && too_large.insert(object.name).second;
-  });
-  client_.put(objects);  // First, so that no shelf ever refers to what is not there yet.
+  // First, so that no shelf ever refers to what is not there yet.
+  const std::set<std::string> too_large = put_what_fits(client_, pack_large_blobs(entries, blobs));
 
   std::vector<std::string> names;
   std::vector<Key> keys;
@@ -151,7 +159,10 @@ std::size_t Catalog::add(std::span<const Entry> entries, const Blobs& blobs) {
   std::map<std::string, std::size_t> added;
   for (std::size_t i = 0; i < entries.size(); ++i) {
     Entry entry = entries[i];
-    if (too_large.contains(object_name(Kind::blob, entry.code))) continue;
+    const auto is_left_out = [&](Digest digest) {
+      return too_large.contains(object_name(Kind::blob, digest));
+    };
+    if (std::ranges::any_of(entry.binary_blobs(), is_left_out)) continue;
     if (!with_source_) entry.log.clear();
     if (std::ranges::count(old.indexes[i], entry.toolchain) == 0) {
       Index& index = indexes.try_emplace(entry.key, std::move(old.indexes[i])).first->second;
@@ -165,18 +176,15 @@ std::size_t Catalog::add(std::span<const Entry> entries, const Blobs& blobs) {
     ++added[names[i]];
   }
 
-  objects.clear();
-  std::size_t count = 0;
+  std::vector<Object> objects;
+  objects.reserve(indexes.size() + shelves.size());
   for (const auto& [key, index] : indexes) {
     objects.push_back(seal_.close(object_name(Kind::index, key), encode(index)));
   }
-  for (const auto& [name, shelf] : shelves) {
-    if (Object object = pack(name, shelf); !is_too_large(object)) {
-      objects.push_back(std::move(object));
-      count += added[name];
-    }
-  }
-  client_.put(objects);
+  for (const auto& [name, shelf] : shelves) objects.push_back(pack(name, shelf));
+  for (const std::string& name : put_what_fits(client_, std::move(objects))) added.erase(name);
+  std::size_t count = 0;
+  for (const auto& [name, on_shelf] : added) count += on_shelf;
   return count;
 }
 

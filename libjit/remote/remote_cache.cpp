@@ -33,6 +33,7 @@ class Push {
   }
 
   CacheUsage sent;
+  std::size_t too_large = 0;
 
  private:
   /// A store that evicts may have kept a shelf, and lost a blob that it refers to.
@@ -61,6 +62,7 @@ class Push {
     packed_bytes_ = 0;
     const std::size_t added = catalog_.add(parcel.entries, parcel.blobs);
     sent.entries += added;
+    too_large += parcel.entries.size() - added;
     for (const cache::Entry& entry : parcel.entries) sent.bytes += entry.code_size;
     if (added < parcel.entries.size()) return;
     for (const auto& [digest, bytes] : parcel.blobs) {
@@ -143,6 +145,10 @@ CacheUsage RemoteCache::push(const Cache& from, const EntryFilter& filter) {
     });
     data_->attempt([&] { push.send(std::move(entries)); });
   });
+  if (push.too_large > 0) {
+    throw CacheError(concat("pushed ", push.sent.entries, " to ", data_->url, ", but not ",
+                            push.too_large, " past 64 MiB or the server's limit on size"));
+  }
   return push.sent;
 }
 

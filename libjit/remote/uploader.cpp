@@ -105,8 +105,9 @@ bool Uploader::upload(const std::deque<Shelf>& parcels) {
     }
     const std::size_t added = catalog_.add(all.entries, all.blobs);
     counters_.count(&Stats::remote_uploads, added);
-    if (added < all.entries.size())
-      log_.warn("an entry is past the remote cache's limit of 64 MiB");
+    if (added < all.entries.size() && !std::exchange(has_warned_of_size_, true)) {
+      log_.warn("an entry is too large for the remote cache: past 64 MiB, or the server's limit");
+    }
   });
 }
 

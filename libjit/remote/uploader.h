@@ -40,6 +40,7 @@ class Uploader {
   cache::LocalTier& counters_;
   const Log& log_;
   const std::chrono::milliseconds patience_;
+  bool has_warned_of_size_ = false;  // Only its thread uses this.
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -152,6 +152,30 @@ TEST_F(Faults, AFullReadOnlyOrRedirectingWebServer) {
   }
 }
 
+TEST_F(Faults, AnEntryPastTheServersLimitHoldsUpNoOther) {
+  Server server("http");
+  config.remote = server.fresh();
+  config.remote.url = replace_all(config.remote.url, "/cache/", "/small/");
+  {
+    Engine engine(config);
+    for (const unsigned words : {1000U, 8000U}) {  // On its shelf, and as a blob.
+      std::string text = "kernel void k(global uint* p) { *p = 0; }\nconstant uint table[] = {";
+      for (unsigned i = 0; i < words; ++i) text += concat(i * i * 2654435761U, "u,");
+      text += "};\nkernel void read(global uint* p) { *p = table[*p]; }";
+      engine.compile(Template(text, "k", {.name = "k.cl"}), {}, spirv64());
+    }
+    engine.compile(tiny, n(1), spirv64());
+  }
+  EXPECT_THAT(warnings(), ElementsAre(Has("too large for the remote cache")));
+
+  const RemoteConfig remote = std::exchange(config.remote, {});
+  compile(tiny, n(2), spirv64());
+  config.remote = remote;
+  EXPECT_THAT(error_of<CacheError>([&] { RemoteCache::open(config)->push(Cache(config)); }),
+              Has("pushed 1 to", "but not 2"));
+  for (const int value : {1, 2}) EXPECT_EQ(on_new_node(tiny, n(value)).origin(), Origin::remote);
+}
+
 TEST_F(Faults, ARestartBetweenRequestsGoesUnnoticed) {
   Server server("redis");
   config.remote = server.fresh();

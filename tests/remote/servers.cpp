@@ -136,6 +136,7 @@ Words Server::nginx_command() const {
         auth_basic cache; auth_basic_user_file users;
         client_max_body_size 100m; create_full_put_path on;
         location /cache/ { dav_methods PUT DELETE; }
+        location /small/ { dav_methods PUT; client_max_body_size 8k; }
         location /full/ { if ($request_method = PUT) { return 507; } }
         location /moved/ { return 302 /cache/; }
         location /bearer/ {

@@ -1,6 +1,7 @@
 #include "remote/stores/http_store.h"
 
 #include "remote/stores/stores.h"
+#include "remote/too_large.h"
 
 namespace kjit::remote {
 namespace {
@@ -47,9 +48,16 @@ Store::Replies HttpStore::get(std::span<const std::string> names, Deadline& dead
 void HttpStore::put(std::span<const Object> objects, Deadline& deadline) {
   std::vector<HttpRequest> requests;
   for (const auto& [name, bytes] : objects) requests.push_back({"PUT", base_ + name, bytes});
-  for (const HttpReply& reply : send(std::move(requests), deadline)) {
-    if (!is_success(reply)) throw Declined(explain(reply));
+  const std::vector<HttpReply> replies = send(std::move(requests), deadline);
+  std::set<std::string> too_large;
+  for (std::size_t i = 0; i < replies.size(); ++i) {
+    if (replies[i].status == 413) {
+      too_large.insert(objects[i].name);
+    } else if (!is_success(replies[i])) {
+      throw Declined(explain(replies[i]));
+    }
   }
+  if (!too_large.empty()) throw TooLarge(explain({413, ""}), std::move(too_large));
 }
 
 void HttpStore::remove(std::span<const std::string> names, Deadline& deadline) {

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "remote/store.h"
+
+namespace kjit::remote {
+
+/// The store took all of a `put` but these objects, which are past its own limit on size.
+class TooLarge : public Declined {
+ public:
+  TooLarge(const std::string& message, std::set<std::string> refused)
+      : Declined(message), names(std::move(refused)) {}
+
+  std::set<std::string> names;
+};
+
+}  // namespace kjit::remote
