@@ -50,8 +50,9 @@ void Client::use(const std::function<void(Store&, Deadline&)>& work) {
   const auto work_on = [&](std::unique_ptr<Store> store) {
     try {
       work(*store, deadline);
-    } catch (const Declined&) {
-      keep(std::move(store));
+    } catch (...) {
+      // The idle ones are as old: they may lead to a former primary, or have expired credentials.
+      while (take_idle()) continue;
       throw;
     }
     keep(std::move(store));

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <thread>
 
 #include "core/limits.h"
 #include "os/files.h"
@@ -188,6 +189,24 @@ TEST_F(Faults, ARestartBetweenRequestsGoesUnnoticed) {
   server.start();
   EXPECT_EQ(engine.compile(tiny, n(1), spirv64()).origin(), Origin::remote);
   EXPECT_THAT(warnings(), IsEmpty());
+}
+
+// As when a name moves to a new primary, and the old one stays up as a replica.
+TEST_F(Faults, AFaultEndsEveryConnectionToAFormerPrimary) {
+  Server former("redis");
+  Server current("redis");
+  config.remote = former.fresh();
+  remote::Client store([&] { return remote::place_of(config)->connect(); }, 60s);
+  const std::array objects{remote::Object{object_name(remote::Kind::trial, {}), "bytes"}};
+  former.redis({"client", "pause", "300"});  // So that each thread needs a connection of its own.
+  {
+    std::array<std::jthread, 3> writers;
+    for (std::jthread& writer : writers) writer = std::jthread([&] { store.put(objects); });
+  }
+  former.redis({"replicaof", "127.0.0.1", concat(current.port)});
+  config.remote = current.fresh();
+  EXPECT_THAT(error_of<CacheError>([&] { store.put(objects); }), Has("it is a replica"));
+  EXPECT_NO_THROW(store.put(objects));
 }
 
 TEST_F(Faults, CertificatesAreVerified) {
