@@ -47,7 +47,8 @@ void make_dir_like_parent(const std::string& path) {
   struct stat parent{};
   if (is_dir(path)) return;
   make_dirs(path);
-  if (::stat(parent_dir(path).c_str(), &parent) == 0) ::chmod(path.c_str(), parent.st_mode & 07777);
+  // Without the sticky bit, which would keep users from replacing each other's files.
+  if (::stat(parent_dir(path).c_str(), &parent) == 0) ::chmod(path.c_str(), parent.st_mode & 06777);
 }
 
 void remove_tree(const std::string& path) {

@@ -258,12 +258,19 @@ TEST_F(Faults, AFolderThatIsAFileOrThatOthersCanWriteTo) {
 
   config.remote.url = "file://" + path("open");
   os::make_dirs(path("open"));
-  ::chmod(path("open").c_str(), 0777);
+  ::chmod(path("open").c_str(), 01777);
   expect_one_warning("set KJIT_REMOTE_KEY");
   config.remote.key = "secret";
   const std::string name = shelf_of(on_new_node(tiny, n(1)));
   EXPECT_EQ(stats.remote_uploads, 1);
-  EXPECT_TRUE(os::others_can_write(path("open/" + name.substr(0, 2))));
+  struct stat subfolder{};
+  ::stat(path("open/" + name.substr(0, 2)).c_str(), &subfolder);
+  EXPECT_EQ(subfolder.st_mode & 07777, 0777);
+
+  // Closing the root alone leaves the entry open to others.
+  ::chmod(path("open").c_str(), 0755);
+  config.remote.key = "";
+  EXPECT_EQ(on_new_node(tiny, n(1)).origin(), Origin::compiled);
 }
 
 TEST_F(Faults, ExitWaitsForUploadsButNotForEver) {

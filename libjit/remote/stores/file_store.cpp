@@ -20,15 +20,17 @@ struct Folder {
     return concat(root, '/', name.substr(0, 2), '/', name);
   }
 
-  void check_private() const {
-    if (!rules.must_be_private || !os::others_can_write(root)) return;
+  /// A subfolder keeps the permissions that the root had when it was made.
+  void check_private(const std::string& file) const {
+    if (!rules.must_be_private) return;
+    if (!os::others_can_write(root) && !os::others_can_write(os::parent_dir(file))) return;
     throw CacheError(
         "other users can write to it, and its entries are executable code; set KJIT_REMOTE_KEY");
   }
 
   std::optional<std::string> read(const std::string& name) const {
-    check_private();
     const std::string path = path_of(name);
+    check_private(path);
     const auto stamp = os::stamp_of(path.c_str());
     if (stamp && stamp->size > limits::remote_object_bytes) refuse_oversized_reply();
     auto bytes = os::read_file(path, limits::remote_object_bytes);
@@ -40,7 +42,7 @@ struct Folder {
   void write(const Object& object) const try {
     const std::string path = path_of(object.name);
     os::make_dirs(root);
-    check_private();
+    check_private(path);
     os::make_dir_like_parent(os::parent_dir(path));
     os::publish_bytes(path, object.bytes);
     if (rules.max_bytes != UINT64_MAX) trim_beside(path);
