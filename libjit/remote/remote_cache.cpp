@@ -77,6 +77,25 @@ class Push {
   std::size_t packed_bytes_ = 0;
 };
 
+/// Reading a few entries shows whether the other nodes have this key, which a trial can't.
+void read_sample(Store& store, Catalog& catalog, std::chrono::milliseconds timeout) try {
+  constexpr std::size_t most_shelves = 4;
+  constexpr int most_pages = 256;
+  std::vector<std::string> names;
+  std::string cursor;
+  for (int i = 0; i < most_pages && names.empty(); ++i) {
+    Deadline deadline(timeout);
+    const Page page = store.list(cursor, deadline).value_or(Page{});
+    for (const auto& [name, bytes] : page.items) {
+      if (kind_of(name) == Kind::shelf && names.size() < most_shelves) names.push_back(name);
+    }
+    if (cursor = page.next; cursor.empty()) break;
+  }
+  catalog.read(std::move(names));
+} catch (const CacheError&) {
+  // An engine needs no right to list.
+}
+
 }  // namespace
 
 std::optional<RemoteCache> RemoteCache::open(const Config& config) {
@@ -98,6 +117,7 @@ void RemoteCache::check() {
     const std::array names{object_name(Kind::trial, random_digest())};
     const std::array trial{Seal(data_->config.remote.key).close(names[0], "")};
     client.get(names);
+    read_sample(*place_of(data_->config)->connect(), data_->catalog, data_->config.remote.timeout);
     if (data_->config.remote.read_only) return;
 
     client.put(trial);

@@ -2,6 +2,7 @@
 
 #include <kjit/cache.h>
 
+#include "core/log.h"
 #include "remote/catalog.h"
 #include "remote/place.h"
 
@@ -12,7 +13,11 @@ struct RemoteCache::Data {
       : config(std::move(settings)),
         url(std::move(place.url)),
         client(std::move(place.connect), config.remote.timeout),
-        catalog(client, config.remote, [this](const std::string&, const char*) { ++refused; }) {}
+        catalog(client, config.remote, [this](const std::string& name, const char* why) {
+          if (std::exchange(has_refused, true)) return;
+          Log(config).warn("refused ", name.substr(0, 32), " from the remote cache ", url, ": ",
+                           why);
+        }) {}
 
   /// Gives errors the store's name.
   auto attempt(const auto& action) const {
@@ -30,7 +35,7 @@ struct RemoteCache::Data {
   const Config config;
   const std::string url;
   remote::Client client;
-  std::uint64_t refused = 0;
+  bool has_refused = false;
   remote::Catalog catalog;
 };
 

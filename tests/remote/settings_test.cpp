@@ -137,6 +137,21 @@ TEST_F(Settings, DoctorTriesTheStore) {
   EXPECT_THAT(full.out, testing::AllOf(Has("it is full"), Not(Has("sesame"))));
 }
 
+TEST_F(Settings, MaintenanceWithTheWrongKeySaysSo) {
+  config.remote = {.url = "file://" + path("store"), .key = "ours"};
+  for (const int value : {1, 2}) on_new_node(tiny, n(value));
+  RemoteCache::open(config)->check();
+  EXPECT_THAT(warnings(), IsEmpty());
+
+  config.remote.key = "mistyped";
+  RemoteCache::open(config)->check();
+  EXPECT_EQ(RemoteCache::open(config)->purge({.entry = "tiny"}).entries, 0);
+  RemoteCache::open(config)->push(Cache(config));
+  ASSERT_EQ(warnings().size(), 3);
+  for (const std::string& warning : warnings())
+    EXPECT_THAT(warning, Has("another KJIT_REMOTE_KEY"));
+}
+
 TEST_F(Settings, AHomeOnNfsBecomesASharedTierWithinTheCap) {
   nfs_mount = path("home");
   os::make_dirs(nfs_mount);
