@@ -39,11 +39,13 @@ class Push {
   /// A store that evicts may have kept a shelf, and lost a blob that it refers to.
   bool is_whole_in(const Shelf& shelf, const cache::Entry& entry) {
     const auto stored = std::ranges::find(shelf.entries, entry.id(), &cache::Entry::id);
-    return stored != shelf.entries.end() &&
-           std::ranges::all_of(stored->binary_blobs(), [&](Digest digest) {
-             if (shelf.blobs.contains(digest) || in_store_.contains(digest)) return true;
-             return !catalog_.read_blobs({&digest, 1}).empty() && in_store_.insert(digest).second;
-           });
+    if (stored == shelf.entries.end()) return false;
+    // Any compile is as good as another, but a later tuning replaces an earlier one.
+    if (entry.recipe.stage == Stage::tuning && entry.created > stored->created) return false;
+    return std::ranges::all_of(stored->binary_blobs(), [&](Digest digest) {
+      if (shelf.blobs.contains(digest) || in_store_.contains(digest)) return true;
+      return !catalog_.read_blobs({&digest, 1}).empty() && in_store_.insert(digest).second;
+    });
   }
 
   void pack(cache::Entry entry) {

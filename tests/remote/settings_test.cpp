@@ -122,6 +122,17 @@ TEST_F(Settings, ATunedKernelNeedsNoTrialOnAnotherNode) {
   next_node();
   EXPECT_EQ(Engine(config).tune(task, device).best(), best);
   EXPECT_EQ(runs, 0);
+
+  // A node that tunes again without the store can push its result over the old one.
+  Config offline = config;
+  offline.remote = {};
+  TuningTask wider = task;
+  wider.space = {{"BLOCK", {4, 8}}};
+  const Variant later = Engine(offline).tune(wider, device).best();
+  RemoteCache::open(config)->push(Cache(config));
+  EXPECT_EQ(RemoteCache::open(config)->push(Cache(config)).entries, 0);
+  next_node();
+  EXPECT_EQ(Engine(config).tuned(tiny, "one number", device), later);
 }
 
 TEST_F(Settings, DoctorTriesTheStore) {
