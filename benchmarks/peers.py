@@ -57,7 +57,11 @@ def seconds(work: Work) -> float:
 
 
 def row(
-    what: str, ours: Work, turns: int = 5, timed: Callable[[Work], float] = seconds, **peers: tuple[Work, float]
+    what: str,
+    ours: Work,
+    turns: int = 5,
+    timed: Callable[[Work], float] = seconds,
+    **peers: tuple[Work, float],
 ) -> None:
     """Each peer comes with how many times faster kjit aims to be. Zero is no aim."""
     works = [ours, *(work for work, _ in peers.values())]
@@ -163,7 +167,7 @@ def matmul() -> None:
         )
         numpy = functools.partial(np.matmul, a, b, out=np.empty_like(a))
         if is_tuned:
-            kjit.autotune(ours)()
+            kjit.autotune()(ours)()
             row(f"matmul {n}, tuned", checked(ours, a @ b), 9, OpenBLAS=(numpy, 1))
             row("", waited(ours), 1, CLBlast=(clblast_product(a, b), 3))
         else:
@@ -182,7 +186,7 @@ def convolutions() -> None:
         x, filters = random(8, channels, side, side), random(channels, channels, 3, 3)
         on_device = [kjit.asarray(each, device=DEVICE) for each in (x, filters)]
         ours = functools.partial(kjit.conv2d, *on_device, padding=1)
-        kjit.autotune(ours)()
+        kjit.autotune()(ours)()
         peers: dict[str, Any] = {"im2col": (functools.partial(im2col_convolution, x, filters), 1)}
         if importlib.util.find_spec("torch"):
             torch = importlib.import_module("torch")

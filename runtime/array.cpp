@@ -45,13 +45,8 @@ bool lies_within(const View& view, std::int64_t count) {
 
 /// Whether each axis steps over all the smaller ones, which makes every element its own.
 bool is_without_repeats(const View& view) {
-  std::vector<std::pair<std::int64_t, std::int64_t>> axes;
-  for (std::size_t axis = 0; axis < view.shape.size(); ++axis) {
-    if (view.shape[axis] > 1) axes.emplace_back(std::abs(view.strides[axis]), view.shape[axis]);
-  }
-  std::ranges::sort(axes);
   std::int64_t reach = 0;
-  return std::ranges::all_of(axes, [&](const auto& axis) {
+  return std::ranges::all_of(view.steps(), [&](const auto& axis) {
     return std::exchange(reach, reach + axis.first * (axis.second - 1)) < axis.first;
   });
 }
@@ -76,7 +71,8 @@ Array Array::from_host(const void* host, const Extents& shape, DType dtype, cons
 }
 
 Array Array::wrap(const Buffer& memory, const Extents& shape, const Extents& strides,
-                  std::int64_t offset, const std::optional<Runtime>& on) {
+                  std::int64_t offset, const std::optional<Runtime>& on,
+                  std::shared_ptr<void> owner) {
   const Runtime runtime = on ? *on : Runtime(memory.device());
   check_same_device("wrap", memory.device(), runtime);
   const bool is_empty = checked_size("wrap", shape, memory.dtype()) == 0;
@@ -85,7 +81,7 @@ Array Array::wrap(const Buffer& memory, const Extents& shape, const Extents& str
   if (reinterpret_cast<std::uintptr_t>(memory.address()) % size_of(real_part(memory.dtype())) != 0)
     refuse("wrap", "the memory is not aligned for ", memory.dtype());
 
-  View view{std::make_shared<Storage>(runtime, memory), shape,
+  View view{std::make_shared<Storage>(runtime, memory, std::move(owner)), shape,
             strides.empty() || is_empty ? row_major_strides(shape) : strides,
             is_empty ? 0 : offset};
   if (!is_empty && !lies_within(view, view.storage->count())) {
@@ -128,11 +124,7 @@ void Array::assign(Operand source) const {
     node = constant("assign", Inside::number(*scalar_in(source)), dtype());
   }
 
-  Storage& storage = *data_->storage;
-  if (storage.deferred && shape() == storage.deferred_shape && offset() == 0 && is_contiguous()) {
-    storage.deferred = std::move(node);
-    return;
-  }
+  if (redefine(*data_, node)) return;
   prepare_to_write(*data_);
   write_through(data_, *node);
 }

@@ -59,6 +59,13 @@ Engine& Runtime::engine() const {
   return data_->own_engine ? *data_->own_engine : *process_engine();
 }
 Stream Runtime::stream() const { return data_->lane()->stream; }
+
+void Runtime::synchronize() const {
+  compute_deferred();
+  stream().synchronize();
+  data_->owners.drop_finished();
+}
+
 void Runtime::limit_memory(std::uint64_t bytes) const { data_->pool.limit(bytes); }
 void Runtime::release_idle_memory() const { data_->pool.release_idle(); }
 

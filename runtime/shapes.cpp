@@ -59,7 +59,7 @@ void check_broadcasts_to(std::string_view operation, const Extents& from, const 
 std::size_t checked_axis(std::string_view operation, std::int64_t axis, const Extents& shape) {
   const auto rank = std::ssize(shape);
   if (axis < -rank || axis >= rank)
-    refuse<IndexError>(operation, "axis ", axis, " is out of range for the shape ", shape);
+    refuse<OutOfRange>(operation, "axis ", axis, " is out of range for the shape ", shape);
   return static_cast<std::size_t>(axis < 0 ? axis + rank : axis);
 }
 

@@ -4,6 +4,7 @@
 
 #include <atomic>
 
+#include "memory/owners.h"
 #include "memory/pool.h"
 
 namespace kjit::runtime {
@@ -18,6 +19,7 @@ struct State {
   const bool has_gpu_schedule;
   const LaneRef default_lane;
   Pool pool;
+  Owners owners;
   std::atomic<std::uint64_t> launches{0};
 };
 

@@ -1,5 +1,8 @@
 #include "view.h"
 
+#include <algorithm>
+#include <span>
+
 #include "errors.h"
 
 namespace kjit::runtime {
@@ -11,21 +14,43 @@ Buffer spanned(const View& view) {
                                        static_cast<std::size_t>(high - low + 1));
 }
 
+/// Whether whole steps along the axes, each fewer than its extent, add up to `distance`. The axes
+/// come longest step first, and each steps over all the later ones.
+bool can_cover(std::span<const std::pair<std::int64_t, std::int64_t>> axes, std::int64_t distance) {
+  if (axes.empty()) return distance == 0;
+  const auto [step, extent] = axes[0];
+  const std::int64_t count = distance / step;
+  return (count < extent && can_cover(axes.subspan(1), distance - count * step)) ||
+         (count + 1 < extent && can_cover(axes.subspan(1), (count + 1) * step - distance));
+}
+
+/// Such as two columns of a matrix.
+bool interleave(const View& a, const View& b) {
+  if (a.storage != b.storage || a.shape != b.shape || a.strides != b.strides || a.is_read_only)
+    return false;
+  auto axes = a.steps();
+  std::ranges::reverse(axes);
+  return !can_cover(axes, std::abs(a.offset - b.offset));
+}
+
 }  // namespace
 
-Storage::Storage(Runtime on, const Buffer& foreign)
+Storage::Storage(Runtime on, const Buffer& foreign, std::shared_ptr<void> owner)
     : runtime(std::move(on)),
       dtype(foreign.dtype()),
       count_(static_cast<std::int64_t>(foreign.size())),
       is_pooled_(false),
       block_(std::make_unique<Block>(foreign)),
-      memory_(foreign) {
+      memory_(foreign),
+      owner_(std::move(owner)) {
   // Whatever filled it is taken to be on this thread's stream.
   block_->usage.write(state_of(runtime).lane());
 }
 
 Storage::~Storage() {
-  if (block_ && is_pooled_) state_of(runtime).pool.give_back(std::move(block_));
+  State& state = state_of(runtime);
+  if (block_ && is_pooled_) state.pool.give_back(std::move(block_));
+  if (owner_.use_count() != 0) state.owners.keep(std::move(owner_), block_->usage, state.lane());
 }
 
 void Storage::allocate() {
@@ -62,6 +87,15 @@ std::pair<std::int64_t, std::int64_t> View::span() const {
   return ends;
 }
 
+std::vector<std::pair<std::int64_t, std::int64_t>> View::steps() const {
+  std::vector<std::pair<std::int64_t, std::int64_t>> axes;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] > 1) axes.emplace_back(std::abs(strides[axis]), shape[axis]);
+  }
+  std::ranges::sort(axes);
+  return axes;
+}
+
 Array unallocated(std::string_view operation, Extents shape, DType dtype, const Runtime& on) {
   auto storage = std::make_shared<Storage>(on, dtype, checked_size(operation, shape, dtype));
   Extents strides = row_major_strides(shape);
@@ -79,7 +113,7 @@ bool may_overlap(const View& a, const View& b) {
     return view.storage && view.storage->memory() != nullptr && size_of(view.shape) != 0;
   };
   return has_memory(a) && has_memory(b) && a.storage->memory()->overlaps(*b.storage->memory()) &&
-         spanned(a).overlaps(spanned(b));
+         spanned(a).overlaps(spanned(b)) && !interleave(a, b);
 }
 
 bool coincide(const View& a, const View& b) {

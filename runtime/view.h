@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <thread>
 
 #include "shapes.h"
 #include "state.h"
@@ -15,7 +16,7 @@ class Storage {
   /// Takes memory from the pool at its first use.
   Storage(Runtime on, DType type, std::int64_t count)
       : runtime(std::move(on)), dtype(type), count_(count) {}
-  Storage(Runtime on, const Buffer& foreign);
+  Storage(Runtime on, const Buffer& foreign, std::shared_ptr<void> owner);
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
   ~Storage();
@@ -30,15 +31,21 @@ class Storage {
 
   const Runtime runtime;
   const DType dtype;
-  /// In a fusion: what the elements will be, in row-major order of this shape.
-  std::shared_ptr<const Node> deferred;
-  Extents deferred_shape;
+  /// In a fusion: what the elements will be. Only expression/ looks inside.
+  struct Deferred {
+    std::atomic<bool> is_set{false};
+    std::shared_ptr<const Node> node;
+    Extents shape;
+    std::thread::id thread;
+    std::mutex computing;
+  } deferred;
 
  private:
   std::int64_t count_;
   bool is_pooled_ = true;
   std::unique_ptr<Block> block_;
   std::optional<Buffer> memory_;
+  std::shared_ptr<void> owner_;
 };
 
 /// What an `Array` is. Without storage, each element is its own offset.
@@ -57,6 +64,8 @@ struct View {
   bool is_contiguous() const;
   /// The lowest and the highest offset of an element, if it has any.
   std::pair<std::int64_t, std::int64_t> span() const;
+  /// The size of the stride and the extent of each axis that has several elements, shortest first.
+  std::vector<std::pair<std::int64_t, std::int64_t>> steps() const;
 };
 
 using ViewRef = std::shared_ptr<const View>;
@@ -68,7 +77,7 @@ inline Array array_of(View view) { return Inside::array(std::make_shared<View>(s
 Array unallocated(std::string_view operation, Extents shape, DType dtype, const Runtime& on);
 Array allocated(std::string_view operation, Extents shape, DType dtype, const Runtime& on);
 
-/// Whether the ranges of memory that they span meet.
+/// False only if they share no element.
 bool may_overlap(const View& a, const View& b);
 /// Whether `b`, broadcast to `a`'s shape, has every element where `a` has it.
 bool coincide(const View& a, const View& b);

@@ -46,13 +46,21 @@ TEST_P(ArrayProperty, ElementwiseResultsAreTheReferences) {
 TEST_P(ArrayProperty, AssignmentChangesOnlyTheViewEvenFromItself) {
   const DType dtype = any_dtype();
   for (int trial = 0; trial < 150; ++trial) {
-    const Extents shape = dice.shape(5, 3000);
+    Extents shape = dice.shape(5, 3000);
     Mirror to = dice.mirror(shape, dtype, on);
     Mirror from = dice.mirror(dice.part_of(shape), dtype, on);
     if (trial % 2 == 0) {  // The same elements backwards.
       from = to;
       from.view = to.view.index(std::vector<Index>(shape.size(), Slice{.step = -1}));
       std::ranges::reverse(from.positions);
+    }
+    if (trial % 4 == 1 && !shape.empty() && shape[0] > 1) {  // Its own rows, shifted by one.
+      const auto row = static_cast<std::ptrdiff_t>(count_of(shape) / shape[0]--);
+      from = to;
+      from.view = to.view(Slice{.stop = -1});
+      to.view = to.view(Slice{.start = 1});
+      from.positions.erase(from.positions.end() - row, from.positions.end());
+      to.positions.erase(to.positions.begin(), to.positions.begin() + row);
     }
     const Values source = from.values();
     const auto positions = broadcast_positions(from.view.shape(), shape);

@@ -89,6 +89,14 @@ TEST_P(Arrays, UsersExpressionsBroadcastAndReduce) {
   axpy_kernel({5, y(Slice{0, 2}), square});
   EXPECT_THAT(y.to_vector<float>(), ElementsAre(11, 12, 23, 25));
 
+  const ElementwiseKernel move("float from[], /* out */ float* __restrict to // last",
+                               "to[i] = from[i]");
+  EXPECT_THAT(error_of<InvalidArgument>([&] { move({y(Slice{0, 3}), y(Slice{1, 4})}); }),
+              Has("overlap", "const"));
+  const Array z = reshape(y.copy(), {2, 2});
+  move({z(Slice(), 0), z(Slice(), 1)});
+  EXPECT_THAT(z.to_vector<float>(), ElementsAre(11, 11, 23, 23));
+
   const ReductionKernel farthest(float64, "0", "fmax(a, b)", "fabs(x[i] - from)",
                                  "float* x, int from");
   EXPECT_THAT(farthest({square, 20}, 0).to_vector<double>(), ElementsAre(9, 5));
@@ -147,7 +155,7 @@ TEST_F(ArrayErrors, NameTheOperationAndBothSidesAndChangeNothing) {
   EXPECT_THROW(empty({1LL << 50}, int8, on), OutOfMemory);
   EXPECT_EQ(on.stats().launches, 0);
 
-  EXPECT_THAT(error_of<IndexError>([&] { take(x, asarray<int>({0, 3}, on), 1); }),
+  EXPECT_THAT(error_of<OutOfRange>([&] { take(x, asarray<int>({0, 3}, on), 1); }),
               Has("take:", "3 is out of range", "axis 1", "(2, 3)"));
   EXPECT_THAT(x.to_vector<int>(), ElementsAre(0, 1, 2, 3, 4, 5));
 }

@@ -1,3 +1,5 @@
+#include <thread>
+
 #include "support/mirror.h"
 
 namespace test {
@@ -51,10 +53,25 @@ TEST_P(Fuse, KeepsTheMeaningOfWritesViewsBranchesAndLeaks) {
             function(a.copy(), leaked).to_vector<float>());
   EXPECT_EQ(leaked.at(0).to_vector<float>(), leaked.at(1).to_vector<float>());
 
-  EXPECT_THROW(fuse([&] { leaked = {a + b}, sum(a, 5); })(), IndexError);
+  EXPECT_THROW(fuse([&] { leaked = {a + b}, sum(a, 5); })(), OutOfRange);
   const auto expected = (a + b).to_vector<float>();
   a.assign(b);
   EXPECT_EQ(leaked.at(0).to_vector<float>(), expected);
+}
+
+TEST_P(Fuse, KeepsTheMeaningOfOtherThreadsReadsAndWrites) {
+  const auto expected = ((a + b) + (a + b)).to_vector<float>();
+  std::vector<Array> results(3, a);
+  fuse([&]() mutable {
+    const Array shared = a + b;
+    const Array earlier = a + b;
+    std::jthread([&] { a.assign(b); }).join();
+    const Array later = shared + earlier;
+    std::vector<std::jthread> threads;
+    threads.reserve(results.size());
+    for (Array& result : results) threads.emplace_back([&] { result = later.copy(); });
+  })();
+  for (const Array& result : results) EXPECT_EQ(result.to_vector<float>(), expected);
 }
 
 TEST_P(Fuse, SplitsWhatOneKernelCantTake) {

@@ -149,6 +149,8 @@ TEST_P(Linear, ATunedVariantIsUsedByTheNextProcessWithNoCompileAndNoTrial) {
   const Values untuned = values_of(matmul(a.view, a.view));
   std::vector<Trial> trials;
   const auto note = [&](const TuningProgress& progress) {
+    EXPECT_THAT(error_of<InvalidArgument>([&] { on.engine().tune({axpy}, on.device()); }),
+                Has("inside another"));
     if (progress.latest != nullptr) trials.push_back(*progress.latest);
     return true;
   };

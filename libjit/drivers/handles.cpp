@@ -1,5 +1,8 @@
 #include "drivers/handles.h"
 
+#include <thread>
+
+#include "core/interrupt.h"
 #include "core/text.h"
 
 // Devices, events, streams and buffers: the checks, and then the driver.
@@ -19,6 +22,30 @@ T& usable(const std::shared_ptr<T>& resource) {
 Device device_of(const Resource& resource) {
   return Access::make<Device>(
       std::shared_ptr<Context>(std::shared_ptr<void>(), &resource.context()));
+}
+
+/// No driver's own wait can be interrupted, so a thread that may be polls first. Short work is
+/// seen at once, and long work at most a fiftieth late.
+void poll(Marker& marker) {
+  using namespace std::chrono_literals;
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point start = Clock::now();
+  for (Clock::time_point asked = start; is_interruptible() && !marker.done();) {
+    const Clock::time_point now = Clock::now();
+    if (now - start < 100us) {
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(std::min<Clock::duration>((now - start) / 50, 2ms));
+    }
+    if (now - asked < 50ms) continue;
+    asked = now;
+    check_interrupt();
+  }
+}
+
+Queue& polled(Queue& queue) {
+  if (is_interruptible()) poll(*queue.record());
+  return queue;
 }
 
 void check_writable(std::string_view call, const Buffer& buffer) {
@@ -93,7 +120,11 @@ void Device::synchronize() const {
   data_->synchronize();
 }
 
-void Event::synchronize() const { usable(data_).synchronize(); }
+void Event::synchronize() const {
+  poll(usable(data_));
+  data_->synchronize();
+}
+
 bool Event::done() const { return usable(data_).done(); }
 
 std::chrono::duration<double> Event::since(const Event& start) const {
@@ -103,7 +134,7 @@ std::chrono::duration<double> Event::since(const Event& start) const {
   return std::chrono::duration<double>(data_->seconds_since(*start.data_));
 }
 
-void Stream::synchronize() const { usable(data_).synchronize(); }
+void Stream::synchronize() const { polled(usable(data_)).synchronize(); }
 Event Stream::record() const { return Access::make<Event>(usable(data_).record()); }
 void* Stream::native() const { return data_->native(); }
 bool Stream::is_capturing() const { return usable(data_).is_capturing(); }
@@ -174,13 +205,13 @@ void Buffer::write(const void* host, std::size_t bytes, const std::optional<Stre
   check_writable("write", *this);
   check_host_range("write", *this, host, bytes);
   Queue& queue = queue_for(stream, data_->context());
-  if (bytes != 0) queue.write(location_of(*this), host, bytes);
+  if (bytes != 0) polled(queue).write(location_of(*this), host, bytes);
 }
 
 void Buffer::read(void* host, std::size_t bytes, const std::optional<Stream>& stream) const {
   check_host_range("read", *this, host, bytes);
   Queue& queue = queue_for(stream, data_->context());
-  if (bytes != 0) queue.read(host, location_of(*this), bytes);
+  if (bytes != 0) polled(queue).read(host, location_of(*this), bytes);
 }
 
 void Buffer::copy_from(const Buffer& source, const std::optional<Stream>& stream) const {

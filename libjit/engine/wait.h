@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 
+#include "core/interrupt.h"
 #include "core/log.h"
 #include "os/threads.h"
 
@@ -18,9 +19,6 @@ struct Caller {
 
   bool is_background() const { return cancelled != nullptr; }
 };
-
-/// Throws Cancelled if this thread's `Interruptible` says to stop.
-void check_interrupt();
 
 /// Watches over one wait, so that none is endless or silent.
 class Wait {

@@ -75,7 +75,7 @@ Tuning Run::finish() {
 }
 
 void Run::report(Phase phase, const Trial* latest) const {
-  engine::check_interrupt();
+  check_interrupt();
   if (!task_.progress) return;
   const std::size_t total = std::min<std::size_t>(
       record_.variants, task_.budget.trials > 0 ? task_.budget.trials : SIZE_MAX);

@@ -19,6 +19,12 @@ Digest memory_key(const Template& source, std::string_view problem, const Device
 }  // namespace
 
 Tuning Tuner::tune(Engine& engine, const TuningTask& task, const Device& device) {
+  // It would wait for the turn on the device that its own thread has.
+  thread_local std::weak_ptr<bool> under_way;
+  if (!under_way.expired())
+    throw InvalidArgument("tune: a tuning can't start inside another one's callback");
+  const auto this_call = std::make_shared<bool>();
+  under_way = this_call;
   const std::uint64_t epoch = pipeline_.memory.epoch();
   Tuning result = Run(engine, pipeline_, task, device).finish();
   const std::lock_guard lock(remembering_);

@@ -25,7 +25,7 @@ Index index_from(nb::handle key) {
   }
   if (PyIndex_Check(key.ptr()) == 0 || nb::isinstance<nb::bool_>(key) ||
       nb::cast<int>(nb::getattr(key, "ndim", nb::int_(0))) != 0) {
-    throw IndexError("index: a " + type_of(key) +
+    throw OutOfRange("index: a " + type_of(key) +
                      " can't be an index here; use integers, slices, "
                      "None and ..., or take and where");
   }
@@ -40,25 +40,32 @@ Array view_at(const Array& array, nb::handle key) {
   return array.index(indices);
 }
 
+/// A key that selects elements, and so is no view: an array, or a list.
+std::optional<Array> selection_in(const Array& self, nb::handle key) {
+  if (!nb::isinstance<nb::list>(key) && !nb::hasattr(key, "__dlpack__")) return std::nullopt;
+  if (const Array* array = array_or_null(key)) return *array;
+  return nb::cast<Array>(python_function("kjit", "asarray")(key, "device"_a = self.runtime()));
+}
+
 Array get_item(const Array& self, nb::handle key) {
-  const Array* const indices = array_or_null(key);
-  if (indices == nullptr) return view_at(self, key);
-  return released([&] { return take(self, *indices); });
+  const std::optional<Array> indices = selection_in(self, key);
+  return indices ? released([&] { return take(self, *indices); }) : view_at(self, key);
 }
 
 void set_item(const Array& self, nb::handle key, nb::handle value) {
   Operand source = operand_from(value, &self);
-  const Array* const mask = array_or_null(key);
-  if (mask != nullptr && mask->dtype() == bool_ && mask->shape() == self.shape() &&
-      scalar_from(value)) {
-    const Scalar number = *scalar_from(value);
-    const auto fill = [&] {
-      self.assign(where(*mask, full({}, number, self.dtype(), self.runtime()), self));
-    };
-    return released(fuse(fill));
+  const std::optional<Array> mask = selection_in(self, key);
+  if (!mask || (mask->rank() == 0 && mask->dtype() != bool_)) {
+    const Array view = view_at(self, key);
+    return released([&] { view.assign(std::move(source)); });
   }
-  const Array view = view_at(self, key);
-  released([&] { view.assign(std::move(source)); });
+  if (mask->dtype() != bool_ || mask->shape() != self.shape())
+    throw OutOfRange("assign: an array can be the index only as a mask of the same shape");
+  released(fuse([&] {
+    const Array number = zeros({}, self.dtype(), self.runtime());
+    number.assign(std::move(source));
+    self.assign(where(*mask, number, self));
+  }));
 }
 
 bool is_operand(nb::handle value) {
@@ -146,6 +153,7 @@ void bind_python_methods(nb::class_<Array>& type) {
            {"__array__", ", dtype: object = None, copy: bool | None = None) -> typing.Any"},
            {"__array_namespace__", ", *, api_version: str | None = None) -> typing.Any"},
            {"__matmul__", ", other: Array, /) -> Array"},
+           {"__imatmul__", ", other: Array, /) -> Array"},
            {"__iter__", ") -> Iterator[Array]"},
            {"__len__", ") -> int"},
            {"__bool__", ") -> bool"},
@@ -168,10 +176,7 @@ void bind_python_methods(nb::class_<Array>& type) {
 void read_into(const Array& self, nb::handle destination) {
   const Foreign host = Foreign::of(destination, nullptr).value();
   released([&] {
-    const Array whole = self.is_contiguous() ? self : self.copy();
-    const std::size_t bytes = broadcast_to(whole, whole.shape()).buffer().bytes();
-    wait_for(whole.runtime().stream());
-    whole.read(host.address, bytes);
+    self.read(host.address, static_cast<std::size_t>(self.size()) * size_of(self.dtype()));
   });
 }
 

@@ -36,10 +36,6 @@ auto released(const auto& work) {
   }
 }
 
-/// These wait in a way that Ctrl-C can end. Call them inside `released`.
-void wait_for(const Event& event);
-void wait_for(const Stream& stream);
-
 /// Takes kjit's, NumPy's or PyTorch's dtype, its name, or a Python type.
 DType dtype_from(nb::handle value);
 /// Takes a Device, its name or None.

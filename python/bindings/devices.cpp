@@ -5,29 +5,26 @@
 #include <thread>
 
 #include "bindings.h"
-#include "launch.h"
 
 namespace kjit::python {
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
 
 /// The `with stream:` blocks that this thread is in.
 thread_local std::vector<std::unique_ptr<UseStream>> stream_scopes;
 
-void stop_if_interrupted() {
-  if (signal_raised()) throw Cancelled("the wait was interrupted");
-}
-
 /// No event stands for all of a device's streams, so another thread makes the driver's call.
 void wait_for_device(const Runtime& runtime) {
-  wait_for(runtime.stream());
+  runtime.synchronize();
   std::packaged_task<void()> task([device = runtime.device()] { device.synchronize(); });
   std::future<void> done = task.get_future();
   std::thread(std::move(task)).detach();
-  while (done.wait_for(50ms) != std::future_status::ready) stop_if_interrupted();
+  while (done.wait_for(50ms) != std::future_status::ready) {
+    if (signal_raised()) throw Cancelled("the wait was interrupted");
+  }
   done.get();
+  runtime.synchronize();  // Lets go of the memory that other streams were using.
 }
 
 /// By the name that each was asked for. The GIL guards it.
@@ -46,7 +43,6 @@ void synchronize(nb::handle device) {
   released([&] {
     for (const Runtime& runtime : runtimes) wait_for_device(runtime);
   });
-  release_finished_launches();
 }
 
 std::uintptr_t number_of(void* handle) { return reinterpret_cast<std::uintptr_t>(handle); }
@@ -120,14 +116,13 @@ void bind_device(nb::module_& module) {
 void bind_streams(nb::module_& module) {
   nb::class_<Event>(module, "Event", "A point in a stream's work.")
       .def(
-          "synchronize", [](const Event& self) { released([&] { wait_for(self); }); },
+          "synchronize", [](const Event& self) { released([&] { self.synchronize(); }); },
           "Waits for it.")
       .def("done", &Event::done, "Whether the work before it has ended.")
       .def(
           "since",
           [](const Event& self, const Event& start) {
-            return released(
-                [&] { return wait_for(start), wait_for(self), self.since(start).count(); });
+            return released([&] { return self.since(start).count(); });
           },
           "start"_a, "The device's seconds from `start` to this event. Waits for both.");
 
@@ -147,11 +142,18 @@ void bind_streams(nb::module_& module) {
       .def(
           "synchronize",
           [](const Stream& self) {
-            released([&] { wait_for(self); });
-            release_finished_launches();
+            released([&] {
+              const UseStream scope(self);
+              Runtime(self.device()).synchronize();
+            });
           },
           "Waits for the work so far, and raises if a kernel failed.")
-      .def("record", &Stream::record, "Marks the end of the work so far.")
+      .def(
+          "record",
+          [](const Stream& self) {
+            return released([&] { return runtime::Fusion::flush(), self.record(); });
+          },
+          "Marks the end of the work so far.")
       .def("wait", &Stream::wait, "event"_a, "Later work starts after the event.")
       .def_prop_ro(
           "native", [](const Stream& self) { return number_of(self.native()); },
@@ -172,25 +174,6 @@ void bind_streams(nb::module_& module) {
 }
 
 }  // namespace
-
-void wait_for(const Event& event) {
-  // Short work is seen at once, and long work at most a fiftieth late.
-  const Clock::time_point start = Clock::now();
-  for (Clock::time_point asked = start; !event.done();) {
-    const Clock::time_point now = Clock::now();
-    if (now - start < 100us) {
-      std::this_thread::yield();
-    } else {
-      std::this_thread::sleep_for(std::min<Clock::duration>((now - start) / 50, 2ms));
-    }
-    if (now - asked > 50ms) asked = now, stop_if_interrupted();
-  }
-}
-
-void wait_for(const Stream& stream) {
-  wait_for(stream.record());
-  stream.synchronize();
-}
 
 Runtime runtime_from(nb::handle device) {
   if (nb::isinstance<Runtime>(device)) return nb::cast<Runtime>(device);

@@ -30,7 +30,7 @@ char* hand_over(const Array& array, std::optional<std::int64_t> stream) {
   const int kind = place_of(array).first;
   if (kind == dl_cpu) {
     char* const address = first_element(array);
-    wait_for(array.runtime().stream());
+    array.runtime().stream().synchronize();
     return address;
   }
   if (stream == -1) return first_element(array);

@@ -86,22 +86,18 @@ Foreign through_interface(nb::handle object, const nb::dict& fields, std::option
   const auto given = [&](const char* name) {
     return fields.contains(name) && !fields[name].is_none();
   };
-  const auto spelled = nb::cast<std::string>(fields["typestr"]);
-  std::optional<DType> dtype =
-      dtype_where([&](DType each) { return type_string(each) == spelled; });
-  if (!dtype || spelled[1] == 'V')
-    dtype = dtype_from(nb::getattr(object, "dtype", fields["typestr"]));
+  const DType dtype = dtype_from(nb::getattr(object, "dtype", fields["typestr"]));
   if (given("mask")) throw InvalidArgument("an array with a mask can't be shared");
 
   const auto [address, is_read_only] = nb::cast<std::pair<std::uintptr_t, bool>>(fields["data"]);
   Foreign foreign{std::bit_cast<void*>(address),
-                  *dtype,
+                  dtype,
                   nb::cast<Extents>(fields["shape"]),
                   {},
                   is_read_only,
                   std::move(gpu),
                   holding(nb::borrow(object))};
-  const auto size = static_cast<std::int64_t>(size_of(*dtype));
+  const auto size = static_cast<std::int64_t>(size_of(dtype));
   foreign.strides.assign(foreign.shape.size(), size);
   for (std::size_t axis = foreign.shape.size(); axis-- > 1;)
     foreign.strides[axis - 1] = foreign.strides[axis] * foreign.shape[axis];
@@ -147,11 +143,16 @@ void gather(const Foreign& array, std::size_t axis, std::int64_t offset, std::st
 }  // namespace
 
 std::optional<Foreign> Foreign::of(nb::handle object, const Runtime* likely) {
-  const bool is_buffer = PyObject_CheckBuffer(object.ptr()) != 0;
-  if (is_buffer) {
-    if (auto foreign = imported_as_allowed(object, std::nullopt)) return foreign;
-    if (nb::hasattr(object, "__array_interface__"))
-      return through_interface(object, nb::cast<nb::dict>(object.attr("__array_interface__")),
+  if (PyObject_CheckBuffer(object.ptr()) != 0) {
+    // A NumPy scalar's buffer doesn't always tell its type, and a ctypes array's has no strides.
+    nb::object source = nb::borrow(object);
+    if (!nb::hasattr(object, "__dlpack__")) {
+      source = nb::hasattr(object, "__array__") ? object.attr("__array__")()
+                                                : python_function("builtins", "memoryview")(object);
+    }
+    if (auto foreign = imported_as_allowed(source, std::nullopt)) return foreign;
+    if (nb::hasattr(source, "__array_interface__"))
+      return through_interface(source, nb::cast<nb::dict>(source.attr("__array_interface__")),
                                std::nullopt);
   }
   if (nb::hasattr(object, "__dlpack__")) return through_dlpack(nb::borrow(object));
@@ -175,9 +176,9 @@ bool Foreign::is_reached_by(const Runtime& runtime) const {
 
 Array Foreign::wrapped(const Runtime& on, bool keeps) const {
   const auto [low, count] = span_of(*this);
-  const Buffer memory =
-      on.device().adopt_memory(element_at(*this, low), dtype, count, keeps ? owner : nullptr);
-  return Array::wrap(is_read_only ? memory.read_only() : memory, shape, strides, -low, on);
+  const Buffer memory = on.device().adopt_memory(element_at(*this, low), dtype, count);
+  return Array::wrap(is_read_only ? memory.read_only() : memory, shape, strides, -low, on,
+                     keeps ? owner : nullptr);
 }
 
 Array Foreign::copied(const Runtime& on) const {

@@ -13,7 +13,7 @@ struct Foreign {
 
   bool is_contiguous() const;
   bool is_reached_by(const Runtime& runtime) const;
-  /// In place. With `keeps`, the array holds the owner until the device's work has ended.
+  /// In place. With `keeps`, the array holds the owner until its work has ended.
   Array wrapped(const Runtime& on, bool keeps) const;
   /// A contiguous copy, on any device.
   Array copied(const Runtime& on) const;

@@ -14,8 +14,11 @@ auto without_gil(Result (*function)(Arguments...)) {
 
 Scalar number_from(nb::handle value) {
   if (const auto scalar = scalar_from(value)) return *scalar;
-  if (nb::hasattr(value, "item")) return number_from(value.attr("item")());
-  throw nb::type_error(("a number is needed, not " + type_of(value)).c_str());
+  if (nb::hasattr(value, "item") && nb::cast<int>(nb::getattr(value, "ndim", nb::int_(0))) == 0) {
+    if (const auto scalar = scalar_from(value.attr("item")())) return *scalar;
+  }
+  throw nb::type_error(
+      ("a number, or where it fits a kjit array, is needed, not " + type_of(value)).c_str());
 }
 
 Axes axes_from(nb::handle axis) {
@@ -37,7 +40,7 @@ std::vector<Operand> operands_from(const auto& values) {
 }
 
 /// A user's kernel must write to the caller's array, and never to a copy of it.
-std::vector<Operand> arguments_from(const nb::args& values) {
+std::vector<Operand> arguments_from(const nb::tuple& values) {
   std::vector<Operand> operands;
   operands.reserve(values.size());
   for (const nb::handle value : values)
@@ -126,41 +129,23 @@ void bind_reductions(nb::module_& module) {
 
 void bind_custom(nb::module_& module) {
   using Text = const std::string&;
-  nb::class_<ElementwiseKernel>(module, "ElementwiseKernel",
-                                "A kernel from C statements, such as `y[i] += a * x[i]`.")
-      .def(nb::init<Text, Text, Text>(), "parameters"_a, "statements"_a, nb::kw_only(),
-           "preamble"_a = "",
-           "`parameters` is a C list, such as `float a, const float* x, float* y`.")
+  nb::class_<ElementwiseKernel>(module, "_Elementwise")
+      .def(nb::init<Text, Text, Text>())
+      .def("run", [](const ElementwiseKernel& self, const nb::tuple& values) {
+        const auto arguments = arguments_from(values);
+        released([&] { self(arguments); });
+      });
+  nb::class_<ReductionKernel>(module, "_Reduction")
+      .def(nb::init<DType, Text, Text, Text, Text, Text>())
       .def(
-          "__call__",
-          [](const ElementwiseKernel& self, const nb::args& values) {
-            const auto arguments = arguments_from(values);
-            released([&] { self(arguments); });
-          },
-          nb::sig("def __call__(self, *arguments: Array | complex) -> None"));
-
-  nb::class_<ReductionKernel>(module, "ReductionKernel", "A reduction from C expressions.")
-      .def(
-          "__init__",
-          [](ReductionKernel* self, nb::handle dtype, Text neutral, Text combine, Text map,
-             Text parameters, Text preamble) {
-            new (self)
-                ReductionKernel(dtype_from(dtype), neutral, combine, map, parameters, preamble);
-          },
-          "dtype"_a, "neutral"_a, "combine"_a, "map"_a, "parameters"_a, nb::kw_only(),
-          "preamble"_a = "",
-          "`map` makes a value of each element, and `combine` joins two values `a` and `b`.")
-      .def(
-          "__call__",
-          [](const ReductionKernel& self, const nb::args& values, nb::handle axis, bool keep_dims) {
+          "run",
+          [](const ReductionKernel& self, const nb::tuple& values, nb::handle axis,
+             bool keep_dims) {
             const auto arguments = arguments_from(values);
             const Axes axes = axes_from(axis);
             return released([&] { return self(arguments, axes, keep_dims); });
           },
-          "arguments"_a, "axis"_a = nb::none(), "keepdims"_a = false,
-          nb::sig(
-              "def __call__(self, *arguments: Array | complex, axis: int | Sequence[int] | None = "
-              "None, keepdims: bool = False) -> Array"));
+          "arguments"_a, "axis"_a.none(), "keepdims"_a);
 }
 
 }  // namespace

@@ -1,27 +1,14 @@
 #include "launch.h"
 
-#include <algorithm>
 #include <bit>
 #include <cmath>
-#include <deque>
 #include <memory_resource>
 #include <variant>
 
-#include "foreign.h"
+#include "guests.h"
 
 namespace kjit::python {
 namespace {
-
-struct InFlight {
-  Event end;
-  std::vector<std::shared_ptr<void>> owners;
-};
-
-/// The GIL guards it.
-std::deque<InFlight>& in_flight() {
-  static auto& launches = *new std::deque<InFlight>;
-  return launches;
-}
 
 /// An argument as far as it can be made with the GIL.
 using Converted = std::variant<Argument, const Array*, Foreign, std::string>;
@@ -119,7 +106,6 @@ class Converter {
   std::size_t index_ = 0;
 };
 
-/// Host memory that the device can't reach is copied there, and if it may be written, back.
 void start(const Kernel& kernel, const Runtime& on, const LaunchConfig& config,
            const std::pmr::vector<Converted>& converted) {
   std::pmr::vector<Buffer> buffers(converted.get_allocator());
@@ -127,19 +113,15 @@ void start(const Kernel& kernel, const Runtime& on, const LaunchConfig& config,
   thread_local std::vector<Argument> spare;
   std::vector<Argument> arguments = std::move(spare);
   arguments.clear();
-  std::vector<std::pair<Array, void*>> to_copy_back;
+  Guests guests(on);
   buffers.reserve(converted.size());
   arguments.reserve(converted.size());
   for (const Converted& each : converted) {
     if (const auto* array = std::get_if<const Array*>(&each)) {
       arguments.emplace_back(buffers.emplace_back((*array)->buffer()));
     } else if (const auto* foreign = std::get_if<Foreign>(&each)) {
-      const bool is_reached = foreign->is_reached_by(on);
-      const Array there = is_reached ? foreign->wrapped(on, false) : foreign->copied(on);
-      const bool is_const = kernel.info().parameters[arguments.size()].is_const;
-      if (!is_reached) to_copy_back.emplace_back(there, is_const ? nullptr : foreign->address);
-      arguments.emplace_back(buffers.emplace_back(foreign->is_read_only ? there.buffer().read_only()
-                                                                        : there.buffer()));
+      const bool is_written = !kernel.info().parameters[arguments.size()].is_const;
+      arguments.emplace_back(buffers.emplace_back(guests.admit(*foreign, is_written)));
     } else if (const auto* bytes = std::get_if<std::string>(&each)) {
       arguments.push_back(Argument::bytes(bytes->data(), bytes->size()));
     } else {
@@ -148,11 +130,7 @@ void start(const Kernel& kernel, const Runtime& on, const LaunchConfig& config,
   }
   kernel.launch(config, arguments);
   spare = std::move(arguments);
-  for (const auto& [array, host] : to_copy_back) {
-    if (host == nullptr) continue;
-    wait_for(*config.stream);
-    array.read(host, array.buffer().bytes());
-  }
+  guests.copy_back();
 }
 
 }  // namespace
@@ -167,17 +145,10 @@ void launch(const Kernel& kernel, const Runtime& on, LaunchConfig config, const 
   std::array<std::byte, 4096> room;
   std::pmr::monotonic_buffer_resource arena(room.data(), room.size());
   std::pmr::vector<Converted> converted(&arena);
-  std::vector<std::shared_ptr<void>> owners;
   converted.reserve(arguments.size());
-  for (const nb::handle value : arguments) {
-    const auto* foreign =
-        std::get_if<Foreign>(&converted.emplace_back(converter.convert(converted.size(), value)));
-    if (foreign != nullptr && foreign->is_reached_by(on)) owners.push_back(foreign->owner);
-  }
+  for (const nb::handle value : arguments)
+    converted.push_back(converter.convert(converted.size(), value));
   released([&] { start(kernel, on, config, converted); });
-  if (owners.empty() || config.stream->is_capturing()) return;
-  release_finished_launches();
-  in_flight().push_back({config.stream->record(), std::move(owners)});
 }
 
 Dim3 extents_from(nb::handle value, const char* what) {
@@ -189,14 +160,6 @@ Dim3 extents_from(nb::handle value, const char* what) {
   }
   given.resize(3, 1);
   return {given[0], given[1], given[2]};
-}
-
-void release_finished_launches() {
-  while (!in_flight().empty() && in_flight().front().end.done()) {
-    // Dropping an owner can run Python, so the list must be whole by then.
-    const InFlight finished = std::move(in_flight().front());
-    in_flight().pop_front();
-  }
 }
 
 }  // namespace kjit::python

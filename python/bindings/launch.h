@@ -14,7 +14,4 @@ void launch(const Kernel& kernel, const Runtime& on, LaunchConfig config, const 
 /// Takes an integer, or up to three.
 Dim3 extents_from(nb::handle value, const char* what);
 
-/// Lets go of the other libraries' arrays whose launches have ended.
-void release_finished_launches();
-
 }  // namespace kjit::python

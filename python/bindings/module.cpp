@@ -1,6 +1,6 @@
 #include <kjit/version.h>
 
-#include "bindings.h"
+#include "foreign.h"
 
 namespace kjit::python {
 namespace {
@@ -16,8 +16,7 @@ void bind_errors(nb::module_& module) {
   const auto error = KJIT_ERROR(Error, "The base of kjit's exceptions.", PyExc_Exception);
   const auto invalid = KJIT_ERROR(InvalidArgument, "The input is wrong. Nothing was changed.",
                                   error, PyExc_ValueError);
-  declare.operator()<IndexError>("OutOfRange", "An index or an axis is out of range.", invalid,
-                                 PyExc_IndexError);
+  KJIT_ERROR(OutOfRange, "An index or an axis is out of range.", invalid, PyExc_IndexError);
   KJIT_ERROR(CompileError, "The compiler rejected the kernel. The message ends in its log.", error);
   KJIT_ERROR(CompilerFailure, "The compiler crashed, hung or ran out of memory.", error);
   KJIT_ERROR(ToolchainError, "No installed compiler can serve the request.", error);
@@ -53,6 +52,14 @@ DType dtype_from(nb::handle value) {
   if (value.is(&PyFloat_Type)) return float64;
   if (value.is(&PyComplex_Type)) return complex128;
   const std::string name = nb::str(value.is_type() ? value.attr("__name__") : value).c_str();
+  // NumPy's short names come first, since its `float` and `i8` are not C's and Rust's.
+  if (name == "int" || name == "float" || name == "complex")
+    return dtype_from(python_function("builtins", name.c_str()));
+  for (int number = 1; number <= static_cast<int>(complex128); ++number) {
+    const std::string spelled = type_string(static_cast<DType>(number));
+    if (spelled[1] != 'V' && (name == spelled || name == spelled.substr(1)))
+      return static_cast<DType>(number);
+  }
   return parse_dtype(name.starts_with("torch.") ? name.substr(6) : name);
 }
 

@@ -11,6 +11,7 @@ from ._core import *
 from ._core import _version
 from ._core import synchronize as _synchronize
 from ._creation import *
+from ._custom import *
 from ._dtypes import *
 from ._fusion import *
 from ._linear import *

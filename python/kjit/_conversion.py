@@ -18,28 +18,30 @@ FORMATS = {
 }  # fmt: skip
 
 
-def _flatten(nested: Any) -> tuple[list[int], list[Any]]:
-    """The shape of nested sequences, and their numbers."""
-    shape: list[int] = []
-    level = [nested]
-    while level:
-        level = [x.tolist() if hasattr(x, "tolist") else x for x in level]
-        lengths = {len(x) if isinstance(x, list | tuple | range) else -1 for x in level}
-        if len(lengths) > 1 or len(shape) > 16:
-            raise InvalidArgument(f"asarray: the sequences below {tuple(shape)} are not one shape")
-        if lengths == {-1}:
-            break
-        shape.append(lengths.pop())
-        level = [item for sequence in level for item in sequence]
-    for x in level:
-        if not isinstance(x, int | float | complex):
-            raise TypeError(f"asarray: a {type(x).__name__} is no number and no array")
-    return shape, level
+def _flatten(nested: Any) -> tuple[list[int], list[Any], list[Any]]:
+    """The shape of nested sequences, their numbers, and the arrays and numbers they came from."""
+    if isinstance(nested, list | tuple | range):
+        if set(map(type, nested)) <= {bool, int, float, complex}:
+            return [len(nested)], list(nested), list(nested)
+        shapes, numbers, sources = zip(*map(_flatten, nested), strict=True)
+        for shape in shapes:
+            if shape != shapes[0]:
+                raise InvalidArgument(f"asarray: {shapes[0]} and {shape} are not one shape")
+        return [len(nested), *shapes[0]], _joined(numbers), _joined(sources)
+    if hasattr(nested, "dtype"):
+        return list(nested.shape), _flatten(nested.tolist())[1], [nested]
+    if not isinstance(nested, int | float | complex):
+        raise TypeError(f"asarray: a {type(nested).__name__} is no number and no array")
+    return [], [nested], [nested]
+
+
+def _joined(lists: tuple[list[Any], ...]) -> list[Any]:
+    return [item for each in lists for item in each]
 
 
 def _from_numbers(nested: Any, dtype: DTypeLike | None, device: Device) -> Array:
-    shape, numbers = _flatten(nested)
-    wanted = dtype_for(dtype, *numbers)
+    shape, numbers, sources = _flatten(nested)
+    wanted = dtype_for(dtype, *sources)
     packed = wanted
     if isdtype(wanted, "integral"):
         numbers = [int(x) for x in numbers]

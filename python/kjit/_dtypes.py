@@ -71,19 +71,31 @@ def dtype_of(value: Array | DTypeLike) -> DType:
 
 
 def dtype_for(dtype: DTypeLike | None, *numbers: object) -> DType:
-    """The dtype that was asked for, or else the default for the widest kind of number."""
+    """The dtype that was asked for, or else the one that holds these numbers and arrays."""
     if dtype is not None:
         return _core._dtype(dtype)
-    kinds = {type(number.item() if hasattr(number, "item") else number) for number in numbers}
+    typed = {dtype_of(getattr(x, "dtype", None)) for x in numbers if hasattr(x, "dtype")}
+    if typed:
+        plain = [x for x in numbers if not hasattr(x, "dtype")]
+        return result_type(*typed, *([dtype_for(None, *plain)] if plain else []))
+    kinds = set(map(type, numbers))
     for kind, default in ((complex, complex128), (float, float64), (int, int64)):
         if any(issubclass(each, kind) and each is not builtins.bool for each in kinds):
             return default
     return bool if kinds else float64
 
 
-def astype(x: Array, dtype: DTypeLike, /, *, copy: builtins.bool = True) -> Array:
+def astype(
+    x: Array,
+    dtype: DTypeLike,
+    /,
+    *,
+    copy: builtins.bool = True,
+    device: _core.Device | str | None = None,
+) -> Array:
     """Converts the elements. Without `copy`, an array of that dtype is returned as it is."""
     wanted = _core._dtype(dtype)
+    x = x if device is None else x.to_device(device)
     return _core._astype(x, wanted) if copy or x.dtype != wanted else x
 
 

@@ -12,7 +12,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
-def _wrapped(function: Callable[P, R], run: Callable[..., object]) -> Callable[P, R]:
+def wrapped(function: Callable[P, R], run: Callable[..., object]) -> Callable[P, R]:
     @functools.wraps(function)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> R:
         return cast("R", run(function, args, kwargs))
@@ -26,9 +26,9 @@ def fuse(function: Callable[P, R], /) -> Callable[P, R]:
     The results are the unfused function's, bit for bit. It is called each time, so it may use any
     variable, branch or operation; a new number compiles nothing.
     """
-    return _wrapped(function, _core._fused)
+    return wrapped(function, _core._fused)
 
 
 def exact_shapes(function: Callable[P, R], /) -> Callable[P, R]:
     """Compiles extents and strides into a function's kernels. Each new shape costs a compile."""
-    return _wrapped(function, _core._with_exact_shapes)
+    return wrapped(function, _core._with_exact_shapes)

@@ -79,6 +79,14 @@ def __matmul__(self: Array, other: object) -> Any:
     return _core._matmul(self, other, None, None) if isinstance(other, Array) else NotImplemented
 
 
+def __imatmul__(self: Array, other: Array) -> Array:
+    product = self @ other
+    if product.shape != self.shape:
+        raise InvalidArgument(f"matmul: the product is {product.shape}, not {self.shape}")
+    self[...] = product
+    return self
+
+
 def __len__(self: Array) -> int:
     if self.ndim == 0:
         raise TypeError("an array with no axes has no length")

@@ -2,12 +2,13 @@
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias
 
 from . import _core
+from ._conversion import asarray
 from ._core import Array, InvalidArgument, Kernel, Stream, Template
 from ._creation import DeviceLike
-from ._fusion import P, R
+from ._fusion import P, R, wrapped
 
 __all__ = ["Trial", "Tuning", "autotune", "tune", "tuned"]
 
@@ -61,6 +62,11 @@ def _reporter(progress: Progress | None) -> Callable[[Any, int, int], object]:
     return lambda fields, done, total: progress and progress(_trial(fields), done, total)
 
 
+def _check_budget(trials: int, seconds: float) -> None:
+    if trials < 0 or not 0 <= seconds < 1e9:
+        raise InvalidArgument(f"tune: {trials} trials and {seconds} s are no budget; 0 is no limit")
+
+
 class _Task(NamedTuple):
     """What the extension reads. Its variants are of text."""
 
@@ -86,7 +92,7 @@ def tune(
     *,
     problem: str,
     outputs: Sequence[Array],
-    expected: Sequence[Array] = (),
+    expected: Sequence[object] = (),
     tolerance: float | None = None,
     arguments: Callable[[Variant], Sequence[object]] = lambda _: (),
     defines: Callable[[Variant], Mapping[str, object]] = lambda _: {},
@@ -104,6 +110,11 @@ def tune(
     `expected`, or else with what the `default` variant gives, and restored. Zero `trials` or
     `seconds` means no limit. `progress` gets each trial, its number and the most there will be.
     """
+    _check_budget(trials, seconds)
+    if not all(isinstance(each, Array) for each in outputs):
+        raise TypeError(
+            "tune: the outputs must be kjit arrays; from_dlpack shares another library's"
+        )
     if not outputs or len(expected) not in (0, len(outputs)):
         raise InvalidArgument(
             f"tune: there are {len(outputs)} outputs and {len(expected)} expected"
@@ -121,7 +132,7 @@ def tune(
         [[name, *map(_text, values)] for name, values in space.items()],
         [[name, _text(value)] for name, value in (default or {}).items()],
         outputs,
-        expected,
+        [asarray(each, device=outputs[0].device) for each in expected],
         tolerance,
         lambda texts: bool(allows(_variant(texts))),
         lambda texts: (arguments(_variant(texts)), defines(_variant(texts))),
@@ -139,21 +150,16 @@ def tuned(template: Template, problem: str, *, device: DeviceLike = None) -> Var
 
 
 def autotune(
-    function: Callable[P, R],
-    /,
-    *,
-    trials: int = 30,
-    seconds: float = 0,
-    progress: Progress | None = None,
-) -> Callable[P, R]:
-    """Makes a function tune each of its products and convolutions that has no stored result.
+    *, trials: int = 30, seconds: float = 0, progress: Progress | None = None
+) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """A decorator: the function tunes each product and convolution that has no stored result.
 
     Later calls use the results, with or without this, in any process.
     """
+    _check_budget(trials, seconds)
 
-    @functools.wraps(function)
-    def wrapper(*args: P.args, **kwargs: P.kwargs) -> R:
+    def run(function: Callable[..., object], args: Any, kwargs: Any) -> object:
         call = functools.partial(function, *args, **kwargs)
-        return cast("R", _core._with_tuning(call, trials, seconds, _reporter(progress)))
+        return _core._with_tuning(call, trials, seconds, _reporter(progress))
 
-    return wrapper
+    return lambda function: wrapped(function, run)

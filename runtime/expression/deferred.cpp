@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "expression/ledger.h"
 #include "expression/program.h"
 #include "launch/schedules.h"
 
@@ -12,42 +13,39 @@ namespace kjit::runtime {
 namespace {
 
 thread_local int open_fusions = 0;
-/// Temporaries are gone by the time that anything is computed, and so never get memory.
-thread_local std::vector<std::weak_ptr<Storage>> noted;
 
-using Storages = std::vector<std::shared_ptr<Storage>>;
-
-Storages still_deferred() {
-  Storages held;
-  std::erase_if(noted, [&](const std::weak_ptr<Storage>& weak) {
-    auto storage = weak.lock();
-    if (!storage || !storage->deferred) return true;
-    held.push_back(std::move(storage));
-    return false;
-  });
-  return held;
+bool is_own_and_whole(const View& view) {
+  const Storage::Deferred& deferred = view.storage->deferred;
+  return deferred.is_set && open_fusions > 0 && deferred.thread == std::this_thread::get_id() &&
+         view.shape == deferred.shape && view.offset == 0 && view.is_contiguous();
 }
 
-void add_output(Program& program, const std::shared_ptr<Storage>& storage) {
-  const Extents& shape = storage->deferred_shape;
-  const auto whole = std::make_shared<View>(View{storage, shape, row_major_strides(shape)});
-  program.store(program.add_slot(Role::out, whole), *storage->deferred);
-}
-
-bool fit_one_kernel(std::span<const std::shared_ptr<Storage>> group) {
+/// One kernel for those of a group that are still deferred.
+struct Outputs {
+  explicit Outputs(std::span<const std::shared_ptr<Storage>> group) {
+    for (const auto& storage : group) {
+      if (!nodes.emplace_back(node_in(*storage))) continue;
+      const Extents& shape = storage->deferred.shape;
+      const auto whole = std::make_shared<View>(View{storage, shape, row_major_strides(shape)});
+      program.store(program.add_slot(Role::out, whole), *nodes.back());
+    }
+  }
+  std::vector<NodeRef> nodes;
   Program program;
-  for (const auto& storage : group) add_output(program, storage);
-  return program.fits_a_kernel(group[0]->deferred_shape.size());
-}
+};
 
 void compute_together(std::span<const std::shared_ptr<Storage>> group) {
-  Program program;
+  std::vector<std::unique_lock<std::mutex>> locks;
+  locks.reserve(group.size());
   for (const auto& storage : group) {
+    locks.emplace_back(storage->deferred.computing);
     storage->allocate();
-    add_output(program, storage);
   }
-  run_elementwise(program.finish(), group[0]->deferred_shape, group[0]->runtime);
-  for (const auto& storage : group) storage->deferred = nullptr;
+  Outputs outputs(group);
+  const Operation& operation = outputs.program.finish();
+  if (!operation.slots.empty())
+    run_elementwise(operation, group[0]->deferred.shape, group[0]->runtime);
+  for (const auto& storage : group) set_node(*storage, nullptr);
 }
 
 /// Those of one shape share a kernel, and so the work that they have in common.
@@ -56,12 +54,12 @@ void compute(Storages rest) {
     Storages group{rest.front()};
     std::erase_if(rest, [&](const std::shared_ptr<Storage>& next) {
       if (next == group[0]) return true;
-      if (next->deferred_shape != group[0]->deferred_shape ||
+      if (next->deferred.shape != group[0]->deferred.shape ||
           &state_of(next->runtime) != &state_of(group[0]->runtime)) {
         return false;
       }
       group.push_back(next);
-      if (fit_one_kernel(group)) return true;
+      if (Outputs(group).program.fits_a_kernel(next->deferred.shape.size())) return true;
       group.pop_back();
       return false;
     });
@@ -69,9 +67,10 @@ void compute(Storages rest) {
   }
 }
 
-bool reads(const Node& node, const View& view) {
+bool reads(const Storage& storage, const View& view) {
+  const NodeRef node = node_in(storage);
   Program program;
-  program.add(node);
+  if (node) program.add(*node);
   return std::ranges::any_of(program.finish().slots,
                              [&](const Slot& slot) { return may_overlap(*slot.view, view); });
 }
@@ -80,27 +79,37 @@ bool reads(const Node& node, const View& view) {
 
 NodeRef node_of(const Array& array) {
   const ViewRef& view = view_of(array);
-  Storage& storage = *view->storage;
-  if (storage.deferred && view->shape == storage.deferred_shape && view->offset == 0 &&
-      view->is_contiguous()) {
-    return storage.deferred;
+  if (is_own_and_whole(*view)) {
+    if (NodeRef node = node_in(*view->storage)) return node;
   }
   settle(view->storage);
   return load(view);
 }
 
 void settle(const std::shared_ptr<Storage>& storage) {
-  if (storage->deferred) compute_together({&storage, 1});
+  if (storage->deferred.is_set) compute_together({&storage, 1});
 }
 
-void compute_deferred() { compute(still_deferred()); }
+void compute_deferred() {
+  Storages own = still_deferred();
+  std::erase_if(
+      own, [](const auto& each) { return each->deferred.thread != std::this_thread::get_id(); });
+  if (own.empty()) return;
+  compute(std::move(own));
+  still_deferred();  // So that writes find the ledger empty again.
+}
 
 void prepare_to_write(const View& view) {
   settle(view.storage);
-  if (noted.empty()) return;
   Storages readers = still_deferred();
-  std::erase_if(readers, [&](const auto& storage) { return !reads(*storage->deferred, view); });
+  std::erase_if(readers, [&](const auto& storage) { return !reads(*storage, view); });
   compute(std::move(readers));
+}
+
+bool redefine(const View& view, const NodeRef& node) {
+  if (!is_own_and_whole(view)) return false;
+  set_node(*view.storage, node);
+  return true;
 }
 
 void write_through(const ViewRef& destination, const Node& node) {
@@ -121,7 +130,7 @@ ViewRef apart_from(const View& written, const ViewRef& read) {
 }
 
 bool is_too_big(const Node& node, std::size_t rank) {
-  if (noted.empty()) return false;
+  if (open_fusions == 0) return false;
   Program program;
   program.add(node);
   return !program.fits_a_kernel(rank);
@@ -136,10 +145,7 @@ Array result_of(std::string_view operation, Extents shape, const Runtime& on, No
     program.store(program.add_slot(Role::out, view), *node);
     run_elementwise(program.finish(), view->shape, on);
   } else {
-    view->storage->deferred = std::move(node);
-    view->storage->deferred_shape = view->shape;
-    if (noted.size() == noted.capacity()) still_deferred();
-    noted.push_back(view->storage);
+    note(*view, std::move(node));
   }
   return result;
 }
@@ -155,10 +161,9 @@ Fusion::~Fusion() {
 }
 
 void Fusion::close() {
-  if (std::exchange(is_open_, false) && --open_fusions == 0) {
-    compute_deferred();
-    noted.clear();
-  }
+  if (std::exchange(is_open_, false) && --open_fusions == 0) compute_deferred();
 }
+
+void Fusion::flush() { compute_deferred(); }
 
 }  // namespace kjit::runtime

@@ -15,6 +15,8 @@ void compute_deferred();
 /// Call before writing to a view: computes it, and all that is still to be made from it.
 void prepare_to_write(const View& view);
 
+/// If the view is all of a result that this thread has deferred, makes the node its new value.
+bool redefine(const View& view, const NodeRef& node);
 /// Computes a node into a view that it may overlap.
 void write_through(const ViewRef& destination, const Node& node);
 /// `read`, or a copy of it if writing each element of `written` could change another one's input.

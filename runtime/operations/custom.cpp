@@ -16,11 +16,16 @@ using namespace runtime;
 namespace {
 
 /// A `const` array is read as it was before the call.
-void keep_apart(std::vector<Slot>& slots) {
+void keep_apart(std::string_view operation, std::vector<Slot>& slots) {
   for (const Slot& written : slots) {
     if (written.role != Role::writable) continue;
     for (Slot& read : slots) {
       if (read.role == Role::in) read.view = apart_from(*written.view, read.view);
+      if (read.role == Role::writable && may_overlap(*written.view, *read.view) &&
+          !coincide(*written.view, *read.view)) {
+        refuse(operation, "two arrays of the shape ", read.view->shape,
+               " overlap, and both may be written; declare the one that is only read const");
+      }
     }
   }
 }
@@ -119,7 +124,7 @@ Operation Custom::bind(const std::vector<Operand>& arguments, const Extents& sha
     parameter.is_const ? settle(view_of(array)->storage) : prepare_to_write(*view_of(array));
     slots.push_back({parameter.is_const ? Role::in : Role::writable, view_of(array)});
   }
-  keep_apart(slots);
+  keep_apart(name, slots);
   slots.push_back(
       {Role::position, std::make_shared<View>(View{nullptr, shape, row_major_strides(shape)})});
   add_number(Inside::number(size_of(shape)), int64);

@@ -29,7 +29,7 @@ void check_indices(const Array& indices, const Array& x, std::size_t axis) {
   const std::int64_t extent = x.shape()[axis];
   const auto check = [&](auto index) {
     if (std::cmp_less(index, -extent) || std::cmp_greater_equal(index, extent))
-      refuse<IndexError>("take", index, " is out of range for axis ", axis, " of the shape ",
+      refuse<OutOfRange>("take", index, " is out of range for axis ", axis, " of the shape ",
                          x.shape());
   };
   if (kind_of(indices.dtype()) == Kind::unsigned_integer)

@@ -13,10 +13,15 @@ bool is_in_word(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
 }
 
-/// Words, and each other character alone.
+/// Words, and each other character alone, without comments.
 Words tokens_of(std::string_view source) {
   Words tokens;
   for (std::size_t at = 0; (at = source.find_first_not_of(" \t\r\n", at)) != source.npos;) {
+    if (const auto start = source.substr(at, 2); start == "//" || start == "/*") {
+      const std::string_view close = start == "//" ? "\n" : "*/";
+      at = std::min(source.find(close, at + 2), source.size()) + close.size();
+      continue;
+    }
     std::size_t end = at + 1;
     while (is_in_word(source[at]) && end < source.size() && is_in_word(source[end])) ++end;
     tokens.push_back(source.substr(at, end - at));
@@ -39,18 +44,28 @@ std::optional<DType> c_integer(Words words) {
 
 DType type_of(Words words) {
   if (const auto integer = c_integer(words)) return *integer;
-  if (words.size() > 3 && words[1] == ":" && words[2] == ":")
+  while (words.size() > 3 && words[1] == ":" && words[2] == ":")
     words.erase(words.begin(), words.begin() + 3);
   if (words == Words{"complex", "<", "float", ">"}) return complex64;
   if (words == Words{"complex", "<", "double", ">"}) return complex128;
-  if (words == Words{"size_t"}) return uint64;
+  if (words == Words{"size_t"} || words == Words{"ulong"}) return uint64;
+  if (words == Words{"ptrdiff_t"}) return int64;
+  if (words == Words{"uint"}) return uint32;
+  if (words == Words{"ushort"}) return uint16;
+  if (words == Words{"uchar"}) return uint8;
   std::string name;
   for (const std::string_view word : words) name += text(name.empty() ? "" : " ", word);
   return parse_dtype(name);
 }
 
 Declared declared_by(Words words) {
-  std::erase_if(words, [](auto word) { return word == "__restrict__" || word == "restrict"; });
+  std::erase_if(words, [](auto word) {
+    return word == "restrict" || word == "__restrict" || word == "__restrict__";
+  });
+  if (words.size() > 2 && words.back() == "]" && words.end()[-2] == "[") {
+    words.resize(words.size() - 2);
+    words.insert(words.end() - 1, "*");
+  }
   if (words.size() < 2 || !is_in_word(words.back()[0]) || words.back()[0] <= '9')
     throw InvalidArgument("it needs a type and a name");
   const std::string name(words.back());

@@ -69,8 +69,8 @@ Array Array::index(const std::vector<Index>& indices) const {
   };
   const std::size_t named = count_of(Slice()) + count_of(std::int64_t());
   if (named > rank())
-    refuse<IndexError>("index", named, " indices are too many for the shape ", shape());
-  if (count_of(Ellipsis()) > 1) refuse<IndexError>("index", "there is more than one ellipsis");
+    refuse<OutOfRange>("index", named, " indices are too many for the shape ", shape());
+  if (count_of(Ellipsis()) > 1) refuse<OutOfRange>("index", "there is more than one ellipsis");
 
   View view = without_axes(*data_);
   std::size_t axis = 0;
@@ -81,7 +81,7 @@ Array Array::index(const std::vector<Index>& indices) const {
     if (const auto* at = std::get_if<std::int64_t>(&index)) {
       const std::int64_t extent = shape()[axis];
       if (*at < -extent || *at >= extent)
-        refuse<IndexError>("index", *at, " is out of range for axis ", axis, " of the shape ",
+        refuse<OutOfRange>("index", *at, " is out of range for axis ", axis, " of the shape ",
                            shape());
       view.offset += (*at < 0 ? *at + extent : *at) * strides()[axis++];
     } else if (const auto* slice = std::get_if<Slice>(&index)) {

@@ -1,5 +1,6 @@
 """Every other array function against NumPy, on seeded shapes, strides and axes."""
 
+import ctypes
 import pickle
 import re
 from pathlib import Path
@@ -233,3 +234,55 @@ def test_expression_kernels():
     kjit.ElementwiseKernel("double a, const double* x, double* y", "y[i] += a * x[i]")(2, x, y)
     dot = kjit.ReductionKernel(float, "0", "a + b", "x[i] * y[i]", "double* x, double* y")
     assert dot(x, y, axis=1).tolist() == [10, 13]
+    assert pickle.loads(pickle.dumps(dot))(x, x).item() == 5
+
+
+def test_fuse_computes_before_a_wait_so_that_shared_memory_can_change():
+    host = np.zeros(4)
+    x = kjit.from_dlpack(host)
+
+    @kjit.fuse
+    def snapshots():
+        results = []
+        for i, wait in enumerate(
+            [
+                kjit.synchronize,
+                x.device.stream.synchronize,
+                lambda: x.device.stream.record().synchronize(),
+            ]
+        ):
+            host[:] = i
+            results.append(x + x)
+            wait()
+        host[:] = 9
+        return results
+
+    assert [each[0].item() for each in snapshots()] == [0, 2, 4]
+
+
+def test_numpys_spellings_and_scalars_mean_what_they_do_there():
+    for name in ("float", "int", "i8", "f4", "<u2", "c8"):
+        assert str(kjit.empty(1, dtype=name).dtype) == np.dtype(name).name
+    small = np.ones((0, 3), "uint8")
+    for given in (
+        [small, small],
+        [np.float32(1)],
+        [np.float32(1), 2],
+        np.int8(3),
+        (ctypes.c_int * 2)(1, 2),
+    ):
+        assert_same(kjit.asarray(given), np.asarray(given))
+    for odd in (
+        np.datetime64("2020-01-01"),
+        np.timedelta64(5, "s"),
+        np.longdouble(1),
+        np.ones(2, ">f4"),
+    ):
+        with pytest.raises((ValueError, TypeError)):
+            kjit.asarray(odd)
+        with pytest.raises((ValueError, TypeError)):
+            kjit.full(3, odd)
+    x = alias = kjit.asarray([[1.0, 2.0], [3.0, 4.0]])
+    x[x > 3] = np.float64(0)
+    x @= x[[1, 0]]
+    assert alias.tolist() == [[5, 4], [9, 0]]

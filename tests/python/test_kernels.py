@@ -50,7 +50,12 @@ def test_memory_out_of_the_devices_reach_is_copied_there_and_back(python):
     script = f"""
         import kjit, numpy as np
         y = np.ones(4, "float32")
-        kjit.Template({AXPY!r}, "axpy").kernel("float32", 1).launch(1, 64, 2.0, y.copy(), y, 4)
+        axpy = kjit.Template({AXPY!r}, "axpy").kernel("float32", 1)
+        axpy.launch(1, 64, 2.0, y, y, 4)
+        try:
+            axpy.launch(1, 64, 2.0, y[1:], y, 3)
+        except ValueError as error:
+            assert "overlap" in str(error)
         print(y.tolist(), (kjit.asarray(y)[1:] * 2).tolist())
     """
     assert python(script, KJIT_OPENCL_DISABLE="svm") == "[3.0, 3.0, 3.0, 3.0] [6.0, 6.0, 6.0]\n"
@@ -196,6 +201,7 @@ def test_gpu_memory_follows_dlpacks_and_the_cuda_interfaces_stream_rules(python)
         "kjit.ElementwiseKernel('int* x', 'x[i] = f(60)', preamble=SLOW)(out)",
         "spin.launch(1, 1, flag, out), kjit.synchronize()",
         "spin.launch(1, 1, flag, out), out.tolist()",
+        "spin.launch(1, 1, flag, out), kjit.from_dlpack(flag).size, kjit.asarray(flag)",
     ],
 )
 def test_waits_release_the_gil_and_answer_ctrl_c(python, call):
@@ -297,7 +303,7 @@ def test_the_tuner_ranks_skips_and_remembers():
 
     a = kjit.asarray(np.eye(40))
     assert (
-        kjit.autotune(kjit.matmul, trials=2, progress=lambda *_: seen.append(0))(a, a).numpy()
+        kjit.autotune(trials=2, progress=lambda *_: seen.append(0))(kjit.matmul)(a, a).numpy()
         == np.eye(40)
     ).all()
     assert seen == [3, 3, 3, 0, 0]

@@ -4,9 +4,9 @@
 
 namespace kjit {
 
-/// While it lives, a call on this thread that waits for a compile asks `should_stop` several times
-/// a second. If it says so, the compile is stopped and the call throws Cancelled. This is how a
-/// host answers Ctrl-C. `should_stop` must not call an engine.
+/// While it lives, a call on this thread that waits for a compile, a stream or an event asks
+/// `should_stop` several times a second. If it says so, the call throws Cancelled, and a compile is
+/// stopped. This is how a host answers Ctrl-C. `should_stop` must not call an engine.
 class KJIT_API Interruptible {
  public:
   explicit Interruptible(bool (*should_stop)());

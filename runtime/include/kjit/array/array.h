@@ -15,7 +15,7 @@ struct View;
 }
 
 /// An index or an axis is out of range.
-class KJIT_API IndexError : public InvalidArgument {
+class KJIT_API OutOfRange : public InvalidArgument {
  public:
   using InvalidArgument::InvalidArgument;
 };
@@ -74,9 +74,11 @@ class KJIT_API Array {
   static Array from_host(const void* host, const Extents& shape, DType dtype,
                          const Runtime& on = {});
   /// Uses `memory` in place. Strides and the offset of the first element are in elements, and no
-  /// strides means row-major. Every element must lie in `memory`.
+  /// strides means row-major. Every element must lie in `memory`. After the last view, `owner`
+  /// is dropped by some later call that finds the array's work ended, and nothing waits for that.
   static Array wrap(const Buffer& memory, const Extents& shape, const Extents& strides = {},
-                    std::int64_t offset = 0, const std::optional<Runtime>& on = {});
+                    std::int64_t offset = 0, const std::optional<Runtime>& on = {},
+                    std::shared_ptr<void> owner = nullptr);
 
   DType dtype() const;
   const Extents& shape() const;

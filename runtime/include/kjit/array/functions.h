@@ -2,8 +2,8 @@
 
 #include <kjit/array/array.h>
 
-// Names are the array API standard's, and results are NumPy 2's. A negative axis counts from the
-// back. A result is contiguous, and lives where the first array argument does.
+// Names are mostly the array API standard's, and results are NumPy 2's. A negative axis counts from
+// the back. A result is contiguous, and lives where the first array argument does.
 namespace kjit {
 
 KJIT_API Array empty(const Extents& shape, DType dtype, const Runtime& on = {});
@@ -38,7 +38,7 @@ KJIT_API Array where(const Array& condition, const Operand& x, const Operand& y)
 /// The dtype that holds both.
 KJIT_API DType result_type(DType a, DType b);
 
-// The elementwise functions, which broadcast. X(name) is called for each.
+// The elementwise functions, which broadcast. X(name) is called for each, as bindings need.
 // clang-format off
 #define KJIT_UNARY_FUNCTIONS(X) \
   X(positive) X(negative) X(abs) X(sign) X(square) X(reciprocal) X(real) X(imag) X(conj) \
@@ -92,7 +92,7 @@ inline Array operator~(const Array& x) { return bitwise_invert(x); }
   inline Array operator op(Scalar x, const Array& y) { return function(x, y); }
 #define KJIT_UPDATING_OPERATOR(op, function) \
   KJIT_OPERATOR(op, function) \
-  inline void operator op##=(const Array& x, const Operand& y) { x.update(function, y); }
+  inline Array operator op##=(const Array& x, const Operand& y) { x.update(function, y); return x; }
 KJIT_UPDATING_OPERATOR(+, add) KJIT_UPDATING_OPERATOR(-, subtract)
 KJIT_UPDATING_OPERATOR(*, multiply) KJIT_UPDATING_OPERATOR(/, divide)
 KJIT_UPDATING_OPERATOR(%, remainder) KJIT_UPDATING_OPERATOR(&, bitwise_and)

@@ -20,9 +20,28 @@ class KJIT_API Fusion {
 
   /// The outermost one computes the results that are still held.
   void close();
+  /// Computes them now.
+  static void flush();
 
  private:
   bool is_open_ = true;
+};
+
+template <class Function>
+struct Fused {
+  template <class... Arguments>
+  auto operator()(Arguments&&... arguments) const {
+    Fusion fusion;
+    if constexpr (std::is_void_v<std::invoke_result_t<Function&, Arguments...>>) {
+      function(std::forward<Arguments>(arguments)...);
+      fusion.close();
+    } else {
+      auto result = function(std::forward<Arguments>(arguments)...);
+      fusion.close();
+      return result;
+    }
+  }
+  mutable Function function;
 };
 
 }  // namespace runtime
@@ -36,17 +55,7 @@ class KJIT_API Fusion {
 /// the kernel as arguments, and a new value compiles nothing.
 template <class Function>
 auto fuse(Function function) {
-  return [function = std::move(function)](auto&&... arguments) {
-    runtime::Fusion fusion;
-    if constexpr (std::is_void_v<decltype(function(arguments...))>) {
-      function(arguments...);
-      fusion.close();
-    } else {
-      auto result = function(arguments...);
-      fusion.close();
-      return result;
-    }
-  };
+  return runtime::Fused<Function>{std::move(function)};
 }
 
 }  // namespace kjit

@@ -55,6 +55,8 @@ class KJIT_API Runtime {
   Engine& engine() const;
   /// Where this thread's work goes: see `UseStream`.
   Stream stream() const;
+  /// Waits for that stream. Unlike the stream's own call, it covers what a fusion has put off.
+  void synchronize() const;
 
   /// Caps the pool's memory, in use and idle. Past it, making an array throws OutOfMemory.
   void limit_memory(std::uint64_t bytes) const;

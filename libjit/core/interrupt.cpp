@@ -1,9 +1,9 @@
+#include "core/interrupt.h"
+
 #include <kjit/error.h>
 #include <kjit/interrupt.h>
 
 #include <utility>
-
-#include "engine/wait.h"
 
 namespace kjit {
 namespace {
@@ -16,8 +16,10 @@ Interruptible::Interruptible(bool (*should_stop)())
     : outer_(std::exchange(innermost, should_stop)) {}
 Interruptible::~Interruptible() { innermost = outer_; }
 
-void engine::check_interrupt() {
-  if (innermost != nullptr && innermost()) throw Cancelled("the compile was interrupted");
+bool is_interruptible() { return innermost != nullptr; }
+
+void check_interrupt() {
+  if (innermost != nullptr && innermost()) throw Cancelled("the wait was interrupted");
 }
 
 }  // namespace kjit

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <deque>
+
+#include "memory/lane.h"
+
+namespace kjit::runtime {
+
+/// Keeps the owners of other libraries' memory until the work on it has ended.
+class Owners {
+ public:
+  Owners() = default;
+  Owners(const Owners&) = delete;
+  Owners& operator=(const Owners&) = delete;
+  /// Waits for the work.
+  ~Owners();
+
+  void keep(std::shared_ptr<void> owner, Usage& usage, const LaneRef& lane) noexcept;
+  void drop_finished();
+
+ private:
+  std::mutex mutex_;
+  std::deque<std::pair<Event, std::shared_ptr<void>>> kept_;
+};
+
+}  // namespace kjit::runtime
