@@ -38,7 +38,8 @@ def random(*shape: int) -> Any:
 
 
 def waited(work: Work) -> Work:
-    return lambda: (work(), DEVICE.stream.synchronize())
+    wait: Work = DEVICE.stream.synchronize
+    return lambda: (work(), wait())
 
 
 def finished(work: Work) -> Work:

@@ -88,6 +88,8 @@ TEST_F(GuestOnDevice, HostMemoryIsUsedInPlaceAndKeptUntilTheWorkEnds) {
     EXPECT_TRUE(all.overlaps(device.adopt_memory(numbers.data(), float32, 2)));
     EXPECT_FALSE(all.overlaps(device.adopt_memory(numbers.data(), float32, 1)));
     all.slice(0, 1).clear();
+    all.slice(2, 1).copy_from(all.slice(0, 1));
+    EXPECT_THAT(all.slice(0, 3).to_vector<float>(), ElementsAre(0, 1, 0));
     Engine(config)
         .kernel(axpy, {float32, 1}, device)
         .launch({.grid = 1 << 14, .block = 64}, 2.0F, all, all, all.size());

@@ -77,10 +77,9 @@ void bind_operator(nb::class_<Array>& type, const std::string& name, BinaryFunct
                    bool is_comparison = false) {
   const auto define = [&](const std::string& method, const auto& body) {
     const bool is_objects_own = name == "eq" || name == "ne";
-    const std::string signature =
-        "def " + method +
-        (is_objects_own ? "(self, other: object, /) -> Array  # type: ignore[override]"
-                        : "(self, other: Array | complex, /) -> Array");
+    const std::string signature = "def " + method +
+                                  (is_objects_own ? "(self, other: object, /) -> Array"
+                                                  : "(self, other: Array | complex, /) -> Array");
     type.def(method.c_str(), body, nb::arg().none(), nb::sig(signature.c_str()));
   };
   for (const bool is_reflected : {false, true}) {

@@ -70,7 +70,7 @@ class Converter {
   Converted number(nb::handle value) const {
     const DType dtype = *parameter().dtype;
     if (dtype >= float8_e4m3) return bytes(value);
-    if (dtype == bool_ && type_of(value) == "numpy.bool")
+    if (dtype == bool_ && nb::hasattr(value, "dtype") && dtype_from(value.attr("dtype")) == bool_)
       return Argument(static_cast<bool>(nb::bool_(value)));
     if (dtype < float16) {
       const nb::object whole = nb::steal(PyNumber_Index(value.ptr()));

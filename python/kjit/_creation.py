@@ -89,8 +89,10 @@ def arange(
     device: DeviceLike = None,
 ) -> Array:
     """Numbers from `start` up to but not including `stop`. With one argument, from zero."""
-    ends = (0, start) if stop is None else (start, stop)
-    return _core._arange(*ends, step, dtype_for(dtype, *ends, step), _core._device(device))
+    if stop is None:
+        start, stop = 0, start
+    wanted = dtype_for(dtype, start, stop, step)
+    return _core._arange(start, stop, step, wanted, _core._device(device))
 
 
 @fuse

@@ -46,10 +46,12 @@ std::shared_ptr<Allocation> ClContext::allocate(std::size_t bytes) {
   }
   if (info().is_cpu) os::prefer_huge_pages(address, bytes);
   // Unlike a `cl_mem`, this is freed at once, so it takes an owner's way.
-  return adopt(address, bytes, {address, [this](void* memory) {
-                                  if (!is_inherited())
-                                    vendor::opencl().clSVMFree(handle.get(), memory);
-                                }});
+  auto made = adopt(address, bytes, {address, [this](void* memory) {
+                                       if (!is_inherited())
+                                         vendor::opencl().clSVMFree(handle.get(), memory);
+                                     }});
+  static_cast<ClAllocation&>(*made).is_from_driver = true;
+  return made;
 }
 
 std::shared_ptr<Allocation> ClContext::adopt(void* address, std::size_t bytes,

@@ -19,6 +19,8 @@ class ClAllocation final : public Allocation {
   void* address() const override { return address_; }
   void* cl_memory() const override { return memory_.get(); }
 
+  bool is_from_driver = false;  ///< Known to have come from `clSVMAlloc`.
+
  private:
   void* address_ = nullptr;
   std::shared_ptr<void> owner_;

@@ -94,11 +94,12 @@ class ClQueue final : public Queue {
 
   void clear(Location at, std::size_t bytes) override {
     const cl_uchar zero = 0;
-    if (address_of(at) != nullptr) {
+    // PoCL 7 crashes if this call is given other memory.
+    if (static_cast<const ClAllocation*>(at.allocation)->is_from_driver) {
       KJIT_CL(clEnqueueSVMMemFill, queue_.get(), address_of(at), &zero, 1, bytes, 0, nullptr,
               nullptr);
     } else {
-      KJIT_CL(clEnqueueFillBuffer, queue_.get(), memory_of(at), &zero, 1, at.offset, bytes, 0,
+      KJIT_CL(clEnqueueFillBuffer, queue_.get(), as_memory(at).get(), &zero, 1, at.offset, bytes, 0,
               nullptr, nullptr);
     }
   }
