@@ -70,12 +70,15 @@ unsigned parse_count(std::string_view text) {
 std::string parse_text(std::string_view text) { return std::string(text); }
 
 /// What an editor puts around the text is no part of the secret.
-std::string read_secret(const std::string& path) {
+std::string read_secret(const std::string& path) try {
   const std::string text = os::read_user_file(path, 1 << 20);
   const std::string_view secret =
       trim(std::string_view(text).substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0));
   if (secret.empty()) throw InvalidArgument(concat(in_quotes(path), " is empty"));
   return std::string(secret);
+} catch (const InvalidArgument& error) {
+  throw InvalidArgument(concat(replace_all(error.what(), in_quotes(path), "the file that it names"),
+                               "; a key itself goes in KJIT_REMOTE_KEY"));
 }
 
 /// An unset or empty variable leaves the setting alone.
@@ -86,7 +89,11 @@ void read(const char* variable, Setting& setting, Parse parse) {
   try {
     setting = parse(value);
   } catch (const InvalidArgument& error) {
-    throw InvalidArgument(concat(variable, ": ", error.what()));
+    // A key or a password is easily put in the variable next to its own.
+    const bool may_be_secret = std::string_view(variable).starts_with("KJIT_REMOTE");
+    throw InvalidArgument(concat(
+        variable, ": ",
+        may_be_secret ? replace_all(error.what(), in_quotes(value), "its value") : error.what()));
   }
 }
 

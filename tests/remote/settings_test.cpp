@@ -47,6 +47,22 @@ TEST_F(Settings, AMistakeIsNamedAndNeverQuoted) {
   }
 }
 
+TEST_F(Settings, ASecretInTheWrongVariableIsNeverQuoted) {
+  for (const std::string name :
+       {"KEY_FILE", "ALLOW_UNSIGNED", "READ_ONLY", "WITH_SOURCE", "TIMEOUT"}) {
+    for (const std::string& secret :
+         {std::string("sesame"), " sesame\n" + std::string(5000, 'x')}) {
+      const Outcome outcome =
+          Sandbox::kcache({"stats"}, {concat("KJIT_REMOTE_", name, '=', secret)});
+      EXPECT_NE(outcome.status, 0);
+      EXPECT_THAT(outcome.out + outcome.err,
+                  testing::AllOf(Has("KJIT_REMOTE_" + name), Not(Has("sesame"))));
+    }
+  }
+  EXPECT_THAT(kcache({"stats"}, {"KJIT_REMOTE_KEY_FILE=sesame"}).err,
+              Has("No such file", "goes in KJIT_REMOTE_KEY"));
+}
+
 TEST_F(Settings, ANetworkStoreNeedsAKeyUnlessTheUserOptsOut) {
   Server server("http");
   config.remote = {.url = concat("http://:a-token@127.0.0.1:", server.port, "/bearer")};
@@ -217,8 +233,9 @@ TEST_F(Settings, AwsProfilesAreReadAsItsOwnToolsDo) {
     EXPECT_THAT(error_of<InvalidArgument>([&] { given.with_files(); }),
                 testing::AllOf(Has(cause), Not(Has("sesame"))));
   }
-  given.profile = "prod";
-  EXPECT_THAT(error_of<InvalidArgument>([&] { given.with_files(); }), Has("'prod' is in neither"));
+  given.profile = given.credentials_file = given.config_file = "aws_secret_access_key = sesame";
+  EXPECT_THAT(error_of<InvalidArgument>([&] { given.with_files(); }),
+              testing::AllOf(Has("AWS_PROFILE", "is in neither"), Not(Has("sesame"))));
 }
 
 // The example of listing a bucket, from S3's manual.

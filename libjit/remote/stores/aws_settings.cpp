@@ -93,8 +93,10 @@ AwsSettings AwsSettings::with_files() const {
   const auto secrets = read_section(credentials_file, profile);
   const auto others = read_section(config_file, profile);
   if (!secrets && !others && profile != "default") {
-    throw InvalidArgument(concat("the AWS profile ", in_quotes(profile), " is in neither ",
-                                 in_quotes(credentials_file), " nor ", in_quotes(config_file)));
+    // Any of the three may hold credentials by mistake, so none is quoted.
+    throw InvalidArgument(
+        "the profile that AWS_PROFILE names is in neither AWS_SHARED_CREDENTIALS_FILE nor "
+        "AWS_CONFIG_FILE, which are ~/.aws/credentials and ~/.aws/config by default");
   }
   Section values = secrets.value_or(Section{});
   values.merge(others.value_or(Section{}));
