@@ -147,7 +147,71 @@ TEST_F(CApi, StructsOfEarlierAndLaterReleasesWork) {
   EXPECT_STREQ(earlier.log, "the caller's");
 }
 
+TEST_F(CApi, RefreshSeesAnEditedHeader) {
+  write("value.h", "#define VALUE 1");
+  CTemplate uses;
+  const std::string file =
+      write("k.cl", "#include \"value.h\"\nkernel void k(global int* p) { *p = VALUE; }");
+  ASSERT_OK(kjit_template_from_file(file.c_str(), nullptr, &uses.object));
+  const auto status = [&] {
+    CBinary binary;
+    return kjit_compile(engine, uses, nullptr, "spirv64", &binary.object);
+  };
+  ASSERT_OK(status());
+  write("value.h", "#error edited");
+  ASSERT_OK(status());
+  ASSERT_OK(kjit_engine_refresh(engine));
+  EXPECT_THAT(message_of(status(), KJIT_COMPILE_ERROR), Has("edited"));
+}
+
 class CApiOnDevice : public CApi {};
+
+TEST_F(CApiOnDevice, AnEmptyExtentLaunchesNothingAndLentMemoryComesBack) {
+  CDevice device;
+  const char* target = nullptr;
+  ASSERT_OK(kjit_device_open("cpu", &device.object));
+  ASSERT_OK(kjit_device_target(device, &target));
+  EXPECT_STREQ(target, "spirv64");
+
+  CTemplate add;
+  CKernel kernel;
+  ASSERT_OK(kjit_template_from_source(
+      "#include <cuda_fp16.h>\n__global__ void add(float* p, __half h) { *p += float(h); }",
+      nullptr, &add.object));
+  ASSERT_OK(kjit_kernel_get(engine, add, nullptr, device, &kernel.object));
+
+  struct Lent {
+    float value = 0;
+    std::vector<float> at_release;
+  } lent;
+  const auto release = [](void* data) {
+    Lent& self = *static_cast<Lent*>(data);
+    self.at_release.push_back(self.value);
+  };
+  {
+    CBuffer x;
+    EXPECT_EQ(kjit_buffer_adopt(device, nullptr, "float32", 1, release, &lent, &x.object),
+              KJIT_INVALID_ARGUMENT);
+    ASSERT_OK(kjit_buffer_adopt(device, &lent.value, "float32", 1, release, &lent, &x.object));
+    const uint16_t half_two = 0x4000;
+    const std::array<kjit_argument, 2> arguments{
+        {{KJIT_BUFFER, {.buffer = x}}, {KJIT_STRUCT, {.address = &half_two}, sizeof half_two}}};
+    const auto launch = [&](int32_t rank, int64_t rows, int64_t layers) {
+      const kjit_launch_config shape{
+          .size = sizeof shape, .rank = rank, .grid = {1, rows, layers}, .block = {1, 1, 1}};
+      return kjit_launch(kernel, &shape, arguments.data(), arguments.size());
+    };
+    EXPECT_THAT(message_of(launch(0, 0, 0), KJIT_INVALID_ARGUMENT), Has("rank is 0"));
+    EXPECT_THAT(message_of(launch(4, 1, 1), KJIT_INVALID_ARGUMENT), Has("rank is 4"));
+    EXPECT_THAT(message_of(launch(1, 5, 0), KJIT_INVALID_ARGUMENT), Has("grid[1] is 5"));
+    ASSERT_OK(launch(2, 0, 0));
+    ASSERT_OK(launch(3, 1, 0));
+    ASSERT_OK(launch(1, 0, 0));
+    EXPECT_THAT(lent.at_release, IsEmpty());
+  }
+  ASSERT_OK(kjit_device_synchronize(device));
+  EXPECT_THAT(lent.at_release, ElementsAre(2));
+}
 
 TEST_F(CApiOnDevice, LaunchesInTheHostsContextQueueAndMemory) {
   const Stream hosts = Device::open("cpu").create_stream();
@@ -161,7 +225,7 @@ TEST_F(CApiOnDevice, LaunchesInTheHostsContextQueueAndMemory) {
   CBuffer y;
   ASSERT_OK(kjit_device_adopt(KJIT_OPENCL, context, nullptr, &device.object));
   ASSERT_OK(kjit_stream_adopt(device, hosts.native(), &stream.object));
-  ASSERT_OK(kjit_buffer_adopt(device, in.data(), "float64", 2, &x.object));
+  ASSERT_OK(kjit_buffer_adopt(device, in.data(), "float64", 2, nullptr, nullptr, &x.object));
   ASSERT_OK(kjit_buffer_adopt_cl(device, memory.get(), "float64", &y.object));
   std::array<void*, 4> natives{};
   ASSERT_OK(kjit_device_native(device, &natives[0]));
@@ -191,7 +255,7 @@ TEST_F(CApiOnDevice, LaunchesInTheHostsContextQueueAndMemory) {
                                           {KJIT_DOUBLE, {.f64 = 0.25}},
                                           {KJIT_STRUCT, {.address = &pair}, sizeof pair}}};
   const kjit_launch_config launch{
-      .size = sizeof launch, .grid = {1}, .block = {1, 2}, .stream = stream};
+      .size = sizeof launch, .rank = 2, .grid = {1, 1}, .block = {1, 2}, .stream = stream};
   std::array<double, 2> out{};
   ASSERT_OK(kjit_launch(kernel, &launch, arguments.data(), arguments.size()));
   ASSERT_OK(kjit_stream_synchronize(stream));

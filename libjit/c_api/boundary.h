@@ -19,6 +19,7 @@ struct kjit_binary {
 };
 struct kjit_device {
   kjit::Device value;
+  kjit::Target target = value.target();
 };
 struct kjit_stream {
   kjit::Stream value;

@@ -57,6 +57,10 @@ kjit_status kjit_engine_create(const kjit_engine_options* options, kjit_engine**
 
 void kjit_engine_destroy(kjit_engine* engine) { delete engine; }
 
+kjit_status kjit_engine_refresh(kjit_engine* engine) {
+  return guarded(__func__, [&] { KJIT_REQUIRED(engine)->value.refresh(); });
+}
+
 kjit_status kjit_engine_counter(kjit_engine* engine, const char* name, uint64_t* value) {
   return guarded(__func__, [&] {
     const auto counters = KJIT_REQUIRED(engine)->value.stats().items();

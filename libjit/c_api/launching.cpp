@@ -10,9 +10,24 @@ std::optional<Stream> stream_of(const kjit_stream* stream) {
   return stream != nullptr ? std::optional(stream->value) : std::nullopt;
 }
 
-Dim3 extents_of(const int64_t* given) {
-  return {given[0], given[1] != 0 ? given[1] : 1, given[2] != 0 ? given[2] : 1};
+Dim3 extents_of(const int64_t* given, int32_t rank, const char* name) {
+  if (rank < 1 || rank > 3)
+    throw InvalidArgument(concat("the rank is ", rank, "; set it to 1, 2 or 3"));
+  for (int32_t i = rank; i < 3; ++i) {
+    if (given[i] != 0 && given[i] != 1)
+      throw InvalidArgument(concat(name, '[', i, "] is ", given[i], ", but the rank is ", rank));
+  }
+  return {given[0], rank > 1 ? given[1] : 1, rank > 2 ? given[2] : 1};
 }
+
+/// The owner of adopted memory, which tells the host when it goes.
+struct Loan {
+  ~Loan() {
+    if (release != nullptr) release(data);
+  }
+  void (*release)(void*) = nullptr;
+  void* data = nullptr;
+};
 
 Argument argument_of(const kjit_argument& given, std::size_t number) {
   switch (given.kind) {
@@ -44,6 +59,11 @@ kjit_status kjit_device_adopt(int32_t backend, void* context, void* id, kjit_dev
 kjit_status kjit_device_native(const kjit_device* device, void** context) {
   return guarded(__func__,
                  [&] { *KJIT_REQUIRED(context) = KJIT_REQUIRED(device)->value.native(); });
+}
+
+kjit_status kjit_device_target(const kjit_device* device, const char** target) {
+  return guarded(__func__,
+                 [&] { *KJIT_REQUIRED(target) = KJIT_REQUIRED(device)->target.str().c_str(); });
 }
 
 kjit_status kjit_device_synchronize(const kjit_device* device) {
@@ -79,10 +99,17 @@ kjit_status kjit_buffer_allocate(const kjit_device* device, const char* dtype, s
 }
 
 kjit_status kjit_buffer_adopt(const kjit_device* device, void* address, const char* dtype,
-                              size_t count, kjit_buffer** buffer) {
+                              size_t count, void (*release)(void*), void* data,
+                              kjit_buffer** buffer) {
   return create(__func__, buffer, [&] {
-    return KJIT_REQUIRED(device)->value.adopt_memory(address, parse_dtype(KJIT_REQUIRED(dtype)),
-                                                     count);
+    const auto loan = release != nullptr ? std::make_shared<Loan>() : nullptr;
+    Buffer adopted = KJIT_REQUIRED(device)->value.adopt_memory(
+        address, parse_dtype(KJIT_REQUIRED(dtype)), count, loan);
+    if (loan) {  // Only now, since a failure leaves the memory with the host.
+      loan->release = release;
+      loan->data = data;
+    }
+    return adopted;
   });
 }
 
@@ -144,8 +171,8 @@ kjit_status kjit_launch(const kjit_kernel* kernel, const kjit_launch_config* con
     list.reserve(count);
     for (std::size_t i = 0; i < count; ++i)
       list.push_back(argument_of(KJIT_REQUIRED(arguments)[i], i + 1));
-    KJIT_REQUIRED(kernel)->value.launch({.grid = extents_of(given.grid),
-                                         .block = extents_of(given.block),
+    KJIT_REQUIRED(kernel)->value.launch({.grid = extents_of(given.grid, given.rank, "grid"),
+                                         .block = extents_of(given.block, given.rank, "block"),
                                          .shared = given.shared,
                                          .stream = stream_of(given.stream)},
                                         list);

@@ -27,7 +27,7 @@ int main(void) {
   check(kjit_buffer_allocate(device, "int32", 2, &x));
   check(kjit_buffer_write(x, numbers, sizeof numbers, NULL));
 
-  const kjit_launch_config config = {.size = sizeof config, .grid = {1}, .block = {2}};
+  const kjit_launch_config config = {.size = sizeof config, .rank = 1, .grid = {1}, .block = {2}};
   const kjit_argument arguments[] = {{.kind = KJIT_BUFFER, .value.buffer = x}};
   check(kjit_launch(kernel, &config, arguments, 1));
   check(kjit_buffer_read(x, numbers, sizeof numbers, NULL));

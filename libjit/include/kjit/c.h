@@ -6,7 +6,7 @@
 // - A call that can fail returns a status, and on failure sets the handle that it makes to null.
 // - Handles may be shared between threads, and destroyed in any order. Destroying null is harmless.
 // - A struct starts with its own size: `kjit_launch_config config = {.size = sizeof config}`. Zero
-//   is each field's default, and later releases only append fields.
+//   is each field's default, except a launch's rank, and later releases only append fields.
 
 #include <kjit/embedded.h>
 #include <kjit/export.h>
@@ -69,6 +69,8 @@ typedef struct kjit_engine_options {
 /// Options may be null, here and below.
 KJIT_API kjit_status kjit_engine_create(const kjit_engine_options* options, kjit_engine** engine);
 KJIT_API void kjit_engine_destroy(kjit_engine* engine);
+/// Forgets what is in memory, so that the next requests look at headers and compilers again.
+KJIT_API kjit_status kjit_engine_refresh(kjit_engine* engine);
 /// By its name in <kjit/stats.h>, such as `compiles`.
 KJIT_API kjit_status kjit_engine_counter(kjit_engine* engine, const char* name, uint64_t* value);
 
@@ -136,6 +138,8 @@ KJIT_API kjit_status kjit_device_open(const char* name, kjit_device** device);
 KJIT_API kjit_status kjit_device_adopt(int32_t backend, void* context, void* id,
                                        kjit_device** device);
 KJIT_API kjit_status kjit_device_native(const kjit_device* device, void** context);
+/// Such as `sm_90`, as `kjit_compile` takes it. The text lives as long as this handle.
+KJIT_API kjit_status kjit_device_target(const kjit_device* device, const char** target);
 KJIT_API kjit_status kjit_device_synchronize(const kjit_device* device);
 KJIT_API void kjit_device_destroy(kjit_device* device);
 
@@ -150,9 +154,12 @@ KJIT_API void kjit_stream_destroy(kjit_stream* stream);
 /// `dtype` is a name, such as `float32`.
 KJIT_API kjit_status kjit_buffer_allocate(const kjit_device* device, const char* dtype,
                                           size_t count, kjit_buffer** buffer);
-/// The host keeps the memory until the work that uses it has ended.
+/// `release` is called once with `data`, on any thread, when the buffer is destroyed and the
+/// device's work has ended; and never if this call fails. If it is null nothing waits, and the host
+/// must keep the memory for that long.
 KJIT_API kjit_status kjit_buffer_adopt(const kjit_device* device, void* address, const char* dtype,
-                                       size_t count, kjit_buffer** buffer);
+                                       size_t count, void (*release)(void* data), void* data,
+                                       kjit_buffer** buffer);
 KJIT_API kjit_status kjit_buffer_adopt_cl(const kjit_device* device, void* cl_memory,
                                           const char* dtype, kjit_buffer** buffer);
 /// The device address or the `cl_mem`; the other is set to null.
@@ -175,8 +182,10 @@ KJIT_API void kjit_kernel_destroy(kjit_kernel* kernel);
 
 typedef struct kjit_launch_config {
   size_t size;
-  /// A second or third extent of 0 means 1. A grid whose first is 0 launches nothing.
-  int64_t grid[3];
+  /// How many extents of the grid and of the block are given: 1, 2 or 3. It has no default. The
+  /// others count as 1, and must be 0 or 1.
+  int32_t rank;
+  int64_t grid[3];  ///< If a given extent is 0, nothing is launched.
   int64_t block[3];
   size_t shared;
   const kjit_stream* stream;
@@ -189,7 +198,7 @@ enum {
   KJIT_DOUBLE,
   KJIT_BUFFER,
   KJIT_ADDRESS,
-  KJIT_STRUCT,
+  KJIT_STRUCT,  ///< Also a half, bfloat16, float8 or complex scalar, as its bytes.
   KJIT_LOCAL_MEMORY
 };
 
