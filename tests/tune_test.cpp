@@ -138,6 +138,28 @@ TEST_F(TuneOnDevice, AVariantThatFailsInALaterRunIsSkipped) {
   EXPECT_EQ(trial_of(tune(task), "flaky").reason, "a kernel trapped");
 }
 
+TEST_F(TuneOnDevice, AVariantWhoseCompileTimedOutIsTriedAgain) {
+  TuningTask task = task_of({"plain", "late"});
+  task.specialize = [](const Variant& variant) {
+    return Specialization{variant.text("HOW") == "late" ? 2 : 1};
+  };
+  Engine(config).kernel(task.source, {1}, device);
+  const auto usual = std::exchange(config.compile_timeout, 1ms);
+  EXPECT_THAT(trial_of(tune(task), "late").reason, Has("timed out"));
+  EXPECT_EQ(stored()->str(), "HOW=plain");
+  EXPECT_EQ(tune(task).new_trials, 1);
+
+  config.compile_timeout = usual;
+  config.compile = CompilePolicy::forbid;
+  EXPECT_EQ(trial_of(tune(task), "late").outcome, uncompilable);
+  config.compile = CompilePolicy::allow;
+  const Tuning again = tune(task);
+  EXPECT_EQ(again.new_trials, 1);
+  EXPECT_EQ(again.ranking.size(), 2);
+  EXPECT_TRUE(trial_of(again, "late").works());
+  EXPECT_EQ(tune(task).new_trials, 0);
+}
+
 TEST_F(TuneOnDevice, AStricterToleranceChecksEveryVariantAgain) {
   TuningTask task = task_of({"plain", "wrong"});
   task.outputs[0].tolerance = 0.2;

@@ -56,7 +56,7 @@ bool Archive::is_ours(const Binary& binary) const {
   return query_.toolchain && query_.toolchain->identity == data_of(binary).toolchain;
 }
 
-Record Archive::resume(Record furthest, const TuningTask::Budget& budget) {
+Record Archive::resume(Record furthest, const TuningTask::Budget& budget, bool retries) {
   const auto is_further = [&](const std::optional<Record>& record) {
     return record && record->task == furthest.task &&
            record->trials.size() >= furthest.trials.size();
@@ -69,8 +69,9 @@ Record Archive::resume(Record furthest, const TuningTask::Budget& budget) {
     first = data_of(*entry).code_digest;
     std::optional<Record> record = Record::from(entry->code());
     if (!is_further(record)) continue;
-    record->is_finished =
-        record->meets(budget) || pipeline_.config.compile == CompilePolicy::forbid;
+    const bool has_retries = retries && !record->undecided.empty() && is_ours(*entry);
+    record->is_finished = (record->meets(budget) && !has_retries) ||
+                          pipeline_.config.compile == CompilePolicy::forbid;
     if (record->is_finished) return std::move(*record);
     // Another compiler's times can't be ranked with new ones.
     if (!is_ours(*entry)) continue;

@@ -24,8 +24,9 @@ class Archive {
   const Key& key() const { return query_.key; }
   /// The stored result, of whatever task.
   std::optional<Record> find();
-  /// The furthest that this task has got, finished or not; or else `furthest` itself.
-  Record resume(Record furthest, const TuningTask::Budget& budget);
+  /// The furthest that this task has got, finished or not; or else `furthest` itself. With
+  /// `retries`, a result of this compiler that has undecided variants is not finished.
+  Record resume(Record furthest, const TuningTask::Budget& budget, bool retries);
 
   /// From now on, what is stored depends on all that this does.
   void depend_on(const Binary& binary);

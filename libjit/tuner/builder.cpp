@@ -30,7 +30,7 @@ Built caught(const std::function<std::optional<Kernel>()>& step) try {
 } catch (const CompileError& error) {
   return {std::nullopt, gist_of(error)};
 } catch (const CompilerFailure& error) {
-  return {std::nullopt, error.what()};
+  return {std::nullopt, error.what(), true};
 } catch (const DeviceError& error) {
   return {std::nullopt, error.what()};
 }

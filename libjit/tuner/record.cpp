@@ -7,17 +7,18 @@
 namespace kjit::tuner {
 namespace {
 
-constexpr int record_format = 1;
+constexpr int record_format = 2;
 
 struct StoredTrial {
   Variant::Items variant;
   Trial::Outcome outcome{};
   std::int64_t nanoseconds = 0;
   std::string reason;
+  bool is_undecided = false;
 };
 
 void fields(auto& io, Is<StoredTrial> auto& t) {
-  io(t.variant, t.outcome, t.nanoseconds, t.reason);
+  io(t.variant, t.outcome, t.nanoseconds, t.reason, t.is_undecided);
 }
 
 auto rank_of(const Trial& trial) { return std::pair(!trial.works(), trial.time.count()); }
@@ -46,7 +47,8 @@ std::string Record::bytes() const {
   stored.reserve(trials.size());
   for (const auto& [variant, outcome, time, reason] : trials) {
     stored.push_back({variant.items(), outcome,
-                      std::chrono::round<std::chrono::nanoseconds>(time).count(), reason});
+                      std::chrono::round<std::chrono::nanoseconds>(time).count(), reason,
+                      std::ranges::count(undecided, variant) > 0});
   }
   Encoder out;
   out(record_format, task, variants, spent.count(), stored);
@@ -62,9 +64,10 @@ std::optional<Record> Record::from(std::string_view bytes) try {
   std::vector<StoredTrial> stored;
   in(record.task, record.variants, microseconds, stored);
   record.spent = std::chrono::microseconds(microseconds);
-  for (auto& [items, outcome, nanoseconds, reason] : stored) {
+  for (auto& [items, outcome, nanoseconds, reason, is_undecided] : stored) {
     Trial trial{{}, outcome, std::chrono::nanoseconds(nanoseconds), std::move(reason)};
     for (auto& [name, value] : items) trial.variant.set(name, std::move(value));
+    if (is_undecided) record.undecided.push_back(trial.variant);
     record.trials.push_back(std::move(trial));
   }
   return record;

@@ -17,6 +17,8 @@ struct Record {
   std::uint64_t variants = 0;
   std::chrono::microseconds spent{};
   std::vector<Trial> trials;
+  /// Those among the trials on which the compiler gave no verdict. A later run tries them again.
+  std::vector<Variant> undecided;
   bool is_finished = false;  ///< A stored result that meets the budget. Not among the bytes.
 
   /// The fastest that works, or null.

@@ -50,16 +50,17 @@ std::string Run::name() const {
 Tuning Run::result() const { return {record_.ranking(), record_.variants, new_trials_}; }
 
 Tuning Run::finish() {
-  const auto is_stored = [&] {
-    record_ = archive_.resume(std::move(record_), task_.budget);
+  const auto is_stored = [&](bool retries) {
+    record_ = archive_.resume(std::move(record_), task_.budget, retries);
     return record_.is_finished;
   };
-  if (is_stored()) return result();
+  if (is_stored(true)) return result();
   if (pipeline_.config.compile == CompilePolicy::forbid)
     throw CompileForbidden(concat(name(), " is not tuned. KJIT_COMPILE forbids tuning it"));
 
   const auto problem_lease = wait_for(archive_.key());
-  if (is_stored()) return result();
+  // What failed during the wait is not tried again by every process that waited.
+  if (is_stored(!record_.undecided.empty())) return result();
   // Two problems that were timed at once would slow each other.
   const auto device_lease = wait_for(Hasher("tuning on").add("id", device_.info().id).finish());
   if (pipeline_.config.compile == CompilePolicy::warn) pipeline_.log.warn("tuning ", name());
@@ -107,12 +108,14 @@ void Run::search() {
   target_ = archive_.choose_compiler();
   bench_.emplace(task_, device_);
   for (const Trial& trial : record_.trials) {
+    if (std::ranges::count(record_.undecided, trial.variant) > 0) continue;
     if (const auto point = space_.point_of(trial.variant)) search_.note(*point, rate_of(trial));
   }
   if (!record_.trials.empty() && bench_->lacks_reference()) {
     const Variant first = space_.variant(space_.default_point());
     require_reference(attempt(first, build({first})[0]));
   }
+  retry_undecided();
 
   while (!record_.meets(task_.budget) && search_.untried() > 0) {
     const std::vector<Point> points = next_round();
@@ -121,9 +124,19 @@ void Run::search() {
     for (const Point point : points) variants.push_back(space_.variant(point));
     const std::vector<Built> built = build(variants);
     for (std::size_t i = 0; i < points.size() && !record_.meets(task_.budget); ++i)
-      note(points[i], attempt(variants[i], built[i]));
+      try_variant(points[i], variants[i], built[i]);
   }
   time_leaders_again();
+}
+
+/// The budget has paid for these already.
+void Run::retry_undecided() {
+  const std::vector<Variant> variants = record_.undecided;
+  if (variants.empty()) return;
+  const std::vector<Built> built = build(variants);
+  for (std::size_t i = 0; i < variants.size(); ++i) {
+    if (const auto point = space_.point_of(variants[i])) try_variant(*point, variants[i], built[i]);
+  }
 }
 
 std::vector<Point> Run::next_round() {
@@ -176,18 +189,23 @@ void Run::require_reference(const Trial& first) const {
                      " gives the reference, but is ", name_of(first.outcome), ": ", first.reason));
 }
 
-void Run::note(Point point, Trial trial) {
+void Run::try_variant(Point point, const Variant& variant, const Built& built) {
+  Trial trial = attempt(variant, built);
   require_reference(trial);
   if (!trial.works()) pipeline_.log.info("skipping ", trial.variant.str(), ": ", trial.reason);
   if (trial.reason.size() > longest_reason) trial.reason.resize(longest_reason);
   search_.note(point, rate_of(trial));
-  record_.trials.push_back(std::move(trial));
+  const bool is_retry = std::erase(record_.undecided, variant) > 0;
+  if (built.is_undecided) record_.undecided.push_back(variant);
+  Trial& noted = is_retry ? *std::ranges::find(record_.trials, variant, &Trial::variant)
+                          : record_.trials.emplace_back();
+  noted = std::move(trial);
   record_.spent = std::chrono::ceil<std::chrono::microseconds>(os::Clock::now() - start_);
   ++new_trials_;
   // Less often as the record grows, so that saving it never costs more than the trials.
   if (record_.trials.size() % (1 + record_.trials.size() / 1000) == 0)
     archive_.save_unfinished(record_);
-  report(Phase::timing, &record_.trials.back());
+  report(Phase::timing, &noted);
 }
 
 /// In turns, since the device's speed drifts and they were first timed minutes apart.

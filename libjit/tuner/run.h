@@ -32,7 +32,8 @@ class Run {
   std::vector<Built> build(const std::vector<Variant>& variants);
   Trial attempt(const Variant& variant, const Built& built);
   void require_reference(const Trial& first) const;
-  void note(Point point, Trial trial);
+  void try_variant(Point point, const Variant& variant, const Built& built);
+  void retry_undecided();
   void time_leaders_again();
 
   Engine& engine_;
