@@ -85,6 +85,25 @@ TEST_F(KcacheTune, ProcessesTuneOnceAndAProgramFindsTheResult) {
               Has("1200 bytes", "7 of float32 take 28"));
 }
 
+TEST_F(KcacheTune, CompilesNothingBeforeItsTurnOnTheDevice) {
+  const Device device = Device::open("cpu");
+  auto arguments = command();
+  arguments.emplace_back("--trials=1");
+  std::string log;
+  const auto while_timing = [&](const Variant&, const Kernel&, const Stream&) {
+    log = Child(arguments, {"KJIT_LOG=info", "KJIT_WAIT_TIMEOUT=1s"}).wait().err;
+    throw Cancelled("the device was held for long enough");
+  };
+  const TuningTask rival{.source = {"kernel void k() {}", "k", {.name = "k.cl"}},
+                         .space = {{"N", {1}}},
+                         .specialize = [](const Variant&) { return Specialization{}; },
+                         .run = while_timing,
+                         .outputs = {{device.upload(std::vector<int>{0})}}};
+  EXPECT_THROW(Engine(config).tune(rival, device), Cancelled);
+  ASSERT_THAT(log, Has("to tune on", "is not cached"));
+  EXPECT_LT(log.find("to tune on"), log.find("is not cached")) << log;
+}
+
 TEST_F(KcacheTune, ArraysDefinesAndSharedMemoryReachTheKernel) {
   write("probe.cu", R"(
     #include <cuda_fp16.h>

@@ -107,12 +107,12 @@ class Tune final : public Command {
     results_.push_back(
         {{"entry", source.entry()}, {"problem", problem.key}, {"device", device.info().id}});
     try {
-      kjit::TuningTask task = make_task(table, problem, engine, device);
-      task.progress = [&](const kjit::TuningProgress& now) {
+      const auto progress = [&](const kjit::TuningProgress& now) {
         display_.update(now.done, now.total, ": " + title + describe(now));
         return !is_interrupted();
       };
-      const kjit::Tuning tuning = engine.tune(task, device);
+      const kjit::Tuning tuning =
+          engine.tune(make_task(table, problem, engine, device, progress), device);
       display_.clear();
       results_.back().update(tuning_json(tuning));
       if (!json) print_ranking(title + " on " + device.info().name, tuning);

@@ -29,6 +29,39 @@ std::vector<kjit::Parameter> visible_parameters(const kjit::Kernel& kernel) {
   return parameters;
 }
 
+/// A compile would disturb another process's timing, so it has to wait for the device. Only `tune`
+/// takes that turn, and it needs the arrays first. So this starts a task that ends at its first
+/// callback.
+kjit::Kernel default_kernel(const kjit::TuningTask& task, kjit::Engine& engine,
+                            const kjit::Device& device) {
+  const kjit::Specialization first = task.specialize(task.first_variant());
+  const bool needs_no_compile = engine.config().compile == kjit::CompilePolicy::forbid ||
+                                (engine.tuned(task.source, task.problem, device) &&
+                                 engine.contains({task.source, first, device.target()}));
+  if (needs_no_compile) return engine.kernel(task.source, first, device);
+
+  struct Built {
+    kjit::Kernel kernel;
+  };
+  const auto build = [&](const kjit::Variant&) -> kjit::Specialization {
+    throw Built{engine.kernel(task.source, first, device)};
+  };
+  try {
+    engine.tune({.source = task.source,
+                 .problem = task.problem,
+                 .space = {{"DEFAULT", {true}}},
+                 .specialize = build,
+                 .run = [](const kjit::Variant&, const kjit::Kernel&, const kjit::Stream&) {},
+                 .outputs = {{device.allocate(kjit::int32, 1)}},
+                 .version = "the default variant's build",
+                 .progress = task.progress},
+                device);
+  } catch (const Built& built) {
+    return built.kernel;
+  }
+  throw kjit::Error("the tuner built no variant");
+}
+
 MakeArgument number_for(const kjit::Parameter& parameter, const TuneTable::Argument& given) {
   const auto* const expression = std::get_if<Expression>(&given.value);
   const auto real = [&given, expression](const kjit::Variant& variables) {
@@ -78,8 +111,10 @@ MakeArgument array_for(const kjit::Parameter& parameter, const TuneTable::Array&
 }  // namespace
 
 kjit::TuningTask make_task(const TuneTable& table, const TuneTable::Problem& problem,
-                           kjit::Engine& engine, const kjit::Device& device) {
+                           kjit::Engine& engine, const kjit::Device& device,
+                           std::function<bool(const kjit::TuningProgress&)> progress) {
   kjit::TuningTask task = table.task;
+  task.progress = std::move(progress);
   task.problem = problem.key;
   task.allows = [&](const kjit::Variant& variant) {
     const kjit::Variant variables = with_sizes(variant, problem);
@@ -91,7 +126,7 @@ kjit::TuningTask make_task(const TuneTable& table, const TuneTable::Problem& pro
   };
 
   const std::vector<kjit::Parameter> parameters =
-      visible_parameters(engine.kernel(task.source, task.specialize(task.first_variant()), device));
+      visible_parameters(default_kernel(task, engine, device));
   if (parameters.size() != table.arguments.size()) {
     throw kjit::InvalidArgument(table.where + "the kernel takes " +
                                 format_count(parameters.size(), "argument", "arguments") +

@@ -8,8 +8,10 @@
 namespace kcache {
 
 /// One problem of a table, with its arrays made and filled. The task refers to both.
-/// It needs a variant that compiles, to learn the kernel's parameters.
+/// It builds the default variant to learn the kernel's parameters, and may wait for the device to
+/// do so.
 kjit::TuningTask make_task(const TuneTable& table, const TuneTable::Problem& problem,
-                           kjit::Engine& engine, const kjit::Device& device);
+                           kjit::Engine& engine, const kjit::Device& device,
+                           std::function<bool(const kjit::TuningProgress&)> progress);
 
 }  // namespace kcache
