@@ -7,7 +7,7 @@
 #include "cache/compression.h"
 #include "core/hash.h"
 #include "core/limits.h"
-#include "remote/too_large.h"
+#include "remote/isolation.h"
 
 namespace kjit::remote {
 namespace {
@@ -45,21 +45,6 @@ void put_first(std::vector<T>& items, T item, std::size_t most, const auto& iden
   items.resize(std::min(items.size(), most));
 }
 
-/// Returns the names of those that are past kjit's limit or the store's. No retry would help them.
-std::set<std::string> put_what_fits(Client& client, std::vector<Object> objects) {
-  std::set<std::string> too_large;
-  std::erase_if(objects, [&](const Object& object) {
-    return object.bytes.size() > limits::remote_object_bytes &&
-           too_large.insert(object.name).second;
-  });
-  try {
-    client.put(objects);
-  } catch (const TooLarge& error) {
-    too_large.insert(error.names.begin(), error.names.end());
-  }
-  return too_large;
-}
-
 }  // namespace
 
 Catalog::Catalog(Client& client, const RemoteConfig& config, OnRefusal on_refusal)
@@ -79,11 +64,13 @@ auto Catalog::unpack(const std::string& name, const std::optional<std::string>& 
   return {};
 }
 
-Catalog::Contents Catalog::read(std::vector<std::string> shelves, std::span<const Key> keys) {
+Catalog::Contents Catalog::read(std::vector<std::string> shelves, std::span<const Key> keys,
+                                bool skips_unreadable) {
   const std::size_t shelf_count = shelves.size();
   std::vector<std::string> names = std::move(shelves);
   for (const Key& key : keys) names.push_back(object_name(Kind::index, key));
-  const Store::Replies replies = client_.get(names);
+  const Store::Replies replies =
+      skips_unreadable ? get_what_works(client_, names) : client_.get(names);
   Contents contents;
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (i < shelf_count) {
@@ -145,7 +132,7 @@ std::vector<Object> Catalog::pack_large_blobs(std::span<const Entry> entries,
 // have their own shelves, so they lose at most each other's line in an index.
 std::size_t Catalog::add(std::span<const Entry> entries, const Blobs& blobs) {
   // First, so that no shelf ever refers to what is not there yet.
-  const std::set<std::string> too_large = put_what_fits(client_, pack_large_blobs(entries, blobs));
+  const std::set<std::string> left_out = put_what_works(client_, pack_large_blobs(entries, blobs));
 
   std::vector<std::string> names;
   std::vector<Key> keys;
@@ -153,14 +140,14 @@ std::size_t Catalog::add(std::span<const Entry> entries, const Blobs& blobs) {
     names.push_back(shelf_name(entry.key, entry.toolchain));
     keys.push_back(entry.key);
   }
-  Contents old = read(names, keys);
+  Contents old = read(names, keys, true);  // What can't be read is replaced.
   std::map<std::string, Shelf> shelves;
   std::map<Key, Index> indexes;
   std::map<std::string, std::size_t> added;
   for (std::size_t i = 0; i < entries.size(); ++i) {
     Entry entry = entries[i];
     const auto is_left_out = [&](Digest digest) {
-      return too_large.contains(object_name(Kind::blob, digest));
+      return left_out.contains(object_name(Kind::blob, digest));
     };
     if (std::ranges::any_of(entry.binary_blobs(), is_left_out)) continue;
     if (!with_source_) entry.log.clear();
@@ -182,7 +169,7 @@ std::size_t Catalog::add(std::span<const Entry> entries, const Blobs& blobs) {
     objects.push_back(seal_.close(object_name(Kind::index, key), encode(index)));
   }
   for (const auto& [name, shelf] : shelves) objects.push_back(pack(name, shelf));
-  for (const std::string& name : put_what_fits(client_, std::move(objects))) added.erase(name);
+  for (const std::string& name : put_what_works(client_, std::move(objects))) added.erase(name);
   std::size_t count = 0;
   for (const auto& [name, on_shelf] : added) count += on_shelf;
   return count;

@@ -38,8 +38,10 @@ class Catalog {
     std::vector<Shelf> shelves;
     std::vector<Index> indexes;
   };
-  /// One of each for each name and key, empty where there is none.
-  Contents read(std::vector<std::string> shelves, std::span<const Key> keys = {});
+  /// One of each for each name and key, empty where there is none. With `skips_unreadable`, so is
+  /// one that a sound store fails to send.
+  Contents read(std::vector<std::string> shelves, std::span<const Key> keys = {},
+                bool skips_unreadable = false);
   /// Those that the store has.
   cache::Blobs read_blobs(std::span<const Digest> digests);
 
@@ -47,7 +49,7 @@ class Catalog {
   bool may_add(const cache::Entry& entry) const {
     return with_source_ || entry.interface.format != Format::source;
   }
-  /// Adds entries to their shelves, and returns how many were small enough to go. A large blob that
+  /// Adds entries to their shelves, and returns how many the store took. A large blob that
   /// `blobs` lacks is taken to be in the store.
   std::size_t add(std::span<const cache::Entry> entries, const cache::Blobs& blobs);
   Object pack(std::string name, const Shelf& shelf) const;

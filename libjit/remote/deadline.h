@@ -11,6 +11,12 @@
 
 namespace kjit::remote {
 
+/// The store made no progress for a whole time-out.
+class TimedOut : public CacheError {
+ public:
+  using CacheError::CacheError;
+};
+
 /// Bounds one exchange with a store. Progress earns time, so that a large exchange can finish,
 /// while a trickle can't go on for ever.
 class Deadline {
@@ -28,7 +34,7 @@ class Deadline {
     if (cancelled_ != nullptr && *cancelled_) throw Cancelled("the engine is ending");
     const auto left = timeout_ - spent();
     if (left.count() <= 0) {
-      throw CacheError(
+      throw TimedOut(
           concat("it gave no answer within ", timeout_.count(), " ms (KJIT_REMOTE_TIMEOUT)"));
     }
     return std::min(left, std::chrono::milliseconds(20));

@@ -24,7 +24,7 @@ class Push {
     std::vector<std::string> names;
     names.reserve(entries.size());
     for (const auto& entry : entries) names.push_back(shelf_name(entry.key, entry.toolchain));
-    const std::vector<Shelf> shelves = catalog_.read(std::move(names)).shelves;
+    const std::vector<Shelf> shelves = catalog_.read(std::move(names), {}, true).shelves;
     for (std::size_t i = 0; i < entries.size(); ++i) {
       if (!is_whole_in(shelves[i], entries[i])) pack(std::move(entries[i]));
       if (packed_bytes_ > most_bytes_at_once) flush();
@@ -33,7 +33,7 @@ class Push {
   }
 
   CacheUsage sent;
-  std::size_t too_large = 0;
+  std::size_t left_out = 0;
 
  private:
   /// A store that evicts may have kept a shelf, and lost a blob that it refers to.
@@ -64,7 +64,7 @@ class Push {
     packed_bytes_ = 0;
     const std::size_t added = catalog_.add(parcel.entries, parcel.blobs);
     sent.entries += added;
-    too_large += parcel.entries.size() - added;
+    left_out += parcel.entries.size() - added;
     for (const cache::Entry& entry : parcel.entries) sent.bytes += entry.code_size;
     if (added < parcel.entries.size()) return;
     for (const auto& [digest, bytes] : parcel.blobs) {
@@ -167,9 +167,10 @@ CacheUsage RemoteCache::push(const Cache& from, const EntryFilter& filter) {
     });
     data_->attempt([&] { push.send(std::move(entries)); });
   });
-  if (push.too_large > 0) {
-    throw CacheError(concat("pushed ", push.sent.entries, " to ", data_->url, ", but not ",
-                            push.too_large, " past 64 MiB or the server's limit on size"));
+  if (push.left_out > 0) {
+    throw CacheError(
+        concat("pushed ", push.sent.entries, " to ", data_->url, ", but not ", push.left_out,
+               " that it refuses, or that are past 64 MiB or the server's limit on size"));
   }
   return push.sent;
 }

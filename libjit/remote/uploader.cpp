@@ -106,7 +106,9 @@ bool Uploader::upload(const std::deque<Shelf>& parcels) {
     const std::size_t added = catalog_.add(all.entries, all.blobs);
     counters_.count(&Stats::remote_uploads, added);
     if (added < all.entries.size() && !std::exchange(has_warned_of_size_, true)) {
-      log_.warn("an entry is too large for the remote cache: past 64 MiB, or the server's limit");
+      log_.warn(
+          "an entry was not uploaded: the store refuses it while it takes others, or it is too "
+          "large for the remote cache (past 64 MiB, or the server's limit)");
     }
   });
 }

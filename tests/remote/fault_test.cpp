@@ -177,6 +177,33 @@ TEST_F(Faults, AnEntryPastTheServersLimitHoldsUpNoOther) {
   for (const int value : {1, 2}) EXPECT_EQ(on_new_node(tiny, n(value)).origin(), Origin::remote);
 }
 
+TEST_F(Faults, AnObjectThatCantBeReadOrReplacedHoldsUpNoOther) {
+  config.remote = {.url = "file://" + path("store"), .timeout = 60s};
+  const auto file_of = [&](int value) {
+    const std::string name = shelf_of(on_new_node(tiny, n(value)));
+    return path(concat("store/", name.substr(0, 2), '/', name));
+  };
+  const std::string oversized = file_of(1);
+  const std::string blocked = file_of(2);
+  ASSERT_EQ(::truncate(oversized.c_str(), limits::remote_object_bytes + 1), 0);
+  os::remove_file(blocked);
+  os::make_dirs(blocked);
+
+  next_node();
+  config.recompile = true;  // So that only uploads use the store.
+  {
+    Engine engine(config);
+    for (const int value : {1, 2, 3}) engine.compile(tiny, n(value), spirv64());
+  }
+  config.recompile = false;
+  EXPECT_EQ(Cache(config).stats().remote_uploads, 2);
+  EXPECT_EQ(Cache(config).stats().remote_faults, 0);
+  EXPECT_THAT(warnings(), ElementsAre(Has("the store refuses it")));
+  EXPECT_THAT(error_of<CacheError>([&] { RemoteCache::open(config)->push(Cache(config)); }),
+              Has("but not 1"));
+  for (const int value : {1, 3}) EXPECT_EQ(on_new_node(tiny, n(value)).origin(), Origin::remote);
+}
+
 TEST_F(Faults, ARestartBetweenRequestsGoesUnnoticed) {
   Server server("redis");
   config.remote = server.fresh();
