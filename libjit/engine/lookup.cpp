@@ -97,6 +97,8 @@ std::vector<std::string> Lookup::reasons(const Query& query) {
   if (nearest) return *nearest;
   if (download && !remote_->is_up())
     return {"it is not here, and the remote cache can't be used now"};
+  if (auto refusal = download ? remote_->refusal_of(query.key) : std::nullopt)
+    return {std::move(*refusal)};
   if (local_.recall(cache::eviction_of(query.key))) {
     return {"it was evicted to keep the cache under its size cap; KJIT_CACHE_MAX_SIZE raises that"};
   }

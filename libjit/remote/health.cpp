@@ -90,10 +90,18 @@ void Health::note_refusal(const std::string& name, const char* why) {
   const std::lock_guard lock(mutex_);
   if (refused_.size() >= most_refusals_remembered) refused_.clear();
   // An index is only a hint, and shares its shelves' fate.
-  if (kind_of(name) == Kind::index || !refused_.insert(name).second) return;
+  if (!refused_.insert_or_assign(name, why).second || kind_of(name) == Kind::index) return;
   counters_.count(&Stats::remote_refused);
   warn(refusals_quiet_until_,
        concat("refused ", name.substr(0, 32), " from the remote cache ", url_, ": ", why));
+}
+
+std::optional<std::string> Health::refusal_of(const Key& key) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = refused_.lower_bound(key.str());
+  if (found == refused_.end() || !found->first.starts_with(key.str())) return std::nullopt;
+  return concat("its entry ", key.str(), " in the remote cache ", url_,
+                " was refused: ", found->second);
 }
 
 /// Needs the mutex.

@@ -2,8 +2,9 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 #include <mutex>
-#include <set>
+#include <optional>
 #include <string>
 
 #include "cache/local_tier.h"
@@ -28,6 +29,8 @@ class Health {
 
   /// Counts each object once.
   void note_refusal(const std::string& name, const char* why);
+  /// Says why an object of this key was refused, if one was.
+  std::optional<std::string> refusal_of(const Key& key) const;
 
  private:
   /// A time during which the store is left alone, which grows while its faults go on.
@@ -54,7 +57,7 @@ class Health {
   Pause writes_;
   os::Clock::time_point faults_quiet_until_{};
   os::Clock::time_point refusals_quiet_until_{};
-  std::set<std::string> refused_;
+  std::map<std::string, std::string> refused_;  ///< The reasons, by name.
   os::Ticker prober_;
 };
 

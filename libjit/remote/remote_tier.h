@@ -35,6 +35,7 @@ class RemoteTier {
   void fetch_blobs(std::span<Shelf> shelves);
 
   bool is_up() const { return health_.can_read(); }
+  std::optional<std::string> refusal_of(const Key& key) const { return health_.refusal_of(key); }
 
   /// Starts to upload new entries.
   void upload(std::span<const cache::Entry> entries, const cache::Blobs& blobs);

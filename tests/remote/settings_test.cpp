@@ -179,6 +179,20 @@ TEST_F(Settings, MaintenanceWithTheWrongKeySaysSo) {
     EXPECT_THAT(warning, Has("another KJIT_REMOTE_KEY"));
 }
 
+TEST_F(Settings, AForbiddenCompileNamesTheEntryThatWasRefused) {
+  config.remote = {.url = "file://" + path("store"), .key = "ours"};
+  const Key key = on_new_node(axpy, {float32, 1}, sm_90()).key();
+  config.remote.key = "mistyped";
+  config.compile = CompilePolicy::forbid;
+  const auto error = [&](int value) {
+    return error_of<CompileForbidden>([&] { on_new_node(axpy, {float32, value}, sm_90()); });
+  };
+  EXPECT_THAT(error(1), Has(key.str(), "was refused", "another KJIT_REMOTE_KEY"));
+  EXPECT_THAT(error(2), Has("nothing like it"));
+  config.nvrtc = "none";  // Without a compiler, it gets no further than the key's index.
+  EXPECT_THAT(error(1), Has(key.str(), "was refused", "another KJIT_REMOTE_KEY"));
+}
+
 TEST_F(Settings, AHomeOnNfsBecomesASharedTierWithinTheCap) {
   nfs_mount = path("home");
   os::make_dirs(nfs_mount);
