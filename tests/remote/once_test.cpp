@@ -1,9 +1,12 @@
+#include <unistd.h>
+
 #include <algorithm>
 #include <csignal>
 #include <list>
 #include <numeric>
 #include <random>
 
+#include "os/files.h"
 #include "remote/cluster.h"
 
 // One compile for a whole cluster, through Redis's leases.
@@ -92,10 +95,18 @@ TEST_F(Leases, AreRenewedWhileTheirHolderLivesAndRunOutWhenItIsKilled) {
     return (lease = leases()).starts_with("kjit-lease:" + stuck.str()) && !contains(lease, "\n");
   }));
   const std::string holder = server.redis({"get", lease});
-  std::this_thread::sleep_for(3500ms);
-  EXPECT_EQ(server.redis({"get", lease}), holder);
 
+  // A node says what it waits for after 10 s, which is several of the lease's terms.
+  config.log = [&](LogLevel, std::string_view text) {
+    EXPECT_THAT(std::string(text), Has("still waiting"));
+    if (contains(text, "another machine") && contains(text, "N=10"))
+      write(concat("waiting/", ::getpid()), "");
+  };
+  config.log_level = LogLevel::warning;
   start_nodes(node_count - 1);
+  ASSERT_TRUE(eventually(
+      [&] { return os::entries_starting(path("waiting"), "").size() == node_count - 1; }));
+  EXPECT_EQ(server.redis({"get", lease}), holder);
   victim.signal(SIGKILL);
   // What it had uploaded was built with another header.
   EXPECT_EQ(total(&Stats::compiles), kernel_count);
