@@ -245,6 +245,13 @@ TEST_P(Compile, SaysWhenAFileIsNotText) {
               Has("wide.h", "UTF-16"));
 }
 
+TEST_P(Compile, ADefineCausesNoWarningAndReachesTheKernelsName) {
+  const Binary binary = compile({"template <int K> __global__ void k(int* p) { *p = K; }", "k<N>"},
+                                Specialization().define("N", 7));
+  EXPECT_EQ(binary.log(), "");
+  EXPECT_THAT(binary.kernels().at(0).lowered_name, Has("Li7E"));
+}
+
 TEST_P(Compile, DebugKeepsTheSourceWhereTheBinarySays) {
   write("h.h", "__device__ inline int seven(int x) { return 7 * x; }");
   const auto source = Template::from_file(

@@ -88,13 +88,12 @@ std::string unit_tail(const Job& job, const FileView& files) {
   std::string unit;
   if (job.language == Language::cuda && !job.kernels.empty()) {
     // A define such as N or T must not rewrite a header that the user never asked for.
-    for (const auto& [name, value] : job.defines) {
-      unit += concat("#pragma push_macro(\"", name, "\")\n#undef ", name, '\n');
-    }
+    for (const auto& [name, value] : job.defines) unit += concat("#undef ", name, '\n');
     unit += include_each(job.argument_headers);
     unit += concat("#include \"", files.embedded_path("kjit/signature.h"), "\"\n");
+    // The kernels' names may use them. NVRTC has no `push_macro` to bring them back with.
     for (const auto& [name, value] : job.defines)
-      unit += concat("#pragma pop_macro(\"", name, "\")\n");
+      unit += concat("#define ", name, ' ', value, '\n');
   }
   return unit + files.end_marker();
 }
