@@ -128,6 +128,21 @@ TEST_F(Faults, ACacheDeletedWhileInUse) {
   expect_recovery(engine, "was deleted");
 }
 
+TEST_F(Faults, ACacheDeletedAfterItsLastUseStaysDeleted) {
+  for (const auto idle : {0ms, 2500ms}) {  // Before and after the counters are due to be saved.
+    {
+      Engine engine(config);
+      ask(engine, 1);
+      engine.refresh();
+      EXPECT_EQ(ask(engine, 1).origin(), Origin::disk);
+      fs::rename(path("cache"), path(concat("gone", idle.count())));
+      std::this_thread::sleep_for(idle);
+    }
+    EXPECT_FALSE(fs::exists(path("cache")));
+  }
+  EXPECT_THAT(warnings(), IsEmpty());
+}
+
 TEST_F(Faults, EveryFileEmptiedWhileInUse) {
   Engine engine(config);
   good = ask(engine, 1).code();

@@ -1,6 +1,7 @@
 #include "cache/local_tier.h"
 
 #include <algorithm>
+#include <cerrno>
 
 #include "cache/location.h"
 #include "os/folders.h"
@@ -17,6 +18,13 @@ constexpr std::chrono::milliseconds flush_interval = 2s;
 constexpr std::uint64_t longest_log_at_exit = 256 << 10;
 constexpr std::size_t most_facts_in_memory = 4096;
 
+/// Whether an engine that has used its folder has lost it. Counters, recency and facts are no
+/// reason to bring it back.
+bool was_deleted(const std::string& dir, const Stats& stats) {
+  return stats.disk_hits + stats.remote_hits + stats.compiles + stats.device_builds > 0 &&
+         !os::is_dir(dir) && errno == ENOENT;
+}
+
 }  // namespace
 
 LocalTier::LocalTier(const Config& config, const Log& log)
@@ -27,13 +35,19 @@ LocalTier::LocalTier(const Config& config, const Log& log)
                   level == LogLevel::info ? log_.info(message) : warn_once(message);
                 }),
       flusher_(flush_interval, [this] {
-        flush();
+        if (was_deleted(configured_dir(), stats())) {
+          const std::lock_guard lock(mutex_);
+          pending_ = {};
+        } else {
+          flush();
+        }
         return false;
       }) {}
 
 LocalTier::~LocalTier() {
   flusher_.stop();
   if (pending_.is_empty && stats_.compiles + stats_.device_builds == 0) return;
+  if (was_deleted(configured_dir(), stats_)) return;
   flush();
   guarded([&] {
     try {
