@@ -120,6 +120,7 @@ TEST_F(Store, SurvivesBeingKilledAtAnyPoint) {
   };
   std::mt19937_64 random(7);
   std::array<std::uint64_t, writers> checked{};
+  std::uint64_t longest_life = 30'000;  // In microseconds.
 
   for (unsigned round = to_number<unsigned>(os::variable("KJIT_TEST_KILL_ROUNDS")).value_or(60);
        round > 0; --round) {
@@ -139,7 +140,7 @@ TEST_F(Store, SurvivesBeingKilledAtAnyPoint) {
       });
     }
     for (Child& child : children) {
-      std::this_thread::sleep_for(std::chrono::microseconds(random() % 30'000));
+      std::this_thread::sleep_for(std::chrono::microseconds(random() % longest_life));
       child.signal(SIGKILL);
       const Outcome outcome = child.wait();
       ASSERT_EQ(outcome.status, 128 + SIGKILL) << outcome.out;
@@ -151,6 +152,8 @@ TEST_F(Store, SurvivesBeingKilledAtAnyPoint) {
       for (std::uint64_t i = checked[writer]; i < committed[writer]; ++i)
         ASSERT_EQ(tier.find(lasting(writer, i).entry.key).entries.size(), 1);
     }
+    // A sanitizer's writers need longer to get as far as evicting.
+    if (round % 10 == 1 && Cache(config).stats().evictions == 0) longest_life *= 2;
     // Now and then they go too, so that they never fill the cache.
     if (round % 20 == 0 && Cache(config).purge({.entry = "lasting"}).entries > 0)
       std::ranges::copy(committed, checked.begin());

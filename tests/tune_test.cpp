@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <thread>
 
 #include "support/gpu_double.h"
 #include "support/sandbox.h"
@@ -251,7 +252,7 @@ TEST_F(TuneOnDevice, AnotherProblemWaitsForTheDevice) {
   int waits = 0;
   first.progress = [&](const TuningProgress& now) {
     if (now.latest == nullptr) return true;
-    EXPECT_THROW(tune(second), Cancelled);
+    std::jthread([&] { EXPECT_THROW(tune(second), Cancelled); }).join();
     return ++waits > 0;
   };
   tune(first);

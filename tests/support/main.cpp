@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <sys/stat.h>
 
 #include <cstdlib>
 #include <fstream>
@@ -12,7 +13,7 @@ extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppression
          "libnvrtc\n";
 }
 extern "C" [[gnu::visibility("default")]] const char* __tsan_default_suppressions() {
-  return "called_from_lib:libpocl.so\nrace:libpocl\nmutex:libpocl\ndeadlock:libpocl\n";
+  return "race:libpocl\nmutex:libpocl\ndeadlock:libpocl\n";
 }
 extern "C" [[gnu::visibility("default")]] const char* __tsan_default_options() {
   return "die_after_fork=0";
@@ -33,6 +34,7 @@ int main(int argc, char** argv) {
   testing::InitGoogleMock(&argc, argv);
   const kjit::os::ScratchDir pocl_cache;
   ::setenv("POCL_CACHE_DIR", pocl_cache.path().c_str(), 1);
+  ::chmod(pocl_cache.path().c_str(), 0711);  // Some tests change their user.
   pass_on("LSAN_OPTIONS", pocl_cache.path() + "/leaks", __lsan_default_suppressions());
   pass_on("TSAN_OPTIONS", pocl_cache.path() + "/races", __tsan_default_suppressions());
   ::setenv("RC_PARAMS", "seed=20261225", 0);
