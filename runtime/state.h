@@ -12,7 +12,10 @@ namespace kjit::runtime {
 /// What a `Runtime` is.
 struct State {
   State(const Device& on, const RuntimeOptions& options);
-  const LaneRef& lane() const { return current_lane(default_lane); }
+  const LaneRef& lane() const {
+    const LaneRef* const entered = entered_lane(device);
+    return entered != nullptr ? *entered : default_lane;
+  }
 
   const Device device;
   const std::shared_ptr<Engine> own_engine;

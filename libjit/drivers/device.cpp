@@ -68,9 +68,9 @@ class Registry {
     std::atomic<int> started_in{-1};  ///< The fork generation.
 
     /// One object stands for a vendor's context, whether it was opened or adopted.
-    std::shared_ptr<Context> keep(std::shared_ptr<Context> context) {
+    std::shared_ptr<Context> keep(const std::shared_ptr<Context>& context) {
       const auto same = std::ranges::find(kept, context->digest(), &Context::digest);
-      return same != kept.end() ? *same : kept.emplace_back(std::move(context));
+      return same != kept.end() ? *same : kept.emplace_back(context);
     }
 
     void start(Backend backend) {

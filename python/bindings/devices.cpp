@@ -158,13 +158,11 @@ void bind_streams(nb::module_& module) {
       .def_prop_ro(
           "native", [](const Stream& self) { return number_of(self.native()); },
           "The CUstream, hipStream_t or cl_command_queue.")
-      .def(
-          "__enter__",
-          [](const Stream& self) -> const Stream& {
-            released([&] { stream_scopes.push_back(std::make_unique<UseStream>(self)); });
-            return self;
-          },
-          nb::rv_policy::reference)
+      .def("__enter__",
+           [](const Stream& self) {
+             released([&] { stream_scopes.push_back(std::make_unique<UseStream>(self)); });
+             return self;
+           })
       .def(
           "__exit__",
           [](const Stream&, const nb::args&) {

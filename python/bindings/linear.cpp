@@ -47,7 +47,9 @@ std::function<bool(const TuningProgress&)> progress_for(nb::handle report) {
 
 /// `task` has the attributes of `_Task` in kjit/_tuning.py.
 nb::tuple tune(nb::handle task, const Source& source, const Runtime& on) {
-  const auto field = [&]<class T>(const char* name, T) { return nb::cast<T>(task.attr(name)); };
+  const auto field = [&]<class T>(const char* name, const T&) {
+    return nb::cast<T>(task.attr(name));
+  };
   TuningTask native{.source = source.code,
                     .problem = field("problem", std::string()),
                     .version = field("version", std::string()),

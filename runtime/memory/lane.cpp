@@ -30,11 +30,11 @@ bool Lane::is_done() const {
   return end_ && end_->done();
 }
 
-const LaneRef& current_lane(const LaneRef& fallback) {
+const LaneRef* entered_lane(const Device& device) {
   for (const LaneRef& lane : entered | std::views::reverse) {
-    if (lane->stream.device() == fallback->stream.device()) return lane;
+    if (lane->stream.device() == device) return &lane;
   }
-  return fallback;
+  return nullptr;
 }
 
 void enter_lane(LaneRef lane) { entered.push_back(std::move(lane)); }

@@ -30,8 +30,8 @@ class Lane {
 
 using LaneRef = std::shared_ptr<const Lane>;
 
-/// This thread's innermost lane on the fallback's device, or else the fallback.
-const LaneRef& current_lane(const LaneRef& fallback);
+/// This thread's innermost lane on a device, or null.
+const LaneRef* entered_lane(const Device& device);
 void enter_lane(LaneRef lane);
 void leave_lane(const Lane& lane);
 

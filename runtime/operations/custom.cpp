@@ -35,7 +35,7 @@ void keep_apart(std::string_view operation, std::vector<Slot>& slots) {
 /// A user's parameters and code.
 class runtime::Custom {
  public:
-  Custom(std::string_view name, std::string_view parameters, bool writes, std::string before,
+  Custom(std::string_view name, std::string_view parameters, bool writes, std::string_view before,
          std::string_view statements);
 
   /// The shape that the arguments broadcast to, and the first array among them.
@@ -53,7 +53,7 @@ class runtime::Custom {
 };
 
 Custom::Custom(std::string_view operation, std::string_view parameters, bool writes,
-               std::string before, std::string_view statements)
+               std::string_view before, std::string_view statements)
     : name(operation), parameters_(parse_parameters(operation, parameters)) {
   // The user's names are a function's parameters, so that none can hide one of ours.
   std::string declared;
@@ -73,7 +73,7 @@ Custom::Custom(std::string_view operation, std::string_view parameters, bool wri
     }
   }
   const bool has_own_n = std::ranges::count(parameters_, "n", &Declared::name) != 0;
-  code_.before = text(std::move(before), "\n__device__ inline auto custom_element(", declared,
+  code_.before = text(before, "\n__device__ inline auto custom_element(", declared,
                       "arrays::Here i, long long", has_own_n ? "" : " n",
                       ") {\n#line 1 \"expression\"\n", statements, ";\n}\n#line 1 \"generated\"\n");
   code_.body = text("  return custom_element(", passed, "{v", slot, "}, scalars.s", scalar, ");\n");

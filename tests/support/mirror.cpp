@@ -33,6 +33,7 @@ struct BFloat {
 };
 
 void with_type(DType dtype, const auto& use) {
+  // NOLINTBEGIN(bugprone-branch-clone): they differ in type.
   switch (dtype) {
     case bool_: return use(bool());
     case int8: return use(std::int8_t());
@@ -51,6 +52,7 @@ void with_type(DType dtype, const auto& use) {
     case complex128: return use(std::complex<double>());
     default: FAIL() << "no host type";
   }
+  // NOLINTEND(bugprone-branch-clone)
 }
 
 template <class T>
