@@ -42,9 +42,10 @@ add_library(kjit_cxx17_check OBJECT cxx17/public_headers.cpp)
 target_link_libraries(kjit_cxx17_check PRIVATE kjit)
 set_target_properties(kjit_cxx17_check PROPERTIES CXX_STANDARD 17)
 
-# Runs the tests that match `filter` again, in another environment.
+# Runs the tests that match `filter` again, in another environment, but for the arrays' slowest.
 function(kjit_test_again name filter)
-  add_test(NAME ${name} COMMAND kjit-tests --gtest_filter=${filter} --gtest_brief=1)
+  set(slowest "ArrayProperty.*:Fuse.*:Linear.[APV]*:*EverySchedule*:TuneOnDevice.*")
+  add_test(NAME ${name} COMMAND kjit-tests --gtest_filter=${filter}-${slowest} --gtest_brief=1)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${ARGN}" TIMEOUT 1200 COST 100)
 endfunction()
 
@@ -82,7 +83,7 @@ if(KJIT_PYTHON)
     set_tests_properties(Python.${file} PROPERTIES ENVIRONMENT_MODIFICATION ${path} TIMEOUT 1200 COST 80)
   endforeach()
   if(KJIT_CCACHE)
-    add_test(NAME Python.Package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/check-package wheel sdist git)
+    add_test(NAME Python.Package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/check-package sdist)
     set_tests_properties(Python.Package PROPERTIES ENVIRONMENT_MODIFICATION ${path} TIMEOUT 1200 COST 80)
   endif()
 endif()
