@@ -1,4 +1,3 @@
-#include "os/environment.h"
 #include "support/mirror.h"
 
 namespace test {
@@ -41,8 +40,8 @@ TEST_P(Arrays, ShapesPastTheGridsLimitsAreCovered) {
   EXPECT_EQ(sum(sum(wide, 2)).item<std::int64_t>(), 70'000 * 40 * 6);
 }
 
-TEST_P(Arrays, MoreThanTwoBillionElementsAreIndexedAndReduced) {
-  if (os::variable("KJIT_TEST_HUGE").empty()) GTEST_SKIP() << "set KJIT_TEST_HUGE; it takes 3 GB";
+// It takes 3 GB, so it is outside the quick suite.
+TEST_P(Arrays, DISABLED_MoreThanTwoBillionElementsAreIndexedAndReduced) {
   constexpr std::int64_t count = (std::int64_t{1} << 31) + 1000;
   const Array x = ones({count}, int8, on);
   x(Slice{count - 7, {}, 3}) += 4;

@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include <filesystem>
 #include <fstream>
 
@@ -156,6 +158,16 @@ TEST_F(Toolchains, AMissingOrBrokenOneSaysWhatToDo) {
   EXPECT_THAT(
       kcache({"compile", write("k.cu", ""), "-t", "sm_90"}, {"KJIT_WORKER_DIR=/nowhere"}).err,
       Has("KJIT_WORKER_DIR"));
+}
+
+TEST_F(Toolchains, AWorkersMissingLibraryIsNamedWithItsPackage) {
+  std::string program = os::read_file(built("libexec/kjit/kjit-worker-spirv")).value();
+  program.replace(program.find("libclang-cpp.so.15"), 18, "libclang-cpp.so.99");
+  ::chmod(write("workers/kjit-worker-spirv", program).c_str(), 0700);
+  const Outcome outcome =
+      kcache({"compile", write("k.cu", "__global__ void k() {}"), "--target", "spirv64"},
+             {"KJIT_WORKER_DIR=" + path("workers")});
+  EXPECT_THAT(outcome.err, Has("libclang-cpp.so.99", "apt install libclang-cpp15"));
 }
 
 TEST_F(Toolchains, DoctorChecksEverythingAndGivesRemedies) {

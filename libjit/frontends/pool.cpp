@@ -108,10 +108,17 @@ class Pool::Worker {
 
   [[noreturn]] void report_crash() {
     const std::string how = process_.end();
-    throw CompilerFailure(Cause::crash,
-                          concat(name_, " crashed (", how,
-                                 "); this is the compiler's fault, so try another version of it\n",
-                                 process_.take_output().substr(0, 4000)));
+    const std::string printed = process_.take_output().substr(0, 4000);
+    if (contains(printed, "error while loading shared libraries")) {
+      throw ToolchainError(concat(name_,
+                                  " lacks a library; on Debian 12, run `apt install "
+                                  "libclang-cpp15 libllvmspirvlib15`\n",
+                                  printed));
+    }
+    throw CompilerFailure(
+        Cause::crash,
+        concat(name_, " crashed (", how,
+               "); this is the compiler's fault, so try another version of it\n", printed));
   }
 
   void enforce(const Limits& limits, bool is_late) {
