@@ -1,29 +1,22 @@
 #include <thread>
 
-#include "support/gpu_double.h"
 #include "support/mirror.h"
+#include "support/on_double.h"
 
 // Streams, the pool and the GPUs' compilers. A double does a stream's work only when something
 // waits for it, so a missing wait shows every time.
 namespace test {
 namespace {
 
-class ArraysOnDouble : public Sandbox, public testing::WithParamInterface<const char*> {
+class ArraysOnDouble : public OnDouble, public testing::WithParamInterface<const char*> {
  protected:
-  void SetUp() override {
-    if (fake == nullptr) GTEST_SKIP() << "a real GPU's driver is loaded";
-  }
-  void TearDown() override {
-    if (fake == nullptr) return;
-    EXPECT_THAT(std::exchange(fake->violations, {}), IsEmpty());
-  }
+  ArraysOnDouble() : OnDouble(GetParam()) {}
   Array numbers(int value) const { return asarray(std::vector<int>(64, value), on); }
   /// Queues a copy without a kernel, which a double could not run.
   void copy(const Array& to, const Array& from) const {
     to.buffer().copy_from(broadcast_to(from, from.shape()).buffer(), on.stream());
   }
 
-  doubles::Control* const fake = gpu_double(GetParam());
   const Device device = Device::open(GetParam());
   const Runtime on{device, {.engine = std::make_shared<Engine>(config)}};
 };

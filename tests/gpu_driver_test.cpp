@@ -1,32 +1,22 @@
-#include "support/gpu_double.h"
-#include "support/sandbox.h"
+#include "support/on_double.h"
 
 // What only a double can show: the calls that kjit makes, and its answer to a driver's faults.
 namespace test {
 namespace {
 
-class Driver : public Sandbox, public testing::WithParamInterface<const char*> {
+class Driver : public OnDouble, public testing::WithParamInterface<const char*> {
  protected:
-  void SetUp() override {
-    if (fake == nullptr) GTEST_SKIP() << "a real GPU's driver is loaded";
-    modules_before_ = fake->live["module"];
-  }
-  void TearDown() override {
-    if (fake == nullptr) return;
-    fake->is_capturing = false;
-    EXPECT_THAT(std::exchange(fake->violations, {}), IsEmpty());
-  }
+  Driver() : OnDouble(GetParam()) {}
 
   int modules() const { return fake->live["module"] - modules_before_; }
   static void launch(const Kernel& kernel, const LaunchConfig& how) {
     kernel.launch(how, 1.0F, nullptr, nullptr, 0);
   }
 
-  doubles::Control* const fake = gpu_double(GetParam());
   const Device device = Device::open(GetParam());
 
  private:
-  int modules_before_ = 0;
+  const int modules_before_ = fake != nullptr ? fake->live["module"] : 0;
 };
 INSTANTIATE_TEST_SUITE_P(, Driver, testing::Values("cuda", "hip"), parameter_name);
 

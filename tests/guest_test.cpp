@@ -1,7 +1,6 @@
 #include <complex>
 
-#include "support/gpu_double.h"
-#include "support/sandbox.h"
+#include "support/on_double.h"
 #include "vendor/opencl.h"
 
 // kjit in another library's contexts, streams and memory.
@@ -98,16 +97,9 @@ TEST_F(GuestOnDevice, HostMemoryIsUsedInPlaceAndKeptUntilTheWorkEnds) {
   EXPECT_THAT(std::vector(numbers.begin(), numbers.begin() + 3), ElementsAre(1, 0, 3));
 }
 
-class GuestOnCuda : public Sandbox {
+class GuestOnCuda : public OnDouble {
  protected:
-  void SetUp() override {
-    if (fake == nullptr) GTEST_SKIP() << "a real GPU's driver is loaded";
-  }
-  void TearDown() override {
-    if (fake == nullptr) return;
-    EXPECT_THAT(std::exchange(fake->violations, {}), IsEmpty());
-  }
-  doubles::Control* const fake = gpu_double("cuda");
+  GuestOnCuda() : OnDouble("cuda") {}
 };
 
 TEST_F(GuestOnCuda, AContextIsKnownByItsSerialAndNeverLeftCurrent) {

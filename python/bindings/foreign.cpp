@@ -9,13 +9,6 @@
 namespace kjit::python {
 namespace {
 
-std::optional<DType> dtype_where(const auto& matches) {
-  for (int number = 1; number <= static_cast<int>(float8_e5m2); ++number) {
-    if (matches(static_cast<DType>(number))) return static_cast<DType>(number);
-  }
-  return std::nullopt;
-}
-
 std::shared_ptr<void> holding(nb::object object) {
   return {object.release().ptr(), [](void* held) {
             if (!nb::is_alive()) return;

@@ -30,6 +30,13 @@ struct Foreign {
 /// `__dlpack_device__`, `__dlpack__` and `__cuda_array_interface__`.
 void bind_exports(nb::class_<Array>& type);
 
+std::optional<DType> dtype_where(const auto& matches) {
+  for (int number = 1; number <= static_cast<int>(float8_e5m2); ++number) {
+    if (matches(static_cast<DType>(number))) return static_cast<DType>(number);
+  }
+  return std::nullopt;
+}
+
 /// DLPack's `DLDeviceType`.
 enum DlDevice { dl_cpu = 1, dl_cuda = 2, dl_opencl = 4, dl_rocm = 10, dl_cuda_managed = 13 };
 

@@ -55,11 +55,11 @@ DType dtype_from(nb::handle value) {
   // NumPy's short names come first, since its `float` and `i8` are not C's and Rust's.
   if (name == "int" || name == "float" || name == "complex")
     return dtype_from(python_function("builtins", name.c_str()));
-  for (int number = 1; number <= static_cast<int>(complex128); ++number) {
-    const std::string spelled = type_string(static_cast<DType>(number));
-    if (spelled[1] != 'V' && (name == spelled || name == spelled.substr(1)))
-      return static_cast<DType>(number);
-  }
+  const auto is_spelled = [&](DType dtype) {
+    const std::string spelled = type_string(dtype);
+    return spelled[1] != 'V' && (name == spelled || name == spelled.substr(1));
+  };
+  if (const auto dtype = dtype_where(is_spelled)) return *dtype;
   return parse_dtype(name.starts_with("torch.") ? name.substr(6) : name);
 }
 
