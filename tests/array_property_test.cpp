@@ -55,7 +55,8 @@ TEST_P(ArrayProperty, AssignmentChangesOnlyTheViewEvenFromItself) {
       std::ranges::reverse(from.positions);
     }
     if (trial % 4 == 1 && !shape.empty() && shape[0] > 1) {  // Its own rows, shifted by one.
-      const auto row = static_cast<std::ptrdiff_t>(count_of(shape) / shape[0]--);
+      const auto row = static_cast<std::ptrdiff_t>(count_of(shape) / shape[0]);
+      --shape[0];
       from = to;
       from.view = to.view(Slice{.stop = -1});
       to.view = to.view(Slice{.start = 1});

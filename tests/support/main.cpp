@@ -18,6 +18,10 @@ extern "C" [[gnu::visibility("default")]] const char* __tsan_default_suppression
 extern "C" [[gnu::visibility("default")]] const char* __tsan_default_options() {
   return "die_after_fork=0";
 }
+// Up to GCC 13, the leak check can crash on the thread-local storage of a library that was opened.
+extern "C" [[gnu::visibility("default")]] const char* __asan_default_options() {
+  return "intercept_tls_get_addr=0";
+}
 // NOLINTEND(bugprone-reserved-identifier)
 
 namespace {
@@ -37,6 +41,7 @@ int main(int argc, char** argv) {
   ::chmod(pocl_cache.path().c_str(), 0711);  // Some tests change their user.
   pass_on("LSAN_OPTIONS", pocl_cache.path() + "/leaks", __lsan_default_suppressions());
   pass_on("TSAN_OPTIONS", pocl_cache.path() + "/races", __tsan_default_suppressions());
+  ::setenv("ASAN_OPTIONS", __asan_default_options(), 0);
   ::setenv("RC_PARAMS", "seed=20261225", 0);
   for (const char* name : {"KJIT_BUNDLES", "KJIT_COMPILE", "KJIT_DEVICE", "KJIT_LOG",
                            "KJIT_MEMORY_ONLY", "KJIT_RECOMPILE", "KJIT_REMOTE"}) {
