@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
+from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _core
@@ -16,7 +17,8 @@ Variant: TypeAlias = dict[str, Any]
 """A value for each parameter: an integer, a bool or text. A dtype comes back as its name."""
 
 
-class Trial(NamedTuple):
+# These two are not tuples, so that a later release can add a field.
+class Trial(SimpleNamespace):
     """What became of one variant."""
 
     variant: Variant
@@ -27,7 +29,7 @@ class Trial(NamedTuple):
     """Why it was skipped."""
 
 
-class Tuning(NamedTuple):
+class Tuning(SimpleNamespace):
     """The variants that work, fastest first, and then those that were skipped."""
 
     ranking: list[Trial]
@@ -55,7 +57,8 @@ def _variant(texts: Mapping[str, str]) -> Variant:
 
 
 def _trial(fields: Any) -> Trial:
-    return Trial(_variant(fields[0]), *fields[1:])
+    texts, outcome, seconds, reason = fields
+    return Trial(variant=_variant(texts), outcome=outcome, seconds=seconds, reason=reason)
 
 
 def _reporter(progress: Progress | None) -> Callable[[Any, int, int], object]:
@@ -140,7 +143,7 @@ def tune(
         _reporter(progress),
     )
     ranking, new_trials = _core._tune(task, template, outputs[0].device)
-    return Tuning([_trial(fields) for fields in ranking], new_trials)
+    return Tuning(ranking=[_trial(fields) for fields in ranking], new_trials=new_trials)
 
 
 def tuned(template: Template, problem: str, *, device: DeviceLike = None) -> Variant | None:
