@@ -92,3 +92,7 @@ endif()
 add_library(kjit_consumer_check OBJECT consumer/main.cpp)
 target_link_libraries(kjit_consumer_check PRIVATE kjit)
 kjit_embed_kernels(kjit_consumer_check NAME kernels FILES consumer/kernels/blas/scale.cu)
+
+if(KJIT_PYTHON)
+  add_subdirectory(compatibility)
+endif()
