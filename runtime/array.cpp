@@ -1,4 +1,3 @@
-#include <kjit/array/functions.h>
 #include <kjit/array/fuse.h>
 
 #include <algorithm>
@@ -17,17 +16,10 @@ std::size_t bytes_of(const Array& array) {
   return static_cast<std::size_t>(array.size()) * size_of(array.dtype());
 }
 
-/// Some of a view's memory, for a use that kjit can't see, and so takes to be a write if it can be.
-Buffer handed_out(const View& view, std::int64_t first, std::int64_t count) {
-  const auto part = [&](const Buffer& all) {
-    return all.slice(static_cast<std::size_t>(first), static_cast<std::size_t>(count));
-  };
-  if (view.is_read_only) {
-    settle(view.storage);
-    return part(view.storage->for_reading()).read_only();
-  }
-  prepare_to_write(view);
-  return part(view.storage->for_writing());
+/// A contiguous array's part of its memory.
+Buffer elements_in(const Buffer& memory, const Array& array) {
+  return memory.slice(static_cast<std::size_t>(array.offset()),
+                      static_cast<std::size_t>(array.size()));
 }
 
 bool lies_within(const View& view, std::int64_t count) {
@@ -101,14 +93,19 @@ const Runtime& Array::runtime() const { return data_->storage->runtime; }
 bool Array::is_contiguous() const { return data_->is_contiguous(); }
 bool Array::is_read_only() const { return data_->is_read_only; }
 
-Buffer Array::memory() const { return handed_out(*data_, 0, data_->storage->count()); }
+// kjit can't see what the caller does with it, and so takes that to be a write if it can be.
+Buffer Array::memory() const {
+  if (is_read_only()) return ready_to_read(*data_).read_only();
+  prepare_to_write(*data_);
+  return data_->storage->for_writing();
+}
 
 Buffer Array::buffer() const {
   if (!is_contiguous()) {
     refuse("buffer", "the array of the shape ", shape(), " and the strides ", strides(),
            " is not contiguous; copy it");
   }
-  return handed_out(*data_, offset(), size());
+  return elements_in(memory(), *this);
 }
 
 void Array::assign(Operand source) const {
@@ -134,9 +131,7 @@ void Array::update(Array (*function)(const Operand&, const Operand&), const Oper
   Fusion fusion;
   Array result = function(*this, other);
   if (kind_of(result.dtype()) > kind_of(dtype())) {
-    const DType wider = result.dtype();
-    result = *this;  // Or the fusion would compute it.
-    refuse("update", "a result of ", wider, " doesn't go into an array of ", dtype());
+    refuse("update", "a result of ", result.dtype(), " doesn't go into an array of ", dtype());
   }
   assign(std::move(result));
   fusion.close();
@@ -156,7 +151,7 @@ void Array::read(void* host, std::size_t bytes) const {
            bytes);
   }
   if (!is_contiguous()) return copy().read(host, bytes);
-  broadcast_to(*this, shape()).buffer().read(host, bytes, runtime().stream());
+  elements_in(ready_to_read(*data_), *this).read(host, bytes, runtime().stream());
 }
 
 void Array::check_host_type(std::optional<DType> host, std::size_t size) const {

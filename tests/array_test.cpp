@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "support/mirror.h"
 
 namespace test {
@@ -111,12 +113,12 @@ TEST_P(Arrays, UsersExpressionsBroadcastAndReduce) {
               Has("expression:1"));
 }
 
-class ArrayErrors : public Sandbox {
+class ArrayRules : public Sandbox {
  protected:
   const Runtime on{Device::open("cpu"), {.engine = std::make_shared<Engine>(config)}};
 };
 
-TEST_F(ArrayErrors, NameTheOperationAndBothSidesAndChangeNothing) {
+TEST_F(ArrayRules, ErrorsNameTheOperationAndBothSidesAndChangeNothing) {
   const Array x = reshape(asarray<int>({0, 1, 2, 3, 4, 5}, on), {2, 3});
   const Array four = asarray<float>({1, 2, 3, 4}, on);
   const auto refused = [](const std::function<void()>& action) {
@@ -144,6 +146,7 @@ TEST_F(ArrayErrors, NameTheOperationAndBothSidesAndChangeNothing) {
               Has("zeros:", "overflows"));
   EXPECT_THAT(refused([&] { empty(Extents(17, 1), int8, on); }), Has("17 axes", "16"));
   EXPECT_THAT(refused([&] { arange(0, 1e300, 1, float32, on); }), Has("arange:", "overflows"));
+  EXPECT_THAT(refused([&] { arange(0, NAN, 1, float32, on); }), Has("arange:", "NaN"));
   EXPECT_THAT(refused([&] { Array::wrap(x.buffer(), {4}, {2}); }),
               Has("wrap:", "(4,)", "6 elements"));
   EXPECT_THAT(refused([&] { Array::wrap(x.buffer(), {3}, {INT64_MAX}); }), Has("wrap:"));
@@ -157,6 +160,23 @@ TEST_F(ArrayErrors, NameTheOperationAndBothSidesAndChangeNothing) {
   EXPECT_THAT(error_of<OutOfRange>([&] { take(x, asarray<int>({0, 3}, on), 1); }),
               Has("take:", "3 is out of range", "axis 1", "(2, 3)"));
   EXPECT_THAT(x.to_vector<int>(), ElementsAre(0, 1, 2, 3, 4, 5));
+}
+
+TEST_F(ArrayRules, AFloatForAnIntegerLosesItsFractionAndMustThenFit) {
+  EXPECT_EQ(full({}, -128.9, int8, on).item<std::int8_t>(), -128);
+  EXPECT_EQ(full({}, -0.9, int8, on).item<std::int8_t>(), 0);
+  EXPECT_THAT(error_of<InvalidArgument>([&] { full({}, -129.0, int8, on); }), Has("-129", "int8"));
+  EXPECT_THAT(error_of<InvalidArgument>([&] { full({}, -1.0, uint64, on); }), Has("-1", "uint64"));
+}
+
+TEST_F(ArrayRules, JoiningPromotesAlikeInAnyOrder) {
+  std::array dtypes{int8, uint8, float16};
+  do {
+    std::vector<Array> parts;
+    parts.reserve(dtypes.size());
+    for (const DType dtype : dtypes) parts.push_back(empty({0}, dtype, on));
+    EXPECT_EQ(concatenate(parts).dtype(), float16);
+  } while (std::ranges::next_permutation(dtypes).found);
 }
 
 TEST_F(Sandbox, TheKMeansExampleFindsItsClustersAndThenCompilesNothing) {

@@ -99,6 +99,11 @@ void compute_deferred() {
   still_deferred();  // So that writes find the ledger empty again.
 }
 
+const Buffer& ready_to_read(const View& view) {
+  settle(view.storage);
+  return view.storage->for_reading();
+}
+
 void prepare_to_write(const View& view) {
   settle(view.storage);
   Storages readers = still_deferred();

@@ -12,6 +12,8 @@ NodeRef node_of(const Array& array);
 void settle(const std::shared_ptr<Storage>& storage);
 /// Computes what this thread has deferred and still holds.
 void compute_deferred();
+/// All of a view's memory, computed, with this thread's stream ordered after its last write.
+const Buffer& ready_to_read(const View& view);
 /// Call before writing to a view: computes it, and all that is still to be made from it.
 void prepare_to_write(const View& view);
 

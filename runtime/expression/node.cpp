@@ -62,8 +62,8 @@ bool fits(const Number& number, DType integer) {
   if (is_inexact(number.widest)) return false;
   const bool is_signed = kind_of(integer) == Kind::signed_integer;
   const std::uint64_t most = UINT64_MAX >> (64 - 8 * size_of(integer) + (is_signed ? 1 : 0));
-  if (number.widest == int64 && number.real < 0) return is_signed && ~number.integer <= most;
-  return number.integer <= most;
+  const bool is_negative = number.widest == int64 && static_cast<std::int64_t>(number.integer) < 0;
+  return is_negative ? is_signed && ~number.integer <= most : number.integer <= most;
 }
 
 NodeRef constant(std::string_view operation, const Number& number, DType dtype) {

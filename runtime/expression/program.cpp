@@ -12,7 +12,7 @@ constexpr std::size_t max_steps = 256;
 
 std::uint16_t small(std::size_t number) { return static_cast<std::uint16_t>(number); }
 
-void note(std::string& identity, std::size_t number) {
+void add_two_bytes(std::string& identity, std::size_t number) {
   identity += {static_cast<char>(number), static_cast<char>(number >> 8)};
 }
 
@@ -48,7 +48,8 @@ std::size_t Program::add(const Node& node) {
 
   std::string& identity = operation_.identity;
   identity += {node.view ? 'v' : static_cast<char>(arity), static_cast<char>(node.dtype)};
-  for (std::size_t i = 0; i < std::max<std::size_t>(arity, 1); ++i) note(identity, step.from[i]);
+  for (std::size_t i = 0; i < std::max<std::size_t>(arity, 1); ++i)
+    add_two_bytes(identity, step.from[i]);
   identity += node.function;
   identity += ';';
   steps_.push_back(step);
@@ -58,8 +59,8 @@ std::size_t Program::add(const Node& node) {
 void Program::store(std::size_t slot, const Node& node) {
   stores_.emplace_back(slot, add(node));
   operation_.identity += '=';
-  note(operation_.identity, slot);
-  note(operation_.identity, stores_.back().second);
+  add_two_bytes(operation_.identity, slot);
+  add_two_bytes(operation_.identity, stores_.back().second);
 }
 
 bool Program::fits_a_kernel(std::size_t rank) const {

@@ -2,6 +2,7 @@
 
 #include "dtypes.h"
 #include "errors.h"
+#include "linear/epilogue.h"
 #include "linear/product.h"
 
 namespace kjit {
@@ -91,7 +92,8 @@ Array convolve(std::string_view operation, std::size_t axes, const Array& x, con
     bias = reshape(contiguous_in(*epilogue.bias, dtype), per_channel);
   }
   if (checked_size(operation, shape, dtype) == 0 || channels == 0)
-    return finished(zeros(shape, widened(dtype), x.runtime()), bias, epilogue.activation, dtype);
+    return with_epilogue(zeros(shape, widened(dtype), x.runtime()), bias, epilogue.activation,
+                         dtype);
 
   const Array a = contiguous_in(filters, dtype);
   const Array b = contiguous_in(x, dtype);

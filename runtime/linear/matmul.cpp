@@ -3,6 +3,7 @@
 #include "dtypes.h"
 #include "errors.h"
 #include "launch/plan.h"
+#include "linear/epilogue.h"
 #include "linear/product.h"
 
 namespace kjit {
@@ -110,12 +111,12 @@ Array matmul(const Array& a, const Array& b, const Epilogue& epilogue) {
   if (epilogue.bias) check_broadcasts_to("matmul", epilogue.bias->shape(), shape);
 
   if (checked_size("matmul", shape, dtype) == 0 || k == 0) {
-    return finished(zeros(shape, widened(dtype), a.runtime()), epilogue.bias, epilogue.activation,
-                    dtype);
+    return with_epilogue(zeros(shape, widened(dtype), a.runtime()), epilogue.bias,
+                         epilogue.activation, dtype);
   }
   if (m == 1 || n == 1 || kind_of(dtype) != Kind::floating) {
-    return finished(reshape(summed_products(left, right, dtype), shape), epilogue.bias,
-                    epilogue.activation, dtype);
+    return with_epilogue(reshape(summed_products(left, right, dtype), shape), epilogue.bias,
+                         epilogue.activation, dtype);
   }
   std::vector factors{broadcast_to(in_dtype(left, dtype), joined(batch, m, k)),
                       broadcast_to(in_dtype(right, dtype), joined(batch, k, n))};

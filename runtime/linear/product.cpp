@@ -16,11 +16,6 @@ namespace {
 
 thread_local const UseTuning* innermost = nullptr;
 
-const Buffer& ready(const Array& array) {
-  settle(view_of(array)->storage);
-  return view_of(array)->storage->for_reading();
-}
-
 std::string problem_name(const Product& product) {
   const Problem& p = product.problem;
   std::string kind =
@@ -40,9 +35,9 @@ class Launcher {
       : product_(product),
         runtime_(product.result.runtime()),
         variants_(Variants::of(runtime_)),
-        a_(ready(product.a)),
-        b_(ready(product.b)),
-        bias_(product.bias ? Argument(ready(*product.bias)) : Argument(nullptr)),
+        a_(ready_to_read(*view_of(product.a))),
+        b_(ready_to_read(*view_of(product.b))),
+        bias_(product.bias ? Argument(ready_to_read(*view_of(*product.bias))) : Argument(nullptr)),
         result_(view_of(product.result)->storage->for_writing()),
         scratch_(runtime_, float32, product.result.size()),
         partial_(!is_narrow(result_.dtype())           ? Argument(result_)
@@ -108,7 +103,8 @@ class Launcher {
   const Buffer& b_;
   Argument bias_;
   const Buffer& result_;
-  Storage scratch_;
+  Storage scratch_;  ///< Has memory only if `partial_` is in it.
+  /// Where sums wait between pieces of k: in the result, unless that would round them.
   Argument partial_;
 };
 
@@ -119,33 +115,5 @@ UseTuning::UseTuning(TuningTask::Budget budget, std::function<bool(const TuningP
 UseTuning::~UseTuning() { innermost = data_.outer; }
 
 void runtime::run_product(const Product& product) { Launcher(product).run(); }
-
-DType runtime::product_dtype(std::string_view operation, const Array& a, const Array& b,
-                             const Epilogue& epilogue) {
-  check_computable(operation, a.dtype());
-  check_computable(operation, b.dtype());
-  check_same_device(operation, a.runtime(), b.runtime());
-  DType dtype = result_type(a.dtype(), b.dtype());
-  if (epilogue.bias) {
-    check_same_device(operation, a.runtime(), epilogue.bias->runtime());
-    dtype = result_type(dtype, epilogue.bias->dtype());
-  }
-  if (epilogue.activation != Activation::none && kind_of(dtype) != Kind::floating)
-    refuse(operation, "an activation isn't defined for ", a.dtype(), " and ", b.dtype());
-  return dtype;
-}
-
-Array runtime::finished(const Array& sums, const std::optional<Array>& bias, Activation activation,
-                        DType dtype) {
-  constexpr std::array<std::string_view, 4> functions{"", "relu", "gelu", "silu"};
-  if (!bias && activation == Activation::none) return in_dtype(sums, dtype);
-  NodeRef node = node_of(sums);
-  if (bias) {
-    settle(view_of(*bias)->storage);
-    node = call("add", sums.dtype(), {node, convert(node_of(*bias), sums.dtype())});
-  }
-  node = call(functions.at(static_cast<std::size_t>(activation)), dtype, {node});
-  return result_of("epilogue", sums.shape(), sums.runtime(), std::move(node));
-}
 
 }  // namespace kjit

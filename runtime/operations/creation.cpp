@@ -17,6 +17,7 @@ Array filled(std::string_view operation, const Extents& shape, Scalar value, DTy
   return result_of(operation, shape, on, constant(operation, Inside::number(value), dtype));
 }
 
+/// Each element is the sum of its indices times the strides.
 NodeRef offsets(Extents shape, Extents strides) {
   return load(std::make_shared<View>(View{nullptr, std::move(shape), std::move(strides)}));
 }
@@ -55,7 +56,8 @@ Array arange(Scalar start, Scalar stop, Scalar step, DType dtype, const Runtime&
   const long double length = is_whole
                                  ? std::ceil((value_of(end) - value_of(first)) / value_of(stride))
                                  : std::ceil((end.real - first.real) / stride.real);
-  if (!(length < 0x1p63L)) refuse("arange", "the number of elements overflows a 63-bit size");
+  if (std::isnan(length)) refuse("arange", "the ends and the step make a length that is NaN");
+  if (length >= 0x1p63L) refuse("arange", "the number of elements overflows a 63-bit size");
   const std::int64_t count = length > 0 ? static_cast<std::int64_t>(length) : 0;
 
   // As in NumPy, the step is the difference of the first two elements, each in the dtype.

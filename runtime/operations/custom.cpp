@@ -107,8 +107,9 @@ Operation Custom::bind(const std::vector<Operand>& arguments, const Extents& sha
   Operation operation{.identity = identity_, .write = [this] { return code_; }};
   const auto add_number = [&](const Number& number, DType dtype) {
     const NodeRef node = constant(name, number, dtype);
-    operation.add_scalar(node->is_number() ? node->dtype : float32,
-                         node->is_number() ? node->words : node->arguments[0]->words);
+    // A narrow float travels as the float32 that it is converted from.
+    const Node& passed = node->is_number() ? *node : *node->arguments[0];
+    operation.add_scalar(passed.dtype, passed.words);
   };
   for (std::size_t k = 0; const Declared& parameter : parameters_) {
     const Operand& argument = arguments[k++];
@@ -121,7 +122,11 @@ Operation Custom::bind(const std::vector<Operand>& arguments, const Extents& sha
       refuse(name, parameter.name, " of the shape ", array.shape(),
              " is read-only, or broadcast to ", shape, "; declare it const");
     }
-    parameter.is_const ? settle(view_of(array)->storage) : prepare_to_write(*view_of(array));
+    if (parameter.is_const) {
+      settle(view_of(array)->storage);
+    } else {
+      prepare_to_write(*view_of(array));
+    }
     slots.push_back({parameter.is_const ? Role::in : Role::writable, view_of(array)});
   }
   keep_apart(name, slots);

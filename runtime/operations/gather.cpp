@@ -1,5 +1,6 @@
 #include <kjit/array/functions.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "dtypes.h"
@@ -36,6 +37,14 @@ void check_indices(const Array& indices, const Array& x, std::size_t axis) {
     return check(astype(max(indices), uint64).item<std::uint64_t>());
   for (const Array& end : {min(indices), max(indices)})
     check(astype(end, int64).item<std::int64_t>());
+}
+
+/// Floats come first: two integers can need a wider one together than each does alone.
+DType common_dtype(const std::vector<Array>& parts) {
+  const auto inexact = std::ranges::find_if(parts, is_inexact, &Array::dtype);
+  DType dtype = (inexact != parts.end() ? *inexact : parts[0]).dtype();
+  for (const Array& part : parts) dtype = result_type(dtype, part.dtype());
+  return dtype;
 }
 
 }  // namespace
@@ -78,7 +87,6 @@ Array concatenate(const std::vector<Array>& parts, std::int64_t axis) {
   const Array& first = parts[0];
   const std::size_t along = checked_axis("concatenate", axis, first.shape());
   const Extents others = spliced(first.shape(), along, {});
-  DType dtype = first.dtype();
   std::int64_t length = 0;
   for (const Array& part : parts) {
     check_same_device("concatenate", first.runtime(), part.runtime());
@@ -88,11 +96,10 @@ Array concatenate(const std::vector<Array>& parts, std::int64_t axis) {
     }
     if (__builtin_add_overflow(length, part.shape()[along], &length))
       refuse("concatenate", "the shape ", part.shape(), " makes the size overflow 63 bits");
-    dtype = result_type(dtype, part.dtype());
   }
 
-  Array result =
-      allocated("concatenate", spliced(first.shape(), along, {length}), dtype, first.runtime());
+  const Extents shape = spliced(first.shape(), along, {length});
+  Array result = allocated("concatenate", shape, common_dtype(parts), first.runtime());
   std::vector<Index> window(along + 1, Slice());
   std::int64_t start = 0;
   for (const Array& part : parts) {

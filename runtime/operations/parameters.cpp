@@ -9,9 +9,8 @@ namespace {
 
 using Words = std::vector<std::string_view>;
 
-bool is_in_word(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
-}
+bool starts_name(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
+bool is_in_word(char c) { return starts_name(c) || (c >= '0' && c <= '9'); }
 
 /// Words, and each other character alone, without comments.
 Words tokens_of(std::string_view source) {
@@ -44,6 +43,7 @@ std::optional<DType> c_integer(Words words) {
 
 DType type_of(Words words) {
   if (const auto integer = c_integer(words)) return *integer;
+  // A namespace, such as `std::`, makes no difference.
   while (words.size() > 3 && words[1] == ":" && words[2] == ":")
     words.erase(words.begin(), words.begin() + 3);
   if (words == Words{"complex", "<", "float", ">"}) return complex64;
@@ -62,11 +62,12 @@ Declared declared_by(Words words) {
   std::erase_if(words, [](auto word) {
     return word == "restrict" || word == "__restrict" || word == "__restrict__";
   });
+  // `x[]` is `* x`.
   if (words.size() > 2 && words.back() == "]" && words.end()[-2] == "[") {
     words.resize(words.size() - 2);
     words.insert(words.end() - 1, "*");
   }
-  if (words.size() < 2 || !is_in_word(words.back()[0]) || words.back()[0] <= '9')
+  if (words.size() < 2 || !starts_name(words.back()[0]))
     throw InvalidArgument("it needs a type and a name");
   const std::string name(words.back());
   words.pop_back();

@@ -23,6 +23,7 @@ enum class Takes {
   truth,
   compared,  ///< Integers that no dtype holds together stay as they are.
 };
+/// The result's dtype: the one that it computes in, bool, or a complex one's part.
 enum class Gives { same, boolean, part };
 
 struct Rule {
@@ -30,27 +31,31 @@ struct Rule {
   Gives gives = Gives::same;
 };
 
-// clang-format off
 namespace rules {
 using enum Takes;
-constexpr Rule add{any}, multiply{any}, maximum{any}, minimum{any}, divide{quotient};
+using enum Gives;
+constexpr Rule add{any}, multiply{any}, maximum{any}, minimum{any};
 constexpr Rule subtract{numbers}, positive{numbers}, negative{numbers}, sign{numbers};
 constexpr Rule pow{counted}, square{counted}, reciprocal{counted}, conj{counted};
 constexpr Rule floor_divide{real_counted}, remainder{real_counted};
-constexpr Rule floor{ordered}, ceil = floor, trunc = floor, round{rounded};
-constexpr Rule abs{any, Gives::part}, real = abs, imag = abs;
-constexpr Rule sqrt{inexact}, exp = sqrt, expm1 = sqrt, log = sqrt, log1p = sqrt, log2 = sqrt, log10 = sqrt;
-constexpr Rule sin = sqrt, cos = sqrt, tan = sqrt, asin = sqrt, acos = sqrt, atan = sqrt;
-constexpr Rule sinh = sqrt, cosh = sqrt, tanh = sqrt, asinh = sqrt, acosh = sqrt, atanh = sqrt;
-constexpr Rule atan2{real_inexact}, hypot = atan2, copysign = atan2, logaddexp = atan2, nextafter = atan2;
-constexpr Rule isnan{any, Gives::boolean}, isinf = isnan, isfinite = isnan, signbit{real_inexact, Gives::boolean};
-constexpr Rule equal{compared, Gives::boolean}, not_equal = equal, less = equal, less_equal = equal;
-constexpr Rule greater = equal, greater_equal = equal;
+constexpr Rule divide{quotient};
+constexpr Rule floor{ordered}, ceil{ordered}, trunc{ordered};
+constexpr Rule round{rounded};
+constexpr Rule abs{any, part}, real{any, part}, imag{any, part};
+constexpr Rule sqrt{inexact}, exp{inexact}, expm1{inexact}, log{inexact}, log1p{inexact},
+    log2{inexact}, log10{inexact}, sin{inexact}, cos{inexact}, tan{inexact}, asin{inexact},
+    acos{inexact}, atan{inexact}, sinh{inexact}, cosh{inexact}, tanh{inexact}, asinh{inexact},
+    acosh{inexact}, atanh{inexact};
+constexpr Rule atan2{real_inexact}, hypot{real_inexact}, copysign{real_inexact},
+    logaddexp{real_inexact}, nextafter{real_inexact};
+constexpr Rule isnan{any, boolean}, isinf{any, boolean}, isfinite{any, boolean};
+constexpr Rule signbit{real_inexact, boolean};
+constexpr Rule equal{compared, boolean}, not_equal{compared, boolean}, less{compared, boolean},
+    less_equal{compared, boolean}, greater{compared, boolean}, greater_equal{compared, boolean};
 constexpr Rule logical_not{truth}, logical_and{truth}, logical_or{truth}, logical_xor{truth};
 constexpr Rule bitwise_invert{bits}, bitwise_and{bits}, bitwise_or{bits}, bitwise_xor{bits};
 constexpr Rule bitwise_left_shift{counted_bits}, bitwise_right_shift{counted_bits};
 }  // namespace rules
-// clang-format on
 
 /// Nothing if the function is not defined for it.
 inline std::optional<DType> computing_dtype(Takes takes, DType dtype) {
