@@ -23,8 +23,12 @@ bool build_and_run(kjit::Engine& engine, const kjit::Template& row_sums, int row
   std::vector<T> matrix;
   std::vector<T> expected(static_cast<std::size_t>(rows));
   for (T& sum : expected) {
-    for (int i = 0; i < columns; ++i) sum += matrix.emplace_back(static_cast<T>(matrix.size() % 7));
+    for (int column = 0; column < columns; ++column) {
+      matrix.push_back(static_cast<T>(matrix.size() % 7));
+      sum += matrix.back();
+    }
   }
+
   const kjit::Device device = kjit::Device::open("cpu");
   const kjit::Buffer sums = device.allocate(dtype, expected.size());
   const kjit::Kernel kernel = engine.kernel(row_sums, specialization, device);

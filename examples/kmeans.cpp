@@ -2,6 +2,7 @@
 #include <kjit/array.h>
 #include <kjit/engine.h>
 
+#include <cmath>
 #include <cstdio>
 #include <random>
 

@@ -116,8 +116,8 @@ std::string missing_header_hint(const Job& job, const Reply& reply) {
   }
   if (!job.target.starts_with("gfx") && job.target != "spirv64") {
     return "a header is missing; add its folder with -I. CUB, libcu++ and cuda_fp16.h come with "
-           "the "
-           "CUDA toolkit, or `pip install nvidia-cuda-cccl nvidia-cuda-runtime nvidia-cuda-crt`";
+           "the CUDA toolkit, or `pip install nvidia-cuda-cccl nvidia-cuda-runtime "
+           "nvidia-cuda-crt`";
   }
   return "a header is missing; add its folder with -I. NVIDIA's own libraries, such as CUB, build "
          "only for NVIDIA targets";
