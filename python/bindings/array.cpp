@@ -1,72 +1,12 @@
 #include <complex>
 
 #include "foreign.h"
+#include "indexing.h"
 
 namespace kjit::python {
 namespace {
 
 using BinaryFunction = Array (*)(const Operand&, const Operand&);
-
-std::int64_t integer_from(nb::handle value, PyObject* on_overflow) {
-  const Py_ssize_t number = PyNumber_AsSsize_t(value.ptr(), on_overflow);
-  if (number == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
-  return number;
-}
-
-Index index_from(nb::handle key) {
-  if (key.is_none()) return NewAxis();
-  if (key.is(Py_Ellipsis)) return Ellipsis();
-  if (nb::isinstance<nb::slice>(key)) {
-    const auto part = [&](const char* name) {
-      const nb::object end = key.attr(name);
-      return end.is_none() ? std::nullopt : std::optional(integer_from(end, nullptr));
-    };
-    return Slice{part("start"), part("stop"), part("step").value_or(1)};
-  }
-  if (PyIndex_Check(key.ptr()) == 0 || nb::isinstance<nb::bool_>(key) ||
-      nb::cast<int>(nb::getattr(key, "ndim", nb::int_(0))) != 0) {
-    throw OutOfRange("index: a " + type_of(key) +
-                     " can't be an index here; use integers, slices, "
-                     "None and ..., or take and where");
-  }
-  return integer_from(key, PyExc_IndexError);
-}
-
-Array view_at(const Array& array, nb::handle key) {
-  if (!nb::isinstance<nb::tuple>(key)) return array.index({index_from(key)});
-  std::vector<Index> indices;
-  indices.reserve(nb::len(key));
-  for (const nb::handle each : key) indices.push_back(index_from(each));
-  return array.index(indices);
-}
-
-/// A key that selects elements, and so is no view: an array, or a list.
-std::optional<Array> selection_in(const Array& self, nb::handle key) {
-  if (!nb::isinstance<nb::list>(key) && !nb::hasattr(key, "__dlpack__")) return std::nullopt;
-  if (const Array* array = array_or_null(key)) return *array;
-  return nb::cast<Array>(python_function("kjit", "asarray")(key, "device"_a = self.runtime()));
-}
-
-Array get_item(const Array& self, nb::handle key) {
-  const std::optional<Array> indices = selection_in(self, key);
-  return indices ? released([&] { return take(self, *indices); }) : view_at(self, key);
-}
-
-void set_item(const Array& self, nb::handle key, nb::handle value) {
-  Operand source = operand_from(value, &self);
-  const std::optional<Array> mask = selection_in(self, key);
-  if (!mask || (mask->rank() == 0 && mask->dtype() != bool_)) {
-    const Array view = view_at(self, key);
-    return released([&] { view.assign(std::move(source)); });
-  }
-  if (mask->dtype() != bool_ || mask->shape() != self.shape())
-    throw OutOfRange("assign: an array can be the index only as a mask of the same shape");
-  released(fuse([&] {
-    const Array number = zeros({}, self.dtype(), self.runtime());
-    number.assign(std::move(source));
-    self.assign(where(*mask, number, self));
-  }));
-}
 
 bool is_operand(nb::handle value) {
   return PyNumber_Check(value.ptr()) != 0 || nb::isinstance<nb::list>(value) ||
@@ -76,6 +16,7 @@ bool is_operand(nb::handle value) {
 void bind_operator(nb::class_<Array>& type, const std::string& name, BinaryFunction function,
                    bool is_comparison = false) {
   const auto define = [&](const std::string& method, const auto& body) {
+    // Type checkers want these two to take what `object`'s do.
     const bool is_objects_own = name == "eq" || name == "ne";
     const std::string signature = "def " + method +
                                   (is_objects_own ? "(self, other: object, /) -> Array"

@@ -20,6 +20,7 @@ void bind_array(nb::module_& module);
 void bind_functions(nb::module_& module);
 void bind_cache(nb::module_& module);
 void bind_linear(nb::module_& module);
+void bind_tuning(nb::module_& module);
 
 /// Runs Python's signal handlers, and tells whether one raised. Call it without the GIL.
 bool signal_raised();
@@ -54,6 +55,10 @@ std::optional<Scalar> scalar_from(nb::handle value);
 Operand operand_from(nb::handle value, const Array* beside);
 
 inline std::string type_of(nb::handle value) { return nb::inst_name(value).c_str(); }
+/// Of any library's array, and zero for anything else.
+inline int axes_of(nb::handle value) {
+  return nb::cast<int>(nb::getattr(value, "ndim", nb::int_(0)));
+}
 inline nb::tuple tuple_of(const Extents& extents) { return nb::tuple(nb::cast(extents)); }
 inline nb::dict dict_of(std::initializer_list<std::pair<const char*, nb::object>> items) {
   nb::dict result;

@@ -57,11 +57,16 @@ struct CachePlace {
   }
 };
 
+/// A target is spelled as anywhere else, or is one of the two that only stored entries have.
+EntryFilter filter_for(Text target, Text entry) {
+  const bool is_as_stored = target.empty() || target == "opencl" || target == "any";
+  return {.target = is_as_stored ? target : Target::parse(target).str(), .entry = entry};
+}
+
 nb::list entries_of(const CachePlace& place, Text target, Text entry) {
   std::vector<EntrySummary> found;
   place.with([&](Cache& cache) {
-    cache.list({.target = target, .entry = entry},
-               [&](const EntrySummary& each) { found.push_back(each); });
+    cache.list(filter_for(target, entry), [&](const EntrySummary& each) { found.push_back(each); });
   });
   nb::list entries;
   for (const EntrySummary& each : found) {
@@ -112,8 +117,7 @@ void bind_cache(nb::module_& module) {
       .def(
           "purge",
           [](const CachePlace& self, Text target, Text entry) {
-            return dict_of(
-                self.with([&](Cache& c) { return c.purge({.target = target, .entry = entry}); }));
+            return dict_of(self.with([&](Cache& c) { return c.purge(filter_for(target, entry)); }));
           },
           nb::kw_only(), "target"_a = "", "entry"_a = "",
           nb::sig("def purge(self, *, target: str = '', entry: str = '') -> dict[str, int]"),

@@ -14,11 +14,10 @@ auto without_gil(Result (*function)(Arguments...)) {
 
 Scalar number_from(nb::handle value) {
   if (const auto scalar = scalar_from(value)) return *scalar;
-  if (nb::hasattr(value, "item") && nb::cast<int>(nb::getattr(value, "ndim", nb::int_(0))) == 0) {
+  if (nb::hasattr(value, "item") && axes_of(value) == 0) {
     if (const auto scalar = scalar_from(value.attr("item")())) return *scalar;
   }
-  throw nb::type_error(
-      ("a number, or where it fits a kjit array, is needed, not " + type_of(value)).c_str());
+  throw nb::type_error(("a number is needed, not " + type_of(value)).c_str());
 }
 
 Axes axes_from(nb::handle axis) {
@@ -43,13 +42,22 @@ std::vector<Operand> operands_from(const auto& values) {
 std::vector<Operand> arguments_from(const nb::tuple& values) {
   std::vector<Operand> operands;
   operands.reserve(values.size());
-  for (const nb::handle value : values)
-    operands.push_back(nb::isinstance<Array>(value) ? Operand(nb::cast<Array>(value))
-                                                    : number_from(value));
+  for (const nb::handle value : values) {
+    if (const Array* array = array_or_null(value)) {
+      operands.emplace_back(*array);
+    } else if (axes_of(value) == 0) {
+      operands.emplace_back(number_from(value));
+    } else {
+      throw nb::type_error(("a kjit array is needed, not " + type_of(value) +
+                            "; from_dlpack shares another library's")
+                               .c_str());
+    }
+  }
   return operands;
 }
 
-/// Nothing for an object that is no array.
+/// Nothing for an object that is no array. With `shares_host`, host memory belongs to the CPU
+/// device, and is copied only on request.
 std::optional<Array> import_array(nb::handle object, nb::handle device, std::optional<bool> copy,
                                   bool shares_host) {
   const std::optional<Runtime> asked =
@@ -57,10 +65,11 @@ std::optional<Array> import_array(nb::handle object, nb::handle device, std::opt
   const std::optional<Foreign> foreign = Foreign::of(object, asked ? &*asked : nullptr);
   if (!foreign) return std::nullopt;
   const bool wants_sharing = copy == false || (!copy && (shares_host || foreign->gpu));
-  const Runtime on = asked ? *asked
-                     : foreign->gpu
-                         ? *foreign->gpu
-                         : runtime_from(wants_sharing ? nb::object(nb::str("cpu")) : nb::none());
+  const Runtime on = [&] {
+    if (asked) return *asked;
+    if (foreign->gpu) return *foreign->gpu;
+    return runtime_from(nb::str(shares_host || wants_sharing ? "cpu" : "auto"));
+  }();
   if (wants_sharing && foreign->is_reached_by(on)) return foreign->wrapped(on, true);
   if (copy == false)
     throw InvalidArgument("copy=False: " + on.device().info().id +

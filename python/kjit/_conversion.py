@@ -6,7 +6,7 @@ from typing import Any
 from . import _core
 from ._core import Array, Device, DType, InvalidArgument
 from ._creation import DeviceLike
-from ._dtypes import DTypeLike, astype, dtype_for, iinfo, isdtype
+from ._dtypes import NUMBER_TYPES, DTypeLike, astype, dtype_for, iinfo, isdtype
 
 __all__ = ["asarray", "from_dlpack"]
 
@@ -21,7 +21,7 @@ FORMATS = {
 def _flatten(nested: Any) -> tuple[list[int], list[Any], list[Any]]:
     """The shape of nested sequences, their numbers, and the arrays and numbers they came from."""
     if isinstance(nested, list | tuple | range):
-        if set(map(type, nested)) <= {bool, int, float, complex}:
+        if set(map(type, nested)) <= NUMBER_TYPES:
             return [len(nested)], list(nested), list(nested)
         shapes, numbers, sources = zip(*map(_flatten, nested), strict=True)
         for shape in shapes:
@@ -51,8 +51,11 @@ def _from_numbers(nested: Any, dtype: DTypeLike | None, device: Device) -> Array
                 raise InvalidArgument(f"asarray: {x} is out of range for {wanted}")
     elif isdtype(wanted, "complex floating"):
         numbers = [part for x in numbers for part in (x.real, x.imag)]
-    elif wanted not in (DType.bool, DType.float32):
-        packed = DType.float64
+    elif wanted != DType.bool:
+        if complex in map(type, numbers):
+            raise TypeError(f"asarray: a complex number doesn't convert to {wanted}")
+        if wanted != DType.float32:
+            packed = DType.float64  # The device rounds it to a narrower float.
     data = struct.pack(f"{len(numbers)}{FORMATS[packed]}", *numbers)
     return astype(_core._from_bytes(data, shape, packed, device), wanted, copy=False)
 

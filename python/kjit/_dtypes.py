@@ -27,6 +27,8 @@ float8_e4m3, float8_e5m2 = DType.float8_e4m3, DType.float8_e5m2
 e, inf, nan, pi = math.e, math.inf, math.nan, math.pi
 newaxis = None
 
+NUMBER_TYPES = {builtins.bool, int, float, complex}
+
 # Each float's bits of fraction, its least exponent and its largest number.
 _FLOATS = {
     float8_e4m3: (3, -6, 448.0),
@@ -39,13 +41,13 @@ _FLOATS = {
 _SIGNED = {int8, int16, int32, int64}
 _UNSIGNED = {uint8, uint16, uint32, uint64}
 _PARTS = {complex64: float32, complex128: float64}
-_KINDS = {
+_KINDS = {  # The narrowest first.
     "bool": {bool},
     "signed integer": _SIGNED,
     "unsigned integer": _UNSIGNED,
-    "integral": _SIGNED | _UNSIGNED,
     "real floating": set(_FLOATS),
     "complex floating": set(_PARTS),
+    "integral": _SIGNED | _UNSIGNED,
     "numeric": set(DType) - {bool},
 }
 
@@ -67,14 +69,20 @@ class IntegerInfo(NamedTuple):
 
 
 def dtype_of(value: Array | DTypeLike) -> DType:
-    return value.dtype if isinstance(value, Array) else _core._dtype(value)
+    """Takes any library's array or scalar too."""
+    return _core._dtype(value if isinstance(value, type) else getattr(value, "dtype", value))
+
+
+def kind_of(dtype: DType) -> str:
+    """The narrowest kind that it is of."""
+    return next(kind for kind, members in _KINDS.items() if dtype in members)
 
 
 def dtype_for(dtype: DTypeLike | None, *numbers: object) -> DType:
     """The dtype that was asked for, or else the one that holds these numbers and arrays."""
     if dtype is not None:
         return _core._dtype(dtype)
-    typed = {dtype_of(getattr(x, "dtype", None)) for x in numbers if hasattr(x, "dtype")}
+    typed = {dtype_of(x) for x in numbers if hasattr(x, "dtype")}
     if typed:
         plain = [x for x in numbers if not hasattr(x, "dtype")]
         return result_type(*typed, *([dtype_for(None, *plain)] if plain else []))
@@ -101,8 +109,8 @@ def astype(
 
 def result_type(*arrays_and_dtypes: Array | DTypeLike) -> DType:
     """The dtype that arithmetic on these arrays, dtypes and Python numbers gives."""
-    numbers = [x for x in arrays_and_dtypes if type(x) in (builtins.bool, int, float, complex)]
-    dtypes = [dtype_of(x) for x in arrays_and_dtypes if not any(x is n for n in numbers)]
+    numbers = [x for x in arrays_and_dtypes if type(x) in NUMBER_TYPES]
+    dtypes = [dtype_of(x) for x in arrays_and_dtypes if type(x) not in NUMBER_TYPES]
     if not dtypes:
         raise InvalidArgument("result_type: at least one array or dtype is needed")
     # Floats come first: two integers can need a wider one together than each does alone.
@@ -127,7 +135,7 @@ def isdtype(dtype: DTypeLike, kind: DType | str | tuple[DType | str, ...]) -> bu
         return any(isdtype(dtype, each) for each in kind)
     if isinstance(kind, str) and kind not in _KINDS:
         raise InvalidArgument(f"isdtype: unknown kind {kind!r}; valid: {', '.join(_KINDS)}")
-    return dtype_of(dtype) in (_KINDS[kind] if isinstance(kind, str) else {kind})
+    return dtype_of(dtype) in (_KINDS[kind] if isinstance(kind, str) else {dtype_of(kind)})
 
 
 def finfo(type: Array | DTypeLike, /) -> FloatInfo:

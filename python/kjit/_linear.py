@@ -33,10 +33,12 @@ def matrix_transpose(x: Array, /) -> Array:
 
 def vecdot(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
     """The dot products along an axis, with `x1` conjugated. The other axes broadcast."""
-    left = moveaxis(x1, axis, -1)
+    left, right = moveaxis(x1, axis, -1), moveaxis(x2, axis, -1)
+    if left.shape[-1] != right.shape[-1]:
+        raise InvalidArgument(f"vecdot: {x1.shape} and {x2.shape} differ along axis {axis}")
     if x1.dtype in (_core.DType.complex64, _core.DType.complex128):
         left = _core.conj(left)
-    return matmul(left[..., None, :], moveaxis(x2, axis, -1)[..., None])[..., 0, 0]
+    return matmul(left[..., None, :], right[..., None])[..., 0, 0]
 
 
 def tensordot(

@@ -41,7 +41,7 @@ def reshape(x: Array, /, shape: ShapeLike, *, copy: bool | None = None) -> Array
 def permute_dims(x: Array, /, axes: Sequence[int]) -> Array:
     """A view whose axes are these of `x`."""
     if x.ndim > 0 and len(axes) == 0:
-        raise InvalidArgument(f"permute_dims: no axes are not all those of the shape {x.shape}")
+        raise InvalidArgument(f"permute_dims: the axes () are not all those of the shape {x.shape}")
     return _core._permute_dims(x, extents(axes))
 
 
@@ -85,6 +85,8 @@ def broadcast_to(x: Array, /, shape: ShapeLike) -> Array:
 
 def broadcast_shapes(*shapes: Sequence[int]) -> tuple[int, ...]:
     """The shape that these broadcast to."""
+    if any(extent < 0 for shape in shapes for extent in shape):
+        raise InvalidArgument(f"broadcast_shapes: one of {shapes} has a negative extent")
     result: list[int] = []
     for back in range(max(map(len, shapes), default=0), 0, -1):
         wide = {shape[-back] for shape in shapes if len(shape) >= back} - {1}
@@ -141,10 +143,13 @@ def roll(x: Array, /, shift: ShapeLike, *, axis: ShapeLike | None = None) -> Arr
     return result
 
 
-def tile(x: Array, repetitions: Sequence[int], /) -> Array:
+def tile(x: Array, repetitions: ShapeLike, /) -> Array:
     """Repeats the whole array, so many times along each axis."""
-    rank = max(x.ndim, len(repetitions))
-    counts = [1] * (rank - len(repetitions)) + extents(repetitions)
+    given = extents(repetitions)
+    if any(count < 0 for count in given):
+        raise InvalidArgument(f"tile: one of the repetitions {tuple(given)} is negative")
+    rank = max(x.ndim, len(given))
+    counts = [1] * (rank - len(given)) + given
     result = reshape(x, [1] * (rank - x.ndim) + list(x.shape))
     for axis, count in enumerate(counts):
         before, after = result.shape[:axis], result.shape[axis + 1 :]

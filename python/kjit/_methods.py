@@ -11,10 +11,10 @@ from typing import Any
 from . import _core
 from ._conversion import FORMATS
 from ._core import Array, DType, InvalidArgument
-from ._dtypes import astype, isdtype
+from ._dtypes import astype, isdtype, kind_of
+from ._printing import representation
 
 _API_VERSIONS = (None, "2021.12", "2022.12", "2023.12", "2024.12")
-_MOST_SHOWN = 1000
 
 
 def _bytes(x: Array) -> bytearray:
@@ -83,6 +83,10 @@ def __imatmul__(self: Array, other: Array) -> Array:
     product = self @ other
     if product.shape != self.shape:
         raise InvalidArgument(f"matmul: the product is {product.shape}, not {self.shape}")
+    if kind_of(product.dtype) != kind_of(self.dtype):
+        raise InvalidArgument(
+            f"matmul: a result of {product.dtype} doesn't go into an array of {self.dtype}"
+        )
     self[...] = product
     return self
 
@@ -127,44 +131,5 @@ def __reduce__(self: Array) -> tuple[object, ...]:
     return _restored, (bytes(_bytes(self)), self.shape, str(self.dtype), self.device.id)
 
 
-def _corners(x: Array, edge: int) -> Any:
-    """Nested lists of the first and last `edge` along each axis, with `...` for the rest."""
-    if x.ndim == 0:
-        return item(x)
-    if len(x) <= 2 * edge:
-        return tolist(x) if x.ndim == 1 else [_corners(row, edge) for row in x]
-    return [*_corners(x[:edge], edge), ..., *_corners(x[-edge:], edge)]
-
-
-def _shown(number: Any) -> str:
-    if isinstance(number, int):
-        return str(number)
-    text = f"{number:.6g}"
-    return f"{text}." if text.lstrip("-").isdecimal() else text
-
-
-def _leaves(nested: Any) -> Iterator[Any]:
-    if isinstance(nested, list):
-        for each in nested:
-            yield from _leaves(each)
-    elif nested is not ...:
-        yield nested
-
-
-def _laid_out(nested: Any, axes: int, indent: int, width: int) -> str:
-    if not isinstance(nested, list):
-        return "..." if nested is ... else _shown(nested).rjust(width)
-    parts = [_laid_out(each, axes - 1, indent + 1, width) for each in nested]
-    to_a_line = 1 if axes > 1 else max((88 - indent) // (width + 2), 1)
-    lines = [", ".join(parts[i : i + to_a_line]) for i in range(0, len(parts), to_a_line)]
-    return "[" + ("," + "\n" * (2 if axes > 2 else 1) + " " * (indent + 1)).join(lines) + "]"
-
-
 def __repr__(self: Array) -> str:
-    is_whole = 0 < self.size <= _MOST_SHOWN
-    edge = 3 if self.ndim <= 3 else 1
-    nested = tolist(self) if is_whole else _corners(self, edge) if self.size else []
-    width = max((len(_shown(number)) for number in _leaves(nested)), default=0)
-    elements = _laid_out(nested, self.ndim, len("Array("), width)
-    shape = "" if is_whole else f", shape={self.shape}"
-    return f"Array({elements}{shape}, dtype={self.dtype}, device={self.device.id!r})"
+    return representation(self)

@@ -4,6 +4,7 @@ Each removes the axes in `axis`, or all of them. With `keepdims`, they stay with
 """
 
 import builtins
+import math
 
 from . import _core
 from ._core import Array, DType, InvalidArgument
@@ -94,13 +95,13 @@ def var(
     x: Array, /, *, axis: ShapeLike | None = None, correction: float = 0, keepdims: bool = False
 ) -> Array:
     """The variance: the squared deviations, summed, over their number less `correction`."""
-    count = 1
-    for each in checked_axes("var", axis, x):
-        count *= x.shape[each]
-    narrow = x.dtype if x.dtype in (DType.float16, DType.bfloat16) else None
-    x = _in(x, narrow and DType.float32)
-    total = _core._sum(_core.square(abs(x - mean(x, axis=axis, keepdims=True))), axis, keepdims)
-    return _in(total / builtins.max(count - correction, 0), narrow)
+    if x.dtype in (DType.float16, DType.bfloat16):
+        wide = var(astype(x, DType.float32), axis=axis, correction=correction, keepdims=keepdims)
+        return astype(wide, x.dtype)
+    count = math.prod(x.shape[each] for each in checked_axes("var", axis, x))
+    deviations = abs(x - mean(x, axis=axis, keepdims=True))
+    total = _core._sum(_core.square(deviations), axis, keepdims)
+    return total / builtins.max(count - correction, 0)
 
 
 @fuse

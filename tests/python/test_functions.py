@@ -286,3 +286,50 @@ def test_numpys_spellings_and_scalars_mean_what_they_do_there():
     x[x > 3] = np.float64(0)
     x @= x[[1, 0]]
     assert alias.tolist() == [[5, 4], [9, 0]]
+
+
+def test_numpys_dtypes_arrays_and_scalars_answer_questions_about_dtypes():
+    assert kjit.isdtype(kjit.float32, (np.int8, np.float32))
+    assert not kjit.isdtype(kjit.float32, np.dtype("float64"))
+    assert kjit.result_type(np.ones(2, "int8"), np.float16(1), np.uint8, 1.5) == kjit.float16
+
+
+def test_a_write_never_wraps_or_truncates_silently():
+    x = kjit.asarray([[1, 2], [3, 4]], dtype="int8")
+    with pytest.raises(kjit.InvalidArgument, match="300 is out of range for int8"):
+        x[0] = [300, 1]
+    with pytest.raises(kjit.InvalidArgument, match="float64 doesn't go into an array of int8"):
+        x @= kjit.asarray([[0.5, 0], [0, 0.5]])
+    assert x.tolist() == [[1, 2], [3, 4]]
+    wide = kjit.asarray([0, 0], dtype="uint64")
+    wide[:] = [2**63, 1]
+    assert wide.tolist() == [2**63, 1]
+
+
+def test_errors_name_the_function_that_was_called():
+    x = kjit.asarray([1.0, 2.0])
+    with pytest.raises(TypeError, match="asarray: a complex number doesn't convert to float64"):
+        kjit.asarray([1j], dtype=float)
+    with pytest.raises(ValueError, match=r"vecdot: \(2,\) and \(1,\) differ"):
+        kjit.vecdot(x, x[:1])
+    with pytest.raises(ValueError, match=r"tile: .* is negative"):
+        kjit.tile(x, -1)
+    with pytest.raises(ValueError, match=r"broadcast_shapes: .* negative"):
+        kjit.broadcast_shapes((-1,), (1,))
+    with pytest.raises(TypeError, match=r"a kjit array is needed, not .*ndarray"):
+        kjit.ElementwiseKernel("double* y", "y[i] = 0")(np.ones(2))
+
+
+def test_from_dlpack_copies_host_memory_to_the_cpu_whatever_auto_means(python):
+    script = """
+        import kjit, numpy
+        print(kjit.from_dlpack(numpy.ones(2), copy=True).device.is_cpu)
+    """
+    assert python(script, KJIT_DEVICE="cuda99") == "True\n"
+
+
+def test_a_cache_reads_targets_as_a_compile_does():
+    kjit.Template("__global__ void spelled() {}", "spelled").compile(target="SPIRV64")
+    assert len(kjit.Cache().entries(target="SPIRV64", entry="spelled")) == 1
+    with pytest.raises(kjit.InvalidArgument, match="unknown target 'sm90'"):
+        kjit.Cache().purge(target="sm90")
