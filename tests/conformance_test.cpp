@@ -1,6 +1,10 @@
+#include <kjit/array.h>
+
 #include <future>
+#include <thread>
 
 #include "support/gpu_double.h"
+#include "support/graph.h"
 #include "support/sandbox.h"
 
 // One suite for every driver. OpenCL runs for real. CUDA and HIP run against their doubles, unless
@@ -80,11 +84,13 @@ class Conformance : public Sandbox, public testing::WithParamInterface<const cha
   Conformance() {
     if (fake == nullptr) return;
     teach(*fake);
+    device.synchronize();
     live_before_ = fake->live;
   }
   ~Conformance() override {
     engine.reset();
     if (fake == nullptr) return;
+    device.synchronize();
     EXPECT_THAT(std::exchange(fake->violations, {}), IsEmpty());
     live_before_["module"] += pinned_modules;
     for (const auto& [kind, count] : fake->live)
@@ -295,8 +301,6 @@ TEST_P(Conformance, ASecondRunBuildsNothing) {
 
 TEST_P(Conformance, ServesManyThreads) {
   const Buffer x = floats(64, 1);
-  std::mutex kept_mutex;
-  std::vector<Buffer> kept;
   std::vector<std::future<std::vector<float>>> results;
   results.reserve(8);
   for (int i = 0; i < 8; ++i) {
@@ -306,9 +310,7 @@ TEST_P(Conformance, ServesManyThreads) {
       for (int round = 0; round < 20; ++round)
         saxpy().launch({.block = 64, .stream = stream}, static_cast<float>(i), x, y, 64);
       stream.synchronize();
-      // The double counts a free beside another thread's pending work as a fault, so keep it.
-      const std::lock_guard lock(kept_mutex);
-      return kept.emplace_back(y).to_vector<float>();
+      return y.to_vector<float>();
     }));
   }
   for (int i = 0; i < 8; ++i)
@@ -327,6 +329,106 @@ TEST_P(Conformance, RefusesUseAfterFork) {
     EXPECT_THAT(error_of<DeviceError>([&] { Device::open(name); }), Has("after fork"));
     EXPECT_THAT(error_of<DeviceError>([&] { saxpy(); }), Has("after fork"));
   });
+}
+
+/// What only CUDA and HIP have.
+class GpuConformance : public Conformance {
+ protected:
+  void add(const Buffer& x, const Buffer& y) { saxpy().launch({.stream = stream}, 1.0F, x, y, 1); }
+
+  const Stream stream = device.create_stream();
+};
+INSTANTIATE_TEST_SUITE_P(, GpuConformance, testing::Values("cuda", "hip"), parameter_name);
+
+// Unloading a module relies on this.
+TEST_P(GpuConformance, FreeingWaitsForEveryStream) {
+  const Template slow(
+      R"(__global__ void slow() { for (long long start = clock64(); clock64() - start < 200000000;) {} })",
+      "slow");
+  std::optional<Buffer> unrelated = device.allocate(uint8, 1);
+  engine->kernel(slow, {}, device).launch({.stream = stream});
+  const Event end = stream.record();
+  unrelated.reset();
+  EXPECT_TRUE(end.done());
+}
+
+TEST_P(GpuConformance, ACaptureSurvivesWhatKjitDoesBesideIt) {
+  pinned_modules = 1;
+  const Buffer x = floats(1, 2);
+  const Buffer y = floats(1, 0);
+  std::optional<Buffer> unrelated = floats(1, 0);
+  const Event earlier = device.default_stream().record();
+  engine->kernel(axpy, {int32, 1}, device).launch({}, 1, nullptr, nullptr, 0);
+  const Graph graph(stream, [&] {
+    engine->refresh();
+    add(x, y);
+    unrelated.reset();
+    std::jthread([&] { EXPECT_THAT(floats(1, 5).to_vector<float>(), ElementsAre(5)); }).join();
+    EXPECT_TRUE(earlier.done());
+    EXPECT_THAT(error_of<InvalidArgument>([&] { stream.synchronize(); }), Has("captured"));
+    add(x, y);
+  });
+  engine.reset();
+  device.synchronize();
+  EXPECT_THAT(y.to_vector<float>(), ElementsAre(0));
+  graph.replay();
+  graph.replay();
+  EXPECT_THAT(y.to_vector<float>(), ElementsAre(8));
+}
+
+TEST_P(GpuConformance, ACaptureForksAndJoinsByEvents) {
+  pinned_modules = 1;
+  const Buffer x = floats(1, 2);
+  const Buffer y = floats(1, 1);
+  const Stream side = device.create_stream();
+  const Graph graph(stream, [&] {
+    const Event fork = stream.record();
+    side.wait(fork);
+    y.copy_from(x, side);
+    stream.wait(side.record());
+    add(x, y);
+    EXPECT_THAT(error_of<InvalidArgument>([&] { fork.since(fork); }), Has("in a capture"));
+  });
+  EXPECT_THAT(y.to_vector<float>(), ElementsAre(1));
+  graph.replay();
+  EXPECT_THAT(y.to_vector<float>(), ElementsAre(4));
+}
+
+TEST_P(GpuConformance, ArraysGoIntoCapturesAndComeOut) {
+  pinned_modules = 1;
+  const Runtime runtime(device, {});
+  const float one = 1;
+  const Array x = Array::from_host(&one, {1}, float32, runtime);
+  const Array y = Array::from_host(&one, {1}, float32, runtime);
+  saxpy().launch({}, 1.0F, x.buffer(), y.buffer(), 1);
+  const auto add_arrays = [&] {
+    const UseStream scope(stream);
+    add(x.buffer(), y.buffer());
+  };
+  const Graph first(stream, add_arrays);
+  const Graph second(stream, add_arrays);
+  first.replay();
+  second.replay();
+  EXPECT_THAT(y.to_vector<float>(), ElementsAre(4));
+}
+
+TEST_P(GpuConformance, TellsWhoHoldsAnAddress) {
+  if (name != "cuda") GTEST_SKIP() << "only CUDA's array interface leaves the device out";
+  const Buffer x = floats(4, 0);
+  EXPECT_EQ(kjit::detail::cuda_ordinal_holding(x.slice(3, 1).address()), fake != nullptr ? 1 : 0);
+  EXPECT_EQ(kjit::detail::cuda_ordinal_holding(&x), std::nullopt);
+}
+
+TEST_P(GpuConformance, LeavesNoErrorForTheHostToFind) {
+  if (name != "hip") GTEST_SKIP() << "CUDA's driver keeps no last error";
+  int (*last_error)() = nullptr;
+  driver_library(name).require(last_error, "hipGetLastError");
+  std::vector<Buffer> held;
+  const auto fill = [&] {
+    while (held.size() < 100) held.push_back(device.allocate(uint8, device.info().memory_bytes));
+  };
+  EXPECT_THROW(fill(), OutOfMemory);
+  EXPECT_EQ(last_error(), 0);
 }
 
 }  // namespace

@@ -1,3 +1,7 @@
+#include <gtest/gtest-spi.h>
+
+#include "support/graph.h"
+#include "support/new_process.h"
 #include "support/on_double.h"
 
 // What only a double can show: the calls that kjit makes, and its answer to a driver's faults.
@@ -16,18 +20,26 @@ class Driver : public OnDouble, public testing::WithParamInterface<const char*> 
   const Device device = Device::open(GetParam());
 
  private:
-  const int modules_before_ = fake != nullptr ? fake->live["module"] : 0;
+  int loaded_when_idle() const {
+    if (fake == nullptr) return 0;
+    device.synchronize();
+    return fake->live["module"];
+  }
+
+  const int modules_before_ = loaded_when_idle();
 };
 INSTANTIATE_TEST_SUITE_P(, Driver, testing::Values("cuda", "hip"), parameter_name);
 
 TEST_P(Driver, ARefusedBinaryIsRebuiltOnce) {
   Engine(config).kernel(axpy, {float32, 2}, device);
   Engine engine(config);
+  fake->refusal = device.info().backend == Backend::hip ? 303 : 300;
   fake->refuse_next_loads = 1;
   EXPECT_EQ(engine.kernel(axpy, {float32, 2}, device).binary().origin(), Origin::compiled);
   EXPECT_EQ(engine.stats().misses_damaged, 1);
-  EXPECT_THAT(warnings(), ElementsAre(Has("again", "(200)")));
+  EXPECT_THAT(warnings(), ElementsAre(Has("again", "(30", "damaged")));
 
+  fake->refusal = 200;
   Engine stubborn(config);
   fake->refuse_next_loads = 2;
   EXPECT_THAT(error_of<DeviceError>([&] { stubborn.kernel(axpy, {float32, 2}, device); }),
@@ -45,20 +57,23 @@ TEST_P(Driver, LoadedModulesAreBounded) {
   config.max_memory_entries = 8;
   Engine engine(config);
   for (int n = 2; n < 14; ++n) engine.kernel(axpy, {float32, n}, device);
-  EXPECT_LE(modules(), 4);
+  EXPECT_LE(modules(), 4 + 1);  // The one that the last request evicted waits for the next.
   engine.refresh();
+  device.synchronize();
   EXPECT_EQ(modules(), 0);
 }
 
 TEST_P(Driver, AModuleStaysWhileOthersMayUseIt) {
-  {
-    Engine engine(config);
-    EXPECT_NE(engine.kernel(axpy, {float32, 2}, device).native(), nullptr);
-    launch(engine.kernel(axpy, {float32, 3}, device), {.stream = device.create_stream()});
-    fake->is_capturing = true;
-    launch(engine.kernel(axpy, {float32, 4}, device), {.stream = device.create_stream()});
-  }
+  const Stream stream = device.create_stream();
+  std::optional<Engine> engine(config);
+  EXPECT_NE(engine->kernel(axpy, {float32, 2}, device).native(), nullptr);
+  launch(engine->kernel(axpy, {float32, 3}, device), {.stream = device.create_stream()});
+  const Graph graph(
+      stream, [&] { launch(engine->kernel(axpy, {float32, 4}, device), {.stream = stream}); });
+  engine.reset();
+  device.allocate(uint8, 1);
   EXPECT_EQ(modules(), 2);
+  graph.replay();
 }
 
 TEST_P(Driver, KernelsCompiledTogetherShareAModule) {
@@ -103,6 +118,8 @@ TEST_P(Driver, LaunchAttributesReachTheDriver) {
   EXPECT_TRUE(last.shared == 200 << 10 && last.dependent && !last.cooperative);
   launch(kernel, {.cooperative = true});
   EXPECT_TRUE(last.cooperative && !last.dependent);
+  launch(kernel, {.grid = 16, .cluster = 16});
+  EXPECT_THAT(last.cluster, ElementsAre(16, 1, 1));
 }
 
 TEST_P(Driver, TheDoubleItselfRefusesMisuse) {
@@ -117,24 +134,52 @@ TEST_P(Driver, TheDoubleItselfRefusesMisuse) {
               ElementsAre("wrong parameter layout", Has("loaded")));
 }
 
+TEST_P(Driver, TheDoubleItselfRefusesWhatACaptureForbids) {
+  const Stream stream = device.create_stream();
+  EXPECT_NONFATAL_FAILURE(Graph(stream, [&] { EXPECT_THROW(device.synchronize(), DeviceError); }),
+                          "StreamEndCapture");
+  EXPECT_THAT(std::exchange(fake->violations, {}),
+              ElementsAre("waiting for the device broke a capture"));
+}
+
+TEST_P(Driver, ADestroyedStreamsWorkIsWaitedForLikeAnyOther) {
+  const Buffer x = device.upload(std::vector<int>{1});
+  x.clear(device.create_stream());
+  EXPECT_THAT(x.to_vector<int>(), ElementsAre(1));
+  device.synchronize();
+  EXPECT_THAT(x.to_vector<int>(), ElementsAre(0));
+}
+
 /// Each opens its device in a new process, since the registry keeps what it first saw.
 class OtherCards : public Sandbox {
  protected:
   void on_card(const char* architecture, int driver,
                const std::function<void(const Device&)>& body) {
-    GTEST_FLAG_SET(death_test_style, "threadsafe");
-    const auto run = [&] {
+    in_new_process(path(""), [&] {
       ::unsetenv("KJIT_TEST_GPU");
       doubles::Control& fake = *gpu_double("cuda");
       fake.architecture = architecture;
       fake.driver_version = driver;
       body(Device::open("cuda"));
-      os::remove_tree(path(""));
-      std::_Exit(HasFailure() || !fake.violations.empty() ? 1 : 0);
-    };
-    EXPECT_EXIT(run(), testing::ExitedWithCode(0), "");
+      EXPECT_THAT(fake.violations, IsEmpty());
+    });
   }
 };
+
+TEST_F(OtherCards, WhatEndsAfterTheDriverAtExitDoesNotCallIt) {
+  in_new_process(path(""), [&] {
+    static std::optional<Kernel> kernel;
+    static std::optional<Buffer> buffer;
+    static std::optional<Stream> stream;
+    static std::optional<Event> event;
+    gpu_double("hip");
+    const Device device = Device::open("hip");
+    kernel = Engine(config).kernel(axpy, {float32, 1}, device);
+    buffer = device.allocate(float32, 1);
+    stream = device.create_stream();
+    event = stream->record();
+  });
+}
 
 TEST_F(OtherCards, ACardNewerThanTheCompilerGetsPtx) {
   on_card("sm_150", 15000, [&](const Device& device) {

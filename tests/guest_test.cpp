@@ -1,3 +1,4 @@
+#include <bit>
 #include <complex>
 
 #include "support/on_double.h"
@@ -116,6 +117,17 @@ TEST_F(GuestOnCuda, AContextIsKnownByItsSerialAndNeverLeftCurrent) {
   EXPECT_NE(Device::adopt(Backend::cuda, &context), device);
 }
 
+TEST_F(GuestOnCuda, AnEngineMayOutliveAContext) {
+  static doubles::Context context{.device = 0, .id = 88};
+  Engine engine(config);
+  engine.kernel(axpy, {float32, 2}, Device::adopt(Backend::cuda, &context))
+      .launch({}, 1.0F, nullptr, nullptr, 0);
+  context.is_destroyed = true;
+  engine.refresh();
+  engine.kernel(axpy, {float32, 2}, Device::open("cuda"));
+  EXPECT_THAT(fake->violations, IsEmpty());
+}
+
 TEST_F(GuestOnCuda, TheHostsStreamAndMemoryStayItsOwn) {
   const Device device = Device::open("cuda");
   const Stream stream = device.create_stream();
@@ -127,6 +139,7 @@ TEST_F(GuestOnCuda, TheHostsStreamAndMemoryStayItsOwn) {
   stream.synchronize();
   EXPECT_THAT(memory.to_vector<int>(), ElementsAre(1, 0, 3));
   EXPECT_EQ(device.adopt_stream(nullptr), device.default_stream());
+  EXPECT_EQ(device.adopt_stream(std::bit_cast<void*>(1L)), device.default_stream());
   EXPECT_THROW(device.allocate(uint8, 900'000'000), OutOfMemory);
 }
 

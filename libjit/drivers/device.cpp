@@ -59,6 +59,13 @@ class Registry {
     return api.keep(api.driver->adopt(context, device, devices));
   }
 
+  std::optional<int> holder_of(Backend backend, const void* address) {
+    Api& api = api_of(backend);
+    const std::lock_guard lock(api.mutex);
+    if (!api.driver) api.start(backend);
+    return api.driver->holder_of(address);
+  }
+
  private:
   struct Api {
     std::mutex mutex;
@@ -142,6 +149,10 @@ void drivers::Context::report_fork() {
 
 std::shared_ptr<Allocation> drivers::Context::adopt_cl_memory(void*) {
   throw InvalidArgument(concat("adopt_cl_memory: ", info().id, " is not an OpenCL device"));
+}
+
+std::optional<int> detail::cuda_ordinal_holding(const void* address) {
+  return Registry::get().holder_of(Backend::cuda, address);
 }
 
 Device Device::adopt(Backend backend, void* context, void* device) {

@@ -5,6 +5,7 @@
 #include <kjit/error.h>
 #include <kjit/kernel.h>
 
+#include <atomic>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -76,6 +77,13 @@ class Queue : public Resource {
   virtual void read(void* to, Location from, std::size_t bytes) = 0;
   virtual void copy(Location to, Location from, std::size_t bytes) = 0;
   virtual void clear(Location at, std::size_t bytes) = 0;
+
+  /// The handles note each time that they give it work or hand it out, and the tuner asks.
+  void note_use() { is_used_.store(true, std::memory_order_relaxed); }
+  bool was_used_since_asked() { return is_used_.exchange(false); }
+
+ private:
+  std::atomic<bool> is_used_{false};
 };
 
 struct Launch {
@@ -142,6 +150,8 @@ class Context {
   /// Tells contexts apart within the process.
   Digest digest() const { return digest_; }
   int driver_version() const { return driver_version_; }
+  /// Tells devices apart between processes, which may each number them another way.
+  virtual std::string hardware_id() const { return info_.id; }
 
   /// Drivers don't survive a fork: they hang or crash. Destructors ask this, and all else checks.
   bool is_inherited() const { return generation_ != os::fork_generation(); }
@@ -186,6 +196,8 @@ class Driver {
   /// `devices` are those from `list`.
   virtual std::shared_ptr<Context> adopt(void* context, void* device,
                                          const std::vector<DeviceInfo>& devices) = 0;
+  /// The ordinal of the device whose own memory has this address, if the driver can tell.
+  virtual std::optional<int> holder_of(const void*) const { return std::nullopt; }
 };
 
 /// Each throws DeviceError if its library is missing or doesn't start.

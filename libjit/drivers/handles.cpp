@@ -43,7 +43,11 @@ void poll(Marker& marker) {
   }
 }
 
-Queue& polled(Queue& queue) {
+/// The queue, for a call that waits for it.
+Queue& polled(std::string_view call, Queue& queue) {
+  // The driver would refuse too, but only after it had broken the capture.
+  if (queue.is_capturing())
+    throw InvalidArgument(concat(call, ": a stream can't be waited for while it is captured"));
   if (is_interruptible()) poll(*queue.record());
   return queue;
 }
@@ -134,18 +138,23 @@ std::chrono::duration<double> Event::since(const Event& start) const {
   return std::chrono::duration<double>(data_->seconds_since(*start.data_));
 }
 
-void Stream::synchronize() const { polled(usable(data_)).synchronize(); }
+void Stream::synchronize() const { polled("synchronize", usable(data_)).synchronize(); }
 Event Stream::record() const { return Access::make<Event>(usable(data_).record()); }
-void* Stream::native() const { return data_->native(); }
 bool Stream::is_capturing() const { return usable(data_).is_capturing(); }
 Device Stream::device() const { return device_of(*data_); }
 
+void* Stream::native() const {
+  data_->note_use();
+  return data_->native();
+}
+
 bool Stream::wraps_same(const Stream& other) const {
-  return &data_->context() == &other.data_->context() && native() == other.native();
+  return &data_->context() == &other.data_->context() && data_->native() == other.data_->native();
 }
 
 void Stream::wait(const Event& event) const {
   check_same_device("the event", *Access::data(event), data_->context());
+  data_->note_use();
   usable(data_).wait(*Access::data(event));
 }
 
@@ -205,13 +214,13 @@ void Buffer::write(const void* host, std::size_t bytes, const std::optional<Stre
   check_writable("write", *this);
   check_host_range("write", *this, host, bytes);
   Queue& queue = queue_for(stream, data_->context());
-  if (bytes != 0) polled(queue).write(location_of(*this), host, bytes);
+  if (bytes != 0) polled("write", queue).write(location_of(*this), host, bytes);
 }
 
 void Buffer::read(void* host, std::size_t bytes, const std::optional<Stream>& stream) const {
   check_host_range("read", *this, host, bytes);
   Queue& queue = queue_for(stream, data_->context());
-  if (bytes != 0) polled(queue).read(host, location_of(*this), bytes);
+  if (bytes != 0) polled("read", queue).read(host, location_of(*this), bytes);
 }
 
 void Buffer::copy_from(const Buffer& source, const std::optional<Stream>& stream) const {

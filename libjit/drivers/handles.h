@@ -22,6 +22,7 @@ inline Queue& queue_for(const std::optional<Stream>& stream, Context& context) {
   context.check_process();
   if (!stream) return *context.default_queue();
   check_same_device("the stream", *Access::data(*stream), context);
+  Access::data(*stream)->note_use();
   return *Access::data(*stream);
 }
 

@@ -1,5 +1,5 @@
 # Stand-ins for the two GPU drivers, under the drivers' own names, and a broken OpenCL platform.
-add_library(kjit_fake_gpu OBJECT gpu.cpp image.cpp)
+add_library(kjit_fake_gpu OBJECT gpu.cpp image.cpp modules.cpp streams.cpp)
 target_include_directories(kjit_fake_gpu PUBLIC ${PROJECT_SOURCE_DIR}/libjit
                                                 ${PROJECT_SOURCE_DIR}/libjit/include)
 

@@ -32,6 +32,7 @@ struct Emulation {
 struct Context {
   int device;
   unsigned long long id;
+  bool is_destroyed = false;
 };
 
 /// How a test steers a double, and what it learns from it. `kjit_double_control` returns it.
@@ -40,7 +41,9 @@ struct Control {
   int driver_version = 0;
   std::map<std::string, Emulation> kernels;  ///< By a part of the lowered name.
   int refuse_next_loads = 0;
-  bool is_capturing = false;
+  int refusal = 200;     ///< The status of those.
+  int first_device = 0;  ///< The card that has the ordinal 0, as `*_VISIBLE_DEVICES` would choose.
+  int fault = 0;         ///< Set as by a kernel that failed, after which every call fails with it.
   std::size_t capacity = 512 << 20;  ///< For all allocations together.
 
   std::vector<std::string> violations;

@@ -17,10 +17,13 @@ bool is_initialized = false;
 constexpr int most_shared = 227 << 10;
 
 Gpu& gpu = *new Gpu("sm_90", 13000, 48 << 10, [] {
-  return context_stack.empty() ? -1 : reinterpret_cast<Context*>(context_stack.back())->device;
+  return context_stack.empty() ? nullptr : reinterpret_cast<Context*>(context_stack.back());
 });
 
 CUresult result(Status status) { return static_cast<CUresult>(status); }
+CUresult call(auto operation, const auto&... arguments) {
+  return result(gpu.call(operation, arguments...));
+}
 template <class T>
 void** out(T* handle) {
   return reinterpret_cast<void**>(handle);
@@ -43,6 +46,7 @@ CUresult cuDriverGetVersion(int* version) { return answer(version, gpu.control.d
 CUresult cuDeviceGetCount(int* count) { return answer(count, Gpu::devices); }
 CUresult cuDeviceGet(CUdevice* device, int ordinal) { return answer(device, ordinal); }
 CUresult cuDeviceGetName(char* name, int size, CUdevice) { std::snprintf(name, static_cast<size_t>(size), "CUDA double"); return CUDA_SUCCESS; }
+CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) { gpu.uuid(uuid->bytes, device); return CUDA_SUCCESS; }
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) { return answer(bytes, Gpu::memory_bytes); }
 CUresult cuGetErrorName(CUresult error, const char** name) {
   *name = error == CUDA_ERROR_OUT_OF_MEMORY ? "CUDA_ERROR_OUT_OF_MEMORY" : error == CUDA_ERROR_INVALID_IMAGE ? "CUDA_ERROR_INVALID_IMAGE" : "CUDA_ERROR_UNKNOWN";
@@ -73,62 +77,89 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) { return 
 CUresult cuCtxGetCurrent(CUcontext* context) { return answer(context, context_stack.empty() ? nullptr : context_stack.back()); }
 CUresult cuCtxGetDevice(CUdevice* device) { return context_stack.empty() ? result(gpu.violation(no_context, "asked for the device of no context")) : answer(device, gpu.control.current_device()); }
 CUresult cuCtxGetId(CUcontext context, unsigned long long* id) { return answer(id, reinterpret_cast<const Context*>(context)->id); }
-CUresult cuCtxPushCurrent(CUcontext context) { context_stack.push_back(context); return CUDA_SUCCESS; }
+CUresult cuCtxPushCurrent(CUcontext context) {
+  if (reinterpret_cast<const Context*>(context)->is_destroyed) return result(gpu.violation(no_context, "used a destroyed context"));
+  context_stack.push_back(context);
+  return CUDA_SUCCESS;
+}
 CUresult cuCtxPopCurrent(CUcontext* context) {
   if (context_stack.empty()) return result(gpu.violation(no_context, "popped an empty stack"));
   *context = context_stack.back();
   context_stack.pop_back();
   return CUDA_SUCCESS;
 }
-CUresult cuCtxSynchronize() { return result(gpu.synchronize_device()); }
+CUresult cuCtxSynchronize() { return call(&Gpu::synchronize_device); }
 
-CUresult cuMemAlloc(CUdeviceptr* pointer, size_t size) { return result(gpu.allocate(out(pointer), size)); }
-CUresult cuMemFree(CUdeviceptr pointer) { return result(gpu.free(address(pointer))); }
-CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t size, CUstream stream) { return result(gpu.copy(address(to), from, size, stream, true, false)); }
-CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t size, CUstream stream) { return result(gpu.copy(to, address(from), size, stream, false, true)); }
-CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) { return result(gpu.copy(address(to), address(from), size, stream, true, true)); }
-CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t size, CUstream stream) { return result(gpu.fill(address(to), value, size, stream)); }
+CUresult cuMemAlloc(CUdeviceptr* pointer, size_t size) { return call(&Gpu::allocate, out(pointer), size); }
+CUresult cuMemFree(CUdeviceptr pointer) { return call(&Gpu::free, address(pointer)); }
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t size, CUstream stream) { return call(&Gpu::copy, address(to), from, size, stream, true, false); }
+CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t size, CUstream stream) { return call(&Gpu::copy, to, address(from), size, stream, false, true); }
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) { return call(&Gpu::copy, address(to), address(from), size, stream, true, true); }
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t size, CUstream stream) { return call(&Gpu::fill, address(to), value, size, stream); }
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* which, void** values, CUdeviceptr pointer) {
+  const int device = gpu.holder_of(address(pointer));
+  for (unsigned i = 0; i < count; ++i) {
+    switch (which[i]) {
+      case CU_POINTER_ATTRIBUTE_MEMORY_TYPE: answer(static_cast<int*>(values[i]), device < 0 ? 0 : CU_MEMORYTYPE_DEVICE); break;
+      case CU_POINTER_ATTRIBUTE_IS_MANAGED: answer(static_cast<int*>(values[i]), 0); break;
+      case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: answer(static_cast<int*>(values[i]), device); break;
+      default: return result(gpu.violation(invalid_value, "asked for an unexpected attribute"));
+    }
+  }
+  return CUDA_SUCCESS;
+}
 
-CUresult cuStreamCreate(CUstream* stream, unsigned) { return result(gpu.create("stream", out(stream))); }
-CUresult cuStreamDestroy(CUstream stream) { return result(gpu.destroy("stream", stream)); }
-CUresult cuStreamSynchronize(CUstream stream) { return result(gpu.synchronize_stream(stream)); }
-CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) { return result(gpu.wait(stream, event)); }
-CUresult cuStreamIsCapturing(CUstream, CUstreamCaptureStatus* status) { return answer(status, gpu.control.is_capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE); }
-CUresult cuEventCreate(CUevent* event, unsigned) { return result(gpu.create("event", out(event))); }
-CUresult cuEventDestroy(CUevent event) { return result(gpu.destroy("event", event)); }
-CUresult cuEventRecord(CUevent event, CUstream stream) { return result(gpu.record(event, stream)); }
-CUresult cuEventSynchronize(CUevent event) { return result(gpu.synchronize_event(event)); }
-CUresult cuEventQuery(CUevent event) { return result(gpu.query(event)); }
-CUresult cuEventElapsedTime(float* time, CUevent start, CUevent end) { return result(gpu.elapsed(time, start, end)); }
-// Every driver also has the first version, which is all that those before 12.8 have.
+CUresult cuStreamCreate(CUstream* stream, unsigned) { return call(&Gpu::create, "stream", out(stream)); }
+CUresult cuStreamDestroy(CUstream stream) { return call(&Gpu::destroy, "stream", stream); }
+CUresult cuStreamSynchronize(CUstream stream) { return call(&Gpu::synchronize_stream, stream); }
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) { return call(&Gpu::wait, stream, event); }
+CUresult cuEventCreate(CUevent* event, unsigned) { return call(&Gpu::create, "event", out(event)); }
+CUresult cuEventDestroy(CUevent event) { return call(&Gpu::destroy, "event", event); }
+CUresult cuEventRecord(CUevent event, CUstream stream) { return call(&Gpu::record, event, stream); }
+CUresult cuEventSynchronize(CUevent event) { return call(&Gpu::synchronize_event, event); }
+CUresult cuEventQuery(CUevent event) { return call(&Gpu::query, event); }
+CUresult cuEventElapsedTime(float* time, CUevent start, CUevent end) { return call(&Gpu::elapsed, time, start, end); }
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode) { return call(&Gpu::begin_capture, stream); }
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) { return call(&Gpu::end_capture, stream, out(graph)); }
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) { return call(&Gpu::describe_capture, stream, status, nullptr); }
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) { Gpu::exchange_capture_mode(mode); return CUDA_SUCCESS; }
+CUresult cuGraphInstantiateWithFlags(CUgraphExec* ready, CUgraph graph, unsigned long long) { return answer(out(ready), graph); }
+CUresult cuGraphLaunch(CUgraphExec ready, CUstream stream) { return call(&Gpu::replay, ready, stream); }
+CUresult cuGraphExecDestroy(CUgraphExec) { return CUDA_SUCCESS; }
+CUresult cuGraphDestroy(CUgraph graph) { return call(&Gpu::destroy, "graph", graph); }
+
+// Every driver also has the first version of each call, and older ones have no other of these.
 #undef cuEventElapsedTime
+#undef cuStreamGetCaptureInfo
 extern "C" CUresult cuEventElapsedTime(float* time, CUevent start, CUevent end) { return cuEventElapsedTime_v2(time, start, end); }
+extern "C" CUresult cuStreamGetCaptureInfo(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id) { return call(&Gpu::describe_capture, stream, status, id); }
 
-CUresult cuModuleLoadData(CUmodule* module, const void* image) { return result(gpu.load(out(module), image)); }
-CUresult cuModuleUnload(CUmodule module) { return result(gpu.destroy("module", module)); }
-CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) { return result(gpu.function(out(function), module, name)); }
-CUresult cuModuleGetGlobal(CUdeviceptr* pointer, size_t* size, CUmodule module, const char* name) { return result(gpu.variable(out(pointer), size, module, name)); }
+CUresult cuModuleLoadData(CUmodule* module, const void* image) { return call(&Gpu::load, out(module), image); }
+CUresult cuModuleUnload(CUmodule module) { return call(&Gpu::destroy, "module", module); }
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) { return call(&Gpu::function, out(function), module, name); }
+CUresult cuModuleGetGlobal(CUdeviceptr* pointer, size_t* size, CUmodule module, const char* name) { return call(&Gpu::variable, out(pointer), size, module, name); }
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction, int threads, size_t) { return answer(blocks, 2048 / threads); }
 
 CUresult cuFuncGetAttribute(int* value, CUfunction_attribute which, CUfunction function) {
   if (which == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK) return answer(value, 1024);
-  if (which == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) return result(gpu.static_shared(value, function));
+  if (which == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) return call(&Gpu::static_shared, value, function);
   return result(gpu.violation(invalid_value, "asked for an unexpected attribute"));
 }
 
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute which, int value) {
-  if (which == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) return CUDA_SUCCESS;
+  if (which == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED && value == 1) return call(&Gpu::allow_large_clusters, function);
   int used = 0;
-  gpu.static_shared(&used, function);
-  if (which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES && used + value <= most_shared) return result(gpu.allow_shared(function, value));
+  call(&Gpu::static_shared, &used, function);
+  if (which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES && used + value <= most_shared) return call(&Gpu::allow_shared, function, value);
   return result(gpu.violation(invalid_value, "set an unexpected attribute, or too much shared memory"));
 }
 
 CUresult cuLaunchKernel(CUfunction f, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared, CUstream stream, void** values, void**) {
-  return result(gpu.launch(f, {{gx, gy, gz}, {bx, by, bz}, shared}, stream, values));
+  return call(&Gpu::launch, f, LaunchRecord{{gx, gy, gz}, {bx, by, bz}, shared}, stream, values);
 }
 CUresult cuLaunchCooperativeKernel(CUfunction f, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared, CUstream stream, void** values) {
-  return result(gpu.launch(f, {{gx, gy, gz}, {bx, by, bz}, shared, {}, true}, stream, values));
+  return call(&Gpu::launch, f, LaunchRecord{{gx, gy, gz}, {bx, by, bz}, shared, {}, true}, stream, values);
 }
 CUresult cuLaunchKernelEx(const CUlaunchConfig* c, CUfunction f, void** values, void**) {
   LaunchRecord record{{c->gridDimX, c->gridDimY, c->gridDimZ}, {c->blockDimX, c->blockDimY, c->blockDimZ}, c->sharedMemBytes};
@@ -137,6 +168,6 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* c, CUfunction f, void** values, 
     if (a->id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) record.cooperative = a->value.cooperative != 0;
     if (a->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) record.dependent = a->value.programmaticStreamSerializationAllowed != 0;
   }
-  return result(gpu.launch(f, record, c->hStream, values));
+  return call(&Gpu::launch, f, record, c->hStream, values);
 }
 // clang-format on

@@ -12,7 +12,7 @@
 namespace doubles {
 
 /// The numbers that CUDA and HIP share.
-enum Status {
+enum Status : int {
   ok = 0,
   invalid_value = 1,
   out_of_memory = 2,
@@ -22,7 +22,9 @@ enum Status {
   ptx_too_new = 222,
   invalid_handle = 400,
   not_found = 500,
-  not_ready = 600
+  not_ready = 600,
+  not_in_capture = 900,
+  broken_capture = 901
 };
 
 /// Two devices that behave as the vendors' manuals say, at their strictest. Work runs only when
@@ -33,61 +35,113 @@ class Gpu {
   static constexpr std::size_t memory_bytes = 1 << 30;
 
   Gpu(std::string architecture, int version, unsigned shared_without_opt_in,
-      std::function<int()> current_device);
+      std::function<const Context*()> current);
 
-  Status allocate(void** address, std::size_t size);
-  Status free(void* address);
-  Status copy(void* to, const void* from, std::size_t size, void* stream, bool to_device,
-              bool from_device);
-  Status fill(void* to, unsigned char value, std::size_t size, void* stream);
+  /// Runs one of the operations below, which fail by throwing a Status.
+  Status call(auto operation, const auto&... arguments) {
+    const std::lock_guard lock(mutex_);
+    try {
+      check_context();
+      (this->*operation)(arguments...);
+    } catch (const Status status) {
+      return status;
+    }
+    return static_cast<Status>(control.fault);
+  }
 
-  Status create(const char* kind, void** handle);
-  Status destroy(const char* kind, void* handle);
-  Status synchronize_device();
-  Status synchronize_stream(void* stream);
-  Status record(void* event, void* stream);
-  Status wait(void* stream, void* event);
-  Status synchronize_event(void* event);
-  Status query(void* event);
-  Status elapsed(float* milliseconds, void* start, void* end);
+  void allocate(void** address, std::size_t size);
+  void free(void* address);
+  void copy(void* to, const void* from, std::size_t size, void* stream, bool to_device,
+            bool from_device);
+  void fill(void* to, unsigned char value, std::size_t size, void* stream);
 
-  Status load(void** module, const void* bytes);
-  Status function(void** handle, void* module, const char* name);
-  Status variable(void** address, std::size_t* size, void* module, const char* name);
-  Status static_shared(int* bytes, void* function);
-  Status allow_shared(void* function, int bytes);
-  Status launch(void* function, LaunchRecord record, void* stream, void** values);
+  void create(const char* kind, void** handle);
+  void destroy(const char* kind, void* handle);
+  void synchronize_device();
+  void synchronize_stream(void* stream);
+  void record(void* event, void* stream);
+  void wait(void* stream, void* event);
+  void synchronize_event(void* event);
+  void query(void* event);
+  void elapsed(float* milliseconds, void* start, void* end);
 
+  /// Every capture is in the global mode, which forbids the most.
+  void begin_capture(void* stream);
+  void end_capture(void* stream, void** graph);
+  void describe_capture(void* stream, void* status, void* id);
+  void replay(void* graph, void* stream);
+
+  void load(void** module, const void* bytes);
+  void function(void** handle, void* module, const char* name);
+  void variable(void** address, std::size_t* size, void* module, const char* name);
+  void static_shared(int* bytes, void* function);
+  void allow_shared(void* function, int bytes);
+  void allow_large_clusters(void* function);
+  void launch(void* function, LaunchRecord record, void* stream, void** values);
+
+  // These need no context.
+  static void exchange_capture_mode(void* mode);
+  void uuid(char* bytes, int device) const;
+  /// The device whose memory has this address, or -1.
+  int holder_of(const void* address);
   Status violation(Status status, const std::string& what);
+
   Control control;
+  bool needs_images = false;  ///< Whether a loaded binary's bytes must stay where they were.
 
  private:
+  using Step = std::function<void()>;
+  struct Capture {
+    unsigned long long id;
+    const Context* context;
+    bool is_broken = false;
+    std::vector<Step> steps;
+  };
   struct Object {
     std::string kind;
-    int device = 0;
-    std::deque<std::function<void()>> work;  // A stream's.
-    bool is_reached = false;                 // An event's.
+    const Context* context = nullptr;
+    std::deque<Step> work;             // A stream's.
+    std::shared_ptr<Capture> capture;  // What a stream is in, an event was in, or a graph holds.
+    bool is_reached = false;           // An event's.
     int queries = 0;
     std::weak_ptr<Object> stream;
-    Image image;                   // A module's.
+    Image image;  // A module's.
+    const char* source = nullptr;
     std::weak_ptr<Object> module;  // A function's.
     std::string name;
     unsigned dynamic_shared = 0;
+    unsigned largest_cluster = 8;
     std::string bytes;  // An allocation's.
   };
   using Pointer = std::shared_ptr<Object>;
 
-  Pointer make(const char* kind);
-  /// Null, after recording a violation, unless it is alive and of the current device.
+  [[noreturn]] void refuse(Status status, const std::string& what) {
+    throw violation(status, what);
+  }
+  void check_context();
+  Pointer make(const char* kind) const;
+  /// Refuses one that isn't alive and of the current context.
   Pointer find(const char* kind, void* handle);
-  bool is_device_memory(const void* address, std::size_t size);
-  bool has_pending_work() const;
+  const Object* holder(const void* address, std::size_t size) const;
+
+  static void enqueue(Object& stream, Step step);
   static void run(Object& stream, const Object* until = nullptr);
+  void run_all();
+
+  /// Refuses a call if any capture is going on, and this thread's mode isn't relaxed.
+  void check_safe(const std::string& call);
+  [[noreturn]] void break_capture(Capture& capture, const std::string& call);
+  bool is_going_on(const std::shared_ptr<Capture>& capture) const;
+  Pointer find_uncaptured(const char* kind, void* handle, const std::string& call);
 
   const unsigned shared_without_opt_in_;
+  const std::function<const Context*()> current_;
   std::recursive_mutex mutex_;
   std::map<const void*, Pointer> objects_;
-  std::array<Pointer, devices> default_streams_;
+  std::map<const Context*, Pointer> default_streams_;
+  std::vector<Pointer> destroyed_streams_;  // Their work goes on.
+  std::vector<std::shared_ptr<Capture>> captures_;
+  unsigned long long captures_begun_ = 0;
 };
 
 }  // namespace doubles

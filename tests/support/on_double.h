@@ -15,7 +15,7 @@ class OnDouble : public Sandbox {
   }
   void TearDown() override {
     if (fake == nullptr) return;
-    fake->is_capturing = false;
+    fake->fault = 0;
     EXPECT_THAT(std::exchange(fake->violations, {}), IsEmpty());
   }
 

@@ -1,6 +1,9 @@
 #include "drivers/gpu/api.h"
 
+#include <algorithm>
 #include <array>
+#include <atomic>
+#include <cstdlib>
 
 #include "core/text.h"
 #include "drivers/gpu/context.h"
@@ -8,12 +11,15 @@
 namespace kjit::drivers::gpu {
 namespace {
 
+std::atomic<bool> has_exit_reached_driver{false};
+
 // HIP numbers its errors as CUDA does.
 std::string_view likely_cause(int status) {
   switch (status) {
     case 1: return "an argument is out of the driver's range";
     case 2: return "the device is out of memory";
     case 3: return "the driver could not start, or was started before a fork";
+    case 4: return "the process is ending, and the driver has shut down";
     case 34:
       return "this is the toolkit's stub library, not a driver; take its folder out of "
              "LD_LIBRARY_PATH";
@@ -23,8 +29,11 @@ std::string_view likely_cause(int status) {
     case 101:
       return "no GPU is visible; check the kernel module, the container's devices and "
              "*_VISIBLE_DEVICES";
-    case 200: return "the binary is damaged, or from a compiler newer than the driver";
-    case 201: return "the device's context was destroyed or reset";
+    case 200:
+    case 300:
+    case 303: return "the binary is damaged, or from a compiler newer than the driver";
+    case 201:
+    case 709: return "the device's context was destroyed or reset";
     case 209: return "the binary is for another architecture";
     case 218: return "the driver's compiler rejected the PTX";
     case 222: return "the PTX is from a compiler newer than the driver; update the driver";
@@ -40,23 +49,41 @@ std::string_view likely_cause(int status) {
     case 720: return "a cooperative grid must fit on the device at once; see Kernel::occupancy";
     case 803: return "the driver's library and its kernel module are different versions; reboot";
     case 804: return "the forward-compatibility package doesn't support this GPU";
+    case 900:
+    case 905:
+    case 906:
+    case 907: return "this call is not allowed while a graph is being captured on the device";
+    case 901: return "an earlier call broke the stream's capture";
+    case 912:
+      return "the cluster is too large for the device, or not the one that the kernel names";
     default: return "see the driver's manual";
   }
 }
 
 bool refuses_binary(int status) {
-  return status == 200 || status == 209 || status == 218 || status == 500;
+  return std::ranges::count(std::array{200, 209, 218, 300, 303, 500}, status) != 0;
 }
 
 }  // namespace
 
 void Api::report(int status, const char* call) const {
+  forget_failure();
   const std::string message =
       concat(call, " failed with ", error_name(status), " (", status, "): ", likely_cause(status));
   if (refuses_binary(status)) throw Refused(message);
   if (status == vendor::out_of_memory) throw OutOfMemory(message);
   throw DeviceError(message);
 }
+
+void Api::initialize() const {
+  if (is_initialized_) return;
+  call(init, 0U);
+  // Handlers run in reverse, so this one comes ahead of those that the driver has registered.
+  std::atexit([] { has_exit_reached_driver = true; });
+  is_initialized_ = true;
+}
+
+bool Api::is_ending() { return has_exit_reached_driver; }
 
 std::uint32_t Api::attribute(int which, int device) const {
   int value = 0;
@@ -90,8 +117,8 @@ DeviceInfo Api::describe(int ordinal) const {
 }
 
 std::vector<DeviceInfo> Api::list(std::vector<std::string>& faults) {
+  initialize();
   int count = 0;
-  call(init, 0U);
   call(device_count, &count);
   std::vector<DeviceInfo> devices;
   for (int ordinal = 0; ordinal < count; ++ordinal) {
@@ -108,6 +135,12 @@ int Api::handle_of(const DeviceInfo& info) const {
   int device = 0;
   call(device_get, &device, to_number<int>(info.id.substr(name_of(backend_).size())).value());
   return device;
+}
+
+std::string Api::uuid_of(const DeviceInfo& info) const {
+  vendor::Uuid uuid{};
+  call(device_uuid, &uuid, handle_of(info));
+  return {uuid.begin(), uuid.end()};
 }
 
 std::shared_ptr<Context> Api::open(const DeviceInfo& info) {

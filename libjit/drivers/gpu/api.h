@@ -27,8 +27,18 @@ class Api : public Driver, public vendor::Gpu {
   void call(const vendor::Call<Type>& what, auto... arguments) const {
     check(what.function(arguments...), what.name);
   }
+  /// For a call whose failure is no error.
+  template <class Type>
+  bool attempt(const vendor::Call<Type>& what, auto... arguments) const noexcept {
+    const bool succeeded = what.function(arguments...) == 0;
+    if (!succeeded) forget_failure();
+    return succeeded;
+  }
 
+  /// Whether `exit` has come as far as the driver's own clean-up, after which HIP's calls crash.
+  static bool is_ending();
   int version() const;
+  std::string uuid_of(const DeviceInfo& info) const;
 
   /// What `enter` takes to make this device current.
   virtual std::uintptr_t bind(int device) const = 0;
@@ -45,12 +55,15 @@ class Api : public Driver, public vendor::Gpu {
 
  protected:
   virtual std::string error_name(int status) const = 0;
+  /// Keeps a failed call from showing in the host's next check for errors.
+  virtual void forget_failure() const noexcept {}
   /// The device that a binding is on.
   virtual int device_of(std::uintptr_t binding) const = 0;
   virtual const vendor::DeviceAttributes& attributes() const = 0;
   /// Sets the architecture, the driver, and any limit that the vendor counts its own way.
   virtual void complete(DeviceInfo& info, int device, int version) const = 0;
 
+  void initialize() const;
   std::uint32_t attribute(int which, int device) const;
   void start_plain(void* function, const LaunchConfig& config, void* stream, void** values) const;
 
@@ -60,6 +73,7 @@ class Api : public Driver, public vendor::Gpu {
   int handle_of(const DeviceInfo& info) const;
 
   Backend backend_;
+  mutable bool is_initialized_ = false;  ///< The registry makes one call at a time.
 };
 
 inline std::array<unsigned, 3> extents(const Dim3& d) {

@@ -1,17 +1,24 @@
 #pragma once
 
+#include <list>
+#include <mutex>
+
 #include "drivers/gpu/api.h"
 
 namespace kjit::drivers::gpu {
 
+/// The host may be capturing a graph on any thread, and no call tells. Waiting for the whole
+/// context would break its capture, so kjit's own memory and modules rely on the wait that both
+/// vendors' manuals promise of freeing memory, which a capture survives.
 class GpuContext final : public Context {
  public:
   GpuContext(const Api& driver, DeviceInfo info, std::uintptr_t binding);
 
+  std::string hardware_id() const override { return api.uuid_of(info()); }
   std::shared_ptr<Allocation> allocate(std::size_t bytes) override;
   const std::shared_ptr<Queue>& default_queue() override { return default_queue_; }
   std::shared_ptr<Queue> create_queue() override;
-  void synchronize() override { call(api.synchronize); }
+  void synchronize() override;
   std::shared_ptr<Queue> adopt_queue(void* native) override;
   std::shared_ptr<Allocation> adopt(void* address, std::size_t bytes,
                                     std::shared_ptr<void> owner) override;
@@ -33,32 +40,58 @@ class GpuContext final : public Context {
     std::optional<std::uintptr_t> previous_;
   };
 
+  /// A scope for all but launches. Without it, to allocate, free, load or query would break any
+  /// capture in the process.
+  class RelaxedScope {
+   public:
+    explicit RelaxedScope(const GpuContext& context)
+        : api_(context.api), scope_(context), is_set_(exchange()) {}
+    ~RelaxedScope() {
+      if (is_set_) exchange();
+    }
+
+   private:
+    bool exchange() { return api_.attempt(api_.exchange_capture_mode, &mode_); }
+
+    const Api& api_;
+    Scope scope_;
+    int mode_ = vendor::capture_relaxed;
+    bool is_set_;
+  };
+
   /// One checked call, with the device current.
   void call(const auto& what, auto... arguments) const {
-    const Scope scope(*this);
+    const RelaxedScope scope(*this);
     api.call(what, arguments...);
   }
 
-  /// These two are for destructors. A failure means that the driver is shutting down or the device
-  /// is lost, and either way the work and the handle are gone.
-  void finish_all() const noexcept { attempt(api.synchronize); }
-  void release(const vendor::Call<int(void*)>& destroy, void* handle) const noexcept {
-    if (handle != nullptr) attempt(destroy, handle);
-  }
-
-  const Api& api;
-
- private:
-  void attempt(const auto& what, auto... arguments) const noexcept try {
-    if (is_inherited()) return;
-    const Scope scope(*this);
-    what.function(arguments...);
+  /// For destructors. A failure means that the device is lost, and its work and handles with it.
+  void release(const auto& action) const noexcept try {
+    if (!is_inherited() && !Api::is_ending()) action();
   } catch (const DeviceError&) {
     return;
   }
 
+  struct LoadedModule {
+    Binary binary;  ///< HIP reads the code again after loading.
+    void* handle = nullptr;
+  };
+  /// Has it unloaded after the next wait for all work. It calls no driver, so an engine may end
+  /// after the context has.
+  void retire(LoadedModule module);
+
+  const Api& api;
+
+ private:
+  /// Makes a call that waits for all work, and then unloads the modules that were retired before.
+  void unload_after(const auto& wait, auto... arguments);
+  void unload_retired();
+  std::shared_ptr<Queue> make_queue(void* stream, bool is_ours);
+
   std::uintptr_t binding_;
   std::shared_ptr<Queue> default_queue_;
+  std::mutex mutex_;
+  std::list<LoadedModule> retired_;
 };
 
 /// Memory that `owner` keeps alive. With none, it is the host's to keep.

@@ -15,6 +15,20 @@ class CudaApi final : public Api {
   explicit CudaApi(const os::SharedLibrary& library)
       : Api(library, Backend::cuda), cuda_(library) {}
 
+  std::optional<int> holder_of(const void* address) const override {
+    initialize();
+    int type = 0;
+    int is_managed = 0;
+    int ordinal = 0;
+    std::array<int, 3> asked{vendor::pointer_type, vendor::pointer_is_managed,
+                             vendor::pointer_ordinal};
+    std::array<void*, 3> answers{&type, &is_managed, &ordinal};
+    check(cuda_.pointer_attributes(asked.size(), asked.data(), answers.data(), address),
+          "cuPointerGetAttributes");
+    if (type != vendor::cuda_device_memory || is_managed != 0) return std::nullopt;
+    return ordinal;
+  }
+
   std::uintptr_t bind(int device) const override {
     void* context = nullptr;
     check(cuda_.retain_primary(&context, device), "cuDevicePrimaryCtxRetain");

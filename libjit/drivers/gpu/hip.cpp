@@ -46,6 +46,8 @@ class HipApi final : public Api {
  private:
   int device_of(std::uintptr_t binding) const override { return static_cast<int>(binding); }
   std::string error_name(int status) const override { return hip_.error_name(status); }
+  // From ROCm 7 on, a failure stays until it is read, and a host reads it after its next launch.
+  void forget_failure() const noexcept override { hip_.take_last_error(); }
   const vendor::DeviceAttributes& attributes() const override { return vendor::hip_attributes; }
 
   /// Only `hipDeviceProp_t` has the architecture, and its layout differs between releases. In all

@@ -1,4 +1,5 @@
 #include <atomic>
+#include <new>
 
 #include "core/binary_data.h"
 #include "drivers/gpu/context.h"
@@ -9,14 +10,17 @@ namespace {
 class GpuProgram final : public Program {
  public:
   GpuProgram(GpuContext& context, Binary binary)
-      : gpu(context), is_pinned(data_of(binary).interface.has_state), binary_(std::move(binary)) {
+      : gpu(context), is_pinned(data_of(binary).interface.has_state), module_{std::move(binary)} {
     // The bytes are a std::string's, so PTX ends in the zero that the driver looks for.
-    gpu.call(gpu.api.module_load, &module_, static_cast<const void*>(binary_.code().data()));
+    gpu.call(gpu.api.module_load, &module_.handle,
+             static_cast<const void*>(module_.binary.code().data()));
   }
   ~GpuProgram() override {
-    if (is_pinned) return;
-    gpu.finish_all();
-    gpu.release(gpu.api.module_unload, module_);
+    if (is_pinned) {
+      os::abandon(new (std::nothrow) Binary(module_.binary));
+    } else {
+      gpu.release([&] { gpu.retire(std::move(module_)); });
+    }
   }
 
   std::unique_ptr<Function> function(const KernelInfo& kernel) override;
@@ -24,8 +28,8 @@ class GpuProgram final : public Program {
   std::pair<std::shared_ptr<Allocation>, std::size_t> variable(std::size_t index) override {
     void* address = nullptr;
     std::size_t size = 0;
-    gpu.call(gpu.api.module_variable, &address, &size, module_,
-             binary_.variables()[index].lowered_name.c_str());
+    gpu.call(gpu.api.module_variable, &address, &size, module_.handle,
+             module_.binary.variables()[index].lowered_name.c_str());
     return {std::make_shared<GpuAllocation>(gpu, address, size, shared_from_this()), 0};
   }
 
@@ -34,8 +38,7 @@ class GpuProgram final : public Program {
   std::atomic<bool> is_pinned;
 
  private:
-  Binary binary_;  // HIP reads the code again after loading.
-  void* module_ = nullptr;
+  GpuContext::LoadedModule module_;
 };
 
 class GpuFunction final : public Function {
@@ -56,7 +59,7 @@ class GpuFunction final : public Function {
   }
 
   std::uint32_t occupancy(std::uint32_t block_threads, std::size_t shared) override {
-    const GpuContext::Scope scope(gpu_);
+    const GpuContext::RelaxedScope scope(gpu_);
     allow_shared(shared);
     int blocks = 0;
     gpu_.api.call(gpu_.api.occupancy, &blocks, handle_, static_cast<int>(block_threads), shared);
@@ -91,13 +94,14 @@ class GpuFunction final : public Function {
 
 std::unique_ptr<Function> GpuProgram::function(const KernelInfo& kernel) {
   void* handle = nullptr;
-  gpu.call(gpu.api.module_function, &handle, module_, kernel.lowered_name.c_str());
+  gpu.call(gpu.api.module_function, &handle, module_.handle, kernel.lowered_name.c_str());
   return std::make_unique<GpuFunction>(*this, handle);
 }
 
 }  // namespace
 
 std::shared_ptr<Program> GpuContext::load(const Binary& binary, std::string_view) {
+  unload_retired();
   auto program = std::make_shared<GpuProgram>(*this, binary);
   // Loading is lazy, so a bad binary may show only now.
   if (!binary.kernels().empty()) program->function(binary.kernels()[0]);

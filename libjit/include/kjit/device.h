@@ -52,7 +52,7 @@ class KJIT_API Stream {
   /// The `CUstream`, `hipStream_t` or `cl_command_queue`.
   void* native() const;
   Device device() const;
-  /// Whether its work is going into a graph. Until that ends, only launch on it.
+  /// Whether its work is going into a graph. Until that ends, it can't be waited for.
   bool is_capturing() const;
 
   /// Whether they are one native stream.
@@ -151,8 +151,8 @@ class KJIT_API Device {
   static std::vector<DeviceInfo> list(std::vector<std::string>* faults = nullptr);
 
   /// Works in the host's `CUcontext`, or in its `cl_context` on its `cl_device_id`, which may be
-  /// left out if the context has only one. A `CUcontext` must outlive the kernels, buffers and
-  /// streams made in it. CUDA's primary contexts and HIP need no adopting: `open` shares them.
+  /// left out if the context has only one. A `CUcontext` must outlive the buffers, streams and
+  /// events made in it. CUDA's primary contexts and HIP need no adopting: `open` shares them.
   static Device adopt(Backend backend, void* context, void* device = nullptr);
 
   const DeviceInfo& info() const;
@@ -172,8 +172,8 @@ class KJIT_API Device {
   }
 
   /// `count` elements of the host's memory, at an address that the device can reach. After the
-  /// last view, `owner` is kept until the device's work has ended. Without one nothing waits, and
-  /// the host must keep the memory for that long.
+  /// last view, `owner` is kept until the device's work has ended, by a wait that breaks any
+  /// graph's capture. Without one nothing waits, and the host must keep the memory for that long.
   Buffer adopt_memory(void* address, DType dtype, std::size_t count,
                       std::shared_ptr<void> owner = nullptr) const;
   /// All of a `cl_mem` of this device's context, which is retained.
@@ -196,4 +196,11 @@ class KJIT_API Device {
   std::shared_ptr<drivers::Context> data_;
 };
 
+namespace detail {
+
+/// The GPU whose own memory has this address. Nothing for memory that any may reach, such as
+/// managed or pinned memory. It opens no context. Throws DeviceError if there is no driver.
+std::optional<int> cuda_ordinal_holding(const void* address);
+
+}  // namespace detail
 }  // namespace kjit
