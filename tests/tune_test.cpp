@@ -5,8 +5,7 @@
 #include <cstring>
 #include <thread>
 
-#include "support/gpu_double.h"
-#include "support/sandbox.h"
+#include "support/on_double.h"
 
 namespace test {
 namespace {
@@ -38,7 +37,7 @@ class TuneOnDevice : public Sandbox {
       const std::string& how = variant.text("HOW");
       ++runs[how];
       kernel.launch({.block = how == "huge" ? 1 << 20 : 4, .stream = stream}, y,
-                    how == "wrong" ? 1 : 0, how == "slow" ? 100'000'000 : 0);
+                    how == "wrong" ? 1 : 0, how == "slow" ? spins : 0);
     };
     return {.source = Template::from_file(file, "add"),
             .problem = "four floats",
@@ -62,7 +61,8 @@ class TuneOnDevice : public Sandbox {
     return *std::ranges::find(tuning.ranking, Variant{{"HOW", how}}, &Trial::variant);
   }
 
-  const Device device = Device::open("cpu");
+  const Device device = Device::open(value_device());
+  const long spins = device.info().is_cpu ? 100'000'000 : 1'000'000;
   const std::string file = write("add.cu", add_source);
   const Buffer y = device.upload(std::vector<float>{1, 2, 3, 4});
   std::map<std::string, int> runs;
@@ -265,33 +265,111 @@ TEST_F(TuneOnDevice, AnotherProblemWaitsForTheDevice) {
   EXPECT_EQ(tune(second).ranking.size(), 1);
 }
 
-class TuneOnCuda : public Sandbox {};
+TEST_F(TuneOnDevice, AMistakeInTheRunIsAnErrorAndNoVariantsFault) {
+  const TuningTask right = task_of({"a", "b"});
+  TuningTask task = right;
+  task.run = [&](const Variant& variant, const Kernel& kernel, const Stream& stream) {
+    right.run(variant, kernel, stream);
+    if (variant.text("HOW") == "b") variant["BLOK"];
+  };
+  EXPECT_THAT(error_of<InvalidArgument>([&] { tune(task); }), Has("has no 'BLOK'"));
+  task.run = [&](const Variant&, const Kernel& kernel, const Stream&) {
+    kernel.launch({.block = 4}, y, 0, 0);
+  };
+  EXPECT_THAT(error_of<InvalidArgument>([&] { tune(task); }), Has("no work", "stream"));
+  EXPECT_THAT(y.to_vector<float>(), ElementsAre(1, 2, 3, 4));
+  EXPECT_TRUE(trial_of(tune(right), "b").works());
+}
+
+TEST_F(TuneOnDevice, AnInterruptedTrialLeavesTheOutputsAsTheyWere) {
+  TuningTask task = task_of({"slow"});
+  bool has_started = false;
+  task.run = [&, run = task.run](const Variant& variant, const Kernel& kernel,
+                                 const Stream& stream) {
+    for (int i = 0; i < 4; ++i) run(variant, kernel, stream);
+    has_started = true;
+  };
+  {
+    const Interruptible stop([&] { return has_started; });
+    EXPECT_THROW(tune(task), Cancelled);
+  }
+  EXPECT_THAT(y.to_vector<float>(), ElementsAre(1, 2, 3, 4));
+}
+
+class TuneOnCuda : public OnDouble {
+ protected:
+  TuneOnCuda() : OnDouble("cuda") {}
+
+  TuningTask task_on(const Device& on) const {
+    fake->kernels["fill"] = {sizeof(int*), [](const doubles::LaunchRecord& launch) {
+                               int* out = nullptr;
+                               std::memcpy(&out, launch.parameters.data(), sizeof out);
+                               *out = 1;
+                             }};
+    const Buffer out = on.upload(std::vector<int>{0});
+    return {.source = {"template <int N> __global__ void fill(int* p) { *p = N > 0; }", "fill"},
+            .space = {{"N", {1, 2, 3, 4}}, {"BLOCK", {32, 2048}}},
+            .specialize = [](const Variant& variant) { return Specialization{variant["N"]}; },
+            .run =
+                [out](const Variant& variant, const Kernel& kernel, const Stream& stream) {
+                  kernel.launch({.block = variant["BLOCK"], .stream = stream}, out);
+                },
+            .outputs = {{out}}};
+  }
+
+  const Device device = Device::open("cuda");
+};
+
+TEST_F(TuneOnCuda, AVariantThatBreaksTheContextGetsNoOtherBlamed) {
+  TuningTask task = task_on(device);
+  task.space = {{"N", {1, 2, 3}}, {"BLOCK", {32}}};
+  task.budget.time = 1h;  // So the default is a round of its own.
+  task.progress = [&](const TuningProgress& now) {
+    if (now.latest != nullptr) fake->fault = 700;
+    return true;
+  };
+  EXPECT_THAT(error_of<DeviceError>([&] { Engine(config).tune(task, device); }), Has("restart"));
+  fake->fault = 0;
+  task.outputs[0].buffer.clear();
+  task.progress = nullptr;
+  EXPECT_THAT(Engine(config).tune(task, device).ranking,
+              testing::Each(testing::Property(&Trial::works, true)));
+}
+
+TEST_F(TuneOnCuda, ACardIsTakenInTurnsByWhateverNumberItHas) {
+  const Device other = Device::open("cuda1");
+  TuningTask first = task_on(device);
+  TuningTask second = task_on(other);
+  first.budget.trials = second.budget.trials = 1;
+  second.progress = [](const TuningProgress& now) { return now.phase != Phase::waiting; };
+  const auto waits = [&](const char* problem) {
+    second.problem = problem;
+    try {
+      return Engine(config).tune(second, other).ranking.empty();
+    } catch (const Cancelled&) {
+      return true;
+    }
+  };
+  std::vector<bool> waited;
+  first.progress = [&](const TuningProgress& now) {
+    if (now.latest == nullptr) return true;
+    for (const char* problem : {"on the first card", "on the second"}) {
+      fake->first_device = 1 - fake->first_device;
+      std::jthread([&] { waited.push_back(waits(problem)); }).join();
+    }
+    return true;
+  };
+  Engine(config).tune(first, device);
+  EXPECT_THAT(waited, ElementsAre(true, false));
+}
 
 TEST_F(TuneOnCuda, VariantsShareACompileAndAResultIsOneCompilers) {
-  doubles::Control* const fake = gpu_double("cuda");
-  if (fake == nullptr) GTEST_SKIP() << "a real GPU's driver is loaded";
-  fake->kernels["fill"] = {sizeof(int*), [](const doubles::LaunchRecord& launch) {
-                             int* out = nullptr;
-                             std::memcpy(&out, launch.parameters.data(), sizeof out);
-                             *out = 1;
-                           }};
-  const Device device = Device::open("cuda");
-  const Buffer out = device.upload(std::vector<int>{0});
-  const TuningTask task{
-      .source = {"template <int N> __global__ void fill(int* p) { *p = N > 0; }", "fill"},
-      .space = {{"N", {1, 2, 3, 4}}, {"BLOCK", {32, 2048}}},
-      .specialize = [](const Variant& variant) { return Specialization{variant["N"]}; },
-      .run =
-          [&](const Variant& variant, const Kernel& kernel, const Stream& stream) {
-            kernel.launch({.block = variant["BLOCK"], .stream = stream}, out);
-          },
-      .outputs = {{out}}};
+  const TuningTask task = task_on(device);
   config.max_compiles = 1;
   const int loads = fake->loads;
   const Tuning tuning = Engine(config).tune(task, device);
   EXPECT_EQ(fake->loads, loads + 1);
   EXPECT_EQ(std::ranges::count(tuning.ranking, unlaunchable, &Trial::outcome), 4);
-  EXPECT_THAT(std::exchange(fake->violations, {}), IsEmpty());
 
   EXPECT_EQ(Engine(config).tuned(task.source, "", device), tuning.best());
   EXPECT_EQ(Engine(config).tuned(task.source, "", Device::open("cpu")), std::nullopt);

@@ -1,11 +1,14 @@
 #include "tuner/bench.h"
 
 #include <kjit/error.h>
+#include <kjit/interrupt.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "core/text.h"
+#include "drivers/handles.h"
+#include "tuner/misuse.h"
 
 namespace kjit::tuner {
 namespace {
@@ -26,6 +29,8 @@ bool is_enough(int runs, Seconds total) {
 std::optional<std::string> fault_in(const auto& launch) try {
   launch();
   return std::nullopt;
+} catch (const Misuse&) {
+  throw;
 } catch (const InvalidArgument& error) {
   return error.what();
 } catch (const DeviceError& error) {
@@ -70,6 +75,7 @@ Bench::Bench(const TuningTask& task, const Device& device)
 }
 
 Bench::~Bench() {
+  const Interruptible never(nullptr);  // The buffers are restored even after Ctrl-C.
   try {
     restore();
     stream_.synchronize();
@@ -121,9 +127,16 @@ std::optional<std::string> Bench::fault_in_outputs() {
 }
 
 Seconds Bench::run(const Variant& variant, const Kernel& kernel) {
+  drivers::Queue& queue = *Access::data(stream_);
+  queue.was_used_since_asked();
   const Event start = stream_.record();
   task_.run(variant, kernel, stream_);
   const Event end = stream_.record();
+  if (!queue.was_used_since_asked()) {
+    stream_.device().synchronize();  // Or else the work could write after the last restore.
+    throw Misuse(concat("tune: run started no work for ", variant.str(),
+                        " on the stream that it was given, which is the one that is timed"));
+  }
   stream_.synchronize();
   return std::max<Seconds>(end.since(start), 1ns);
 }
@@ -133,11 +146,13 @@ Seconds Bench::time(const Variant& variant, const Kernel& kernel) {
   return run(variant, kernel);
 }
 
-Trial Bench::attempt(const Variant& variant, const Kernel& kernel, std::optional<Seconds> best) {
+Trial Bench::attempt(const Variant& variant, const Built& built, std::optional<Seconds> best) {
   using enum Trial::Outcome;
-  // Outside `fault_in`: if the last variant broke the device, this one is not to blame.
+  // If an earlier variant broke the device, nothing loads or runs, and this one is not to blame.
   restore();
   stream_.synchronize();
+  if (!built.kernel) return {variant, uncompilable, {}, built.fault};
+  const Kernel& kernel = *built.kernel;
   // Drivers load and compile at a first launch, so it is not timed.
   if (auto fault = fault_in([&] { run(variant, kernel); }))
     return {variant, unlaunchable, {}, std::move(*fault)};

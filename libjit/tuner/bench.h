@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "tuner/builder.h"
 #include "tuner/comparison.h"
 
 namespace kjit::tuner {
@@ -25,7 +26,7 @@ class Bench {
 
   bool lacks_reference() const;
   /// `best` is the time to beat. The first variant that runs gives the references that are lacking.
-  Trial attempt(const Variant& variant, const Kernel& kernel, std::optional<Seconds> best);
+  Trial attempt(const Variant& variant, const Built& built, std::optional<Seconds> best);
   /// One run, by the device's clock.
   Seconds time(const Variant& variant, const Kernel& kernel);
 

@@ -31,6 +31,8 @@ Built caught(const std::function<std::optional<Kernel>()>& step) try {
   return {std::nullopt, gist_of(error)};
 } catch (const CompilerFailure& error) {
   return {std::nullopt, error.what(), true};
+} catch (const OutOfMemory& error) {
+  return {std::nullopt, error.what(), true};
 } catch (const DeviceError& error) {
   return {std::nullopt, error.what()};
 }

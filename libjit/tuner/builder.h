@@ -13,7 +13,7 @@ namespace kjit::tuner {
 struct Built {
   std::optional<Kernel> kernel;
   std::string fault;
-  bool is_undecided = false;  ///< The compiler died or ran out of time, and gave no verdict.
+  bool is_undecided = false;  ///< The compiler died or ran out of time, or the device was full.
 };
 
 /// Compiles the specializations as a batch, if there is a target to compile for, and loads them on

@@ -65,6 +65,7 @@ std::optional<Record> Record::from(std::string_view bytes) try {
   in(record.task, record.variants, microseconds, stored);
   record.spent = std::chrono::microseconds(microseconds);
   for (auto& [items, outcome, nanoseconds, reason, is_undecided] : stored) {
+    if (nanoseconds < 0 || nanoseconds > INT64_MAX / 2) return std::nullopt;  // No clock gave this.
     Trial trial{{}, outcome, std::chrono::nanoseconds(nanoseconds), std::move(reason)};
     for (auto& [name, value] : items) trial.variant.set(name, std::move(value));
     if (is_undecided) record.undecided.push_back(trial.variant);

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "drivers/handles.h"
+
 namespace kjit::tuner {
 namespace {
 
@@ -62,7 +64,8 @@ Tuning Run::finish() {
   // What failed during the wait is not tried again by every process that waited.
   if (is_stored(!record_.undecided.empty())) return result();
   // Two problems that were timed at once would slow each other.
-  const auto device_lease = wait_for(Hasher("tuning on").add("id", device_.info().id).finish());
+  const auto device_lease =
+      wait_for(Hasher("tuning on").add("id", Access::data(device_)->hardware_id()).finish());
   if (pipeline_.config.compile == CompilePolicy::warn) pipeline_.log.warn("tuning ", name());
   search();
   archive_.save(record_);
@@ -176,10 +179,9 @@ std::vector<Built> Run::build(const std::vector<Variant>& variants) {
 }
 
 Trial Run::attempt(const Variant& variant, const Built& built) {
-  if (!built.kernel) return {variant, Trial::Outcome::uncompilable, {}, built.fault};
-  archive_.depend_on(built.kernel->binary());
+  if (built.kernel) archive_.depend_on(built.kernel->binary());
   const Trial* best = record_.best();
-  return bench_->attempt(variant, *built.kernel,
+  return bench_->attempt(variant, built,
                          best != nullptr ? std::optional(best->time) : std::nullopt);
 }
 

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "core/text.h"
+#include "tuner/misuse.h"
 
 namespace kjit {
 
@@ -26,14 +27,14 @@ const std::string& Variant::text(std::string_view name) const {
   for (const auto& [known, value] : items_) {
     if (known == name) return value;
   }
-  throw InvalidArgument(concat("the variant ", in_quotes(str()), " has no ", in_quotes(name)));
+  throw tuner::Misuse(concat("the variant ", in_quotes(str()), " has no ", in_quotes(name)));
 }
 
 std::int64_t Variant::operator[](std::string_view name) const {
   const std::string& value = text(name);
   if (const auto number = to_number<std::int64_t>(value)) return *number;
   if (value == "true" || value == "false") return value == "true" ? 1 : 0;
-  throw InvalidArgument(concat(name, " is ", in_quotes(value), ", which is not an integer"));
+  throw tuner::Misuse(concat(name, " is ", in_quotes(value), ", which is not an integer"));
 }
 
 std::string Variant::str() const {
