@@ -108,6 +108,16 @@ Foreign through_interface(nb::handle object, const nb::dict& fields, std::option
   return foreign;
 }
 
+/// `__cuda_array_interface__` names no device, so the driver is asked.
+Runtime gpu_holding(const nb::dict& fields, const Runtime* likely) {
+  const Backend backend = likely != nullptr ? likely->device().info().backend : Backend::opencl;
+  if (backend == Backend::hip) return *likely;
+  const auto* address = std::bit_cast<void*>(nb::cast<std::uintptr_t>(fields["data"][0]));
+  if (const auto ordinal = released([&] { return kjit::detail::cuda_ordinal_holding(address); }))
+    return gpu_named("cuda", *ordinal);
+  return backend == Backend::cuda ? *likely : gpu_named("cuda", 0);
+}
+
 /// The offset of the lowest element from the first, and how many elements there are from it to the
 /// highest.
 std::pair<std::int64_t, std::size_t> span_of(const Foreign& array) {
@@ -150,9 +160,8 @@ std::optional<Foreign> Foreign::of(nb::handle object, const Runtime* likely) {
   }
   if (nb::hasattr(object, "__dlpack__")) return through_dlpack(nb::borrow(object));
   if (!nb::hasattr(object, "__cuda_array_interface__")) return std::nullopt;
-  const bool is_likely = likely != nullptr && likely->device().info().backend != Backend::opencl;
-  return through_interface(object, nb::cast<nb::dict>(object.attr("__cuda_array_interface__")),
-                           is_likely ? *likely : gpu_named("cuda", 0));
+  const auto fields = nb::cast<nb::dict>(object.attr("__cuda_array_interface__"));
+  return through_interface(object, fields, gpu_holding(fields, likely));
 }
 
 bool Foreign::is_contiguous() const {

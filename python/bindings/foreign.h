@@ -8,7 +8,7 @@ namespace kjit::python {
 /// Another library's array, as it describes itself.
 struct Foreign {
   /// Nothing for an object that is no array. An array on a GPU is made ready for this thread's
-  /// stream there; one that doesn't name its GPU is taken to be on `likely`, if that is one.
+  /// stream there; one that any GPU may reach is taken to be on `likely`, if that is one.
   static std::optional<Foreign> of(nb::handle object, const Runtime* likely);
 
   bool is_contiguous() const;
