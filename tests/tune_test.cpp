@@ -283,14 +283,15 @@ TEST_F(TuneOnDevice, AMistakeInTheRunIsAnErrorAndNoVariantsFault) {
 
 TEST_F(TuneOnDevice, AnInterruptedTrialLeavesTheOutputsAsTheyWere) {
   TuningTask task = task_of({"slow"});
-  bool has_started = false;
+  static bool has_started;
+  has_started = false;
   task.run = [&, run = task.run](const Variant& variant, const Kernel& kernel,
                                  const Stream& stream) {
     for (int i = 0; i < 4; ++i) run(variant, kernel, stream);
     has_started = true;
   };
   {
-    const Interruptible stop([&] { return has_started; });
+    const Interruptible stop([] { return has_started; });
     EXPECT_THROW(tune(task), Cancelled);
   }
   EXPECT_THAT(y.to_vector<float>(), ElementsAre(1, 2, 3, 4));
