@@ -1,4 +1,4 @@
-# What is installed, in four components, and the archive that CPack makes of them.
+# What is installed, in five components, and the archive that CPack makes of them.
 include(CMakePackageConfigHelpers)
 
 get_property(workers GLOBAL PROPERTY KJIT_WORKERS)
@@ -8,6 +8,22 @@ install(TARGETS kcache EXPORT kjit_kcache COMPONENT kjit_kcache)
 install(TARGETS kjit_shared EXPORT kjit COMPONENT kjit_library
         LIBRARY COMPONENT kjit_library NAMELINK_COMPONENT kjit_development
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+
+# kcache writes its own man page and completions, if it can run here.
+function(kjit_install_help file destination)
+  set(output ${PROJECT_BINARY_DIR}/help/${file})
+  add_custom_command(OUTPUT ${output} COMMAND kcache ${ARGN} > ${output} DEPENDS kcache VERBATIM)
+  target_sources(kjit_help PRIVATE ${output})
+  install(FILES ${output} COMPONENT kjit_help DESTINATION ${destination})
+endfunction()
+if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/help)
+  add_custom_target(kjit_help ALL)
+  kjit_install_help(kcache.1 ${CMAKE_INSTALL_MANDIR}/man1 man)
+  kjit_install_help(kcache ${CMAKE_INSTALL_DATADIR}/bash-completion/completions completion bash)
+  kjit_install_help(_kcache ${CMAKE_INSTALL_DATADIR}/zsh/site-functions completion zsh)
+  kjit_install_help(kcache.fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d completion fish)
+endif()
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME kjit_development)
 install(TARGETS kjit EXPORT kjit INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

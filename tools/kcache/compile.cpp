@@ -11,7 +11,7 @@ namespace {
 class Compile final : public Command {
   void declare(Arguments& arguments) override {
     what_.declare(arguments);
-    arguments.option("-o,--output", output_, "Write the binary to this file, or - for stdout");
+    arguments.add("-o,--output FILE", &output_, "Write the binary to this file, or - for stdout");
   }
 
   int run() override {
@@ -23,7 +23,7 @@ class Compile final : public Command {
     const kjit::Binary binary =
         kjit::Engine().compile(request.source, request.specialization, request.target);
     if (!binary.log().empty()) std::cerr << printable(binary.log(), true) << '\n';
-    if (lacks_entry(binary)) std::cerr << "kcache: warning: " << lacks_entry_message << '\n';
+    if (lacks_entry(binary)) warn(lacks_entry_message);
     if (!output_.empty()) write_output(output_, binary.code());
 
     std::vector<std::string> names;

@@ -9,19 +9,18 @@ namespace {
 
 class Export final : public Command {
   void declare(Arguments& arguments) override {
-    arguments.option("BUNDLE", path_, "The file to write", true);
+    arguments.add("BUNDLE", &path_, "The file to write", true);
     which_.declare(arguments);
-    arguments.option("--max-size", max_size_,
-                     "Only the most recently used whose code fits this, such as 1G");
-    arguments.flag("--no-source", no_source_, "Leave out the source and the headers' text");
+    arguments.add("--max-size SIZE", &max_size_,
+                  "Only the most recently used whose code fits this, such as 1G");
+    arguments.add("--no-source", &no_source_, "Leave out the source and the headers' text");
   }
 
   int run() override {
     kjit::BundleOptions options{.filter = which_.filter(), .with_source = !no_source_};
     if (!max_size_.empty()) options.max_bytes = parsed("--max-size", max_size_, kjit::parse_size);
     const kjit::CacheUsage written = kjit::Cache().export_bundle(path_, options);
-    if (written.entries == 0)
-      std::cerr << "kcache: warning: no entry matched, so the bundle is empty\n";
+    if (written.entries == 0) warn("no entry matched, so the bundle is empty");
     if (json) {
       print({{"path", path_}, {"entries", written.entries}, {"bytes", written.bytes}});
     } else {

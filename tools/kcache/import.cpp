@@ -9,7 +9,7 @@ namespace {
 
 class Import final : public Command {
   void declare(Arguments& arguments) override {
-    arguments.option("BUNDLE", paths_, "The bundles to merge", true);
+    arguments.add("BUNDLE", &paths_, "The bundles to merge", true);
   }
 
   int run() override {

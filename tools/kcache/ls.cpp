@@ -9,13 +9,13 @@ namespace {
 
 class List final : public Command {
   void declare(Arguments& arguments) override {
-    arguments.option("BUNDLE", path_, "A bundle or a cache folder, instead of the local cache");
+    cache_.declare(arguments);
     which_.declare(arguments);
   }
 
   int run() override {
     const kjit::EntryFilter filter = which_.filter();
-    const kjit::Cache cache = open_cache(path_);
+    const kjit::Cache cache = cache_.open();
     json ? print_json(cache, filter) : print_table(cache, filter);
     return 0;
   }
@@ -48,7 +48,7 @@ class List final : public Command {
     });
   }
 
-  std::string path_;
+  CacheArgument cache_;
   FilterArguments which_;
 };
 

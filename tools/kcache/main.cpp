@@ -3,71 +3,78 @@
 
 #include "command.h"
 #include "output.h"
+#include "spelling.h"
 
+// CLI11 is slow to compile, so only this file uses it.
 namespace kcache {
-
-void Arguments::flag(const char* names, bool& value, const char* help) {
-  app_.add_flag(names, value, help);
-}
-
-// An empty value is most often an unset shell variable. As a filter it would match everything.
-static std::string refuse_empty(const std::string& text) {
-  return text.empty() ? "it is empty" : "";
-}
-
-void Arguments::option(const char* names, std::string& value, const char* help, bool required) {
-  app_.add_option(names, value, help)->required(required)->check(refuse_empty);
-}
-
-void Arguments::option(const char* names, std::vector<std::string>& values, const char* help,
-                       bool required) {
-  // An option takes one value each time, so that `-I dir FILE` leaves FILE alone.
-  app_.add_option(names, values, help)->required(required)->allow_extra_args(names[0] != '-');
-}
-
 namespace {
 
-struct Listing {
-  const char* name;
-  std::unique_ptr<Command> command;
-  const char* help;
-};
+// An empty value is most often an unset shell variable. As a filter it would match everything.
+std::string refuse_empty(const std::string& text) { return text.empty() ? "it is empty" : ""; }
+
+void declare(CLI::App& app, const Argument& argument) {
+  const bool is_positional = argument.flags.empty();
+  const std::string name = is_positional ? argument.value : joined(argument.flags, ",");
+  if (bool* const* flag = std::get_if<bool*>(&argument.destination)) {
+    app.add_flag(name, **flag, argument.help);
+    return;
+  }
+  CLI::Option* option = nullptr;
+  if (std::string* const* value = std::get_if<std::string*>(&argument.destination)) {
+    option = app.add_option(name, **value, argument.help)->check(refuse_empty);
+  } else {
+    // An option takes one value each time, so that `-I dir FILE` leaves FILE alone.
+    option = app.add_option(name, *std::get<std::vector<std::string>*>(argument.destination),
+                            argument.help)
+                 ->allow_extra_args(is_positional);
+  }
+  option->required(argument.is_required)->type_name(is_positional ? "" : argument.value);
+}
+
+/// For the first word that the parser had no use for.
+std::string refusal(const CLI::App& app, const std::vector<Listing>& listings) {
+  const std::string word = app.remaining(true).at(0);
+  const bool is_option = word.starts_with('-');
+  std::vector<std::string> valid;
+  for (const Listing& listing : listings) {
+    if (app.get_subcommands().empty()) valid.emplace_back(listing.name);
+    if (!is_option || !app.got_subcommand(listing.name)) continue;
+    for (const Argument& option : listing.arguments.options) valid.push_back(option.flags.back());
+  }
+  const char* what = is_option       ? "unknown option '"
+                     : valid.empty() ? "unexpected argument '"
+                                     : "unknown command '";
+  const std::string name = is_option ? word.substr(0, word.find('=')) : word;
+  const std::string hint = name.size() > 2 ? suggestion(name, valid) : "";
+  return what + name + "'" + (hint.empty() ? "; see --help" : hint);
+}
 
 int run(int argc, char** argv) {
-  const auto commands = std::to_array<Listing>({
-      {"compile", make_compile(), "Compile a kernel, or find it in the cache"},
-      {"why", make_why(), "Say why a kernel would miss the cache"},
-      {"prewarm", make_prewarm(), "Compile every kernel of a manifest, a cache or a bundle"},
-      {"tune", make_tune(), "Find the fastest variant of each kernel of a manifest"},
-      {"ls", make_ls(), "List the entries"},
-      {"show", make_show(), "Show all that is known of an entry"},
-      {"stats", make_stats(), "Show the cache's size, hits and misses"},
-      {"purge", make_purge(), "Remove entries"},
-      {"verify", make_verify(), "Check the cache or a bundle"},
-      {"export", make_export(), "Write entries to a bundle"},
-      {"import", make_import(), "Merge bundles into the cache"},
-      {"push", make_push(), "Upload entries to the remote cache"},
-      {"doctor", make_doctor(), "Check the compilers, drivers, devices and caches"},
-  });
-  CLI::App app("Compiles GPU kernels, and looks after kjit's cache of them.", "kcache");
+  const std::vector<Listing> listings = list_commands();
+  CLI::App app(program_help, "kcache");
   app.set_version_flag("--version", "kcache " + version());
   app.require_subcommand(0, 1);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   bool json = false;
-  app.add_flag("--json", json, "Print the result as JSON");
-  for (const Listing& listing : commands) {
-    Arguments arguments(*app.add_subcommand(listing.name, listing.help));
-    listing.command->declare(arguments);
-    arguments.flag("--json", listing.command->json, "Print the result as JSON");
+  app.add_flag("--json", json, json_help);
+  for (const Listing& listing : listings) {
+    CLI::App& command = *app.add_subcommand(listing.name, listing.help)->group("Commands");
+    for (const Argument& argument : listing.arguments.positionals) declare(command, argument);
+    for (const Argument& argument : listing.arguments.options) declare(command, argument);
   }
 
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return app.exit(error);
-    throw UsageError(std::string(error.what()) + "; see --help");
+    // A misspelt option is the likely cause of a missing one.
+    throw UsageError(app.remaining_size(true) > 0 ? refusal(app, listings)
+                                                  : std::string(error.what()) + "; see --help");
   }
-  for (const Listing& listing : commands) {
+  for (const Listing& listing : listings) {
     if (!app.got_subcommand(listing.name)) continue;
+    if (json && !listing.command->has_json())
+      throw UsageError(std::string(listing.name) + " has no --json");
     listing.command->json |= json;
     return listing.command->run();
   }

@@ -35,6 +35,8 @@ std::string to_text(const Json& value, int indent) {
 
 void print(const Json& value) { std::cout << to_text(value) << '\n'; }
 
+void warn(std::string_view message) { std::cerr << "kcache: warning: " << message << '\n'; }
+
 std::string printable(std::string_view text, bool keep_lines) {
   std::string shown(text);
   for (std::size_t i = 0; i < shown.size(); ++i) {

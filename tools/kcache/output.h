@@ -15,6 +15,9 @@ using Json = nlohmann::ordered_json;
 std::string to_text(const Json& value, int indent = 2);
 void print(const Json& value);
 
+/// On stderr.
+void warn(std::string_view message);
+
 /// Without the control characters that would let a kernel's name drive the terminal.
 std::string printable(std::string_view text, bool keep_lines = false);
 
@@ -34,9 +37,10 @@ class Table {
   ~Table() { flush(); }
 
   void add(std::vector<std::string> row);
-  void flush();
 
  private:
+  void flush();
+
   std::string indent_;
   std::vector<std::vector<std::string>> rows_;
   std::vector<std::size_t> widths_;

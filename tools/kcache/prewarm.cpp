@@ -40,14 +40,14 @@ struct Shard {
 
 class Prewarm final : public Command {
   void declare(Arguments& arguments) override {
-    arguments.option("MANIFEST", manifest_, "A TOML file that lists the kernels");
-    arguments.option("--from", from_, "Instead, the recipes in this cache folder or bundle");
-    arguments.option("-t,--target", targets_,
-                     "A target, instead of the manifest's or the recipes' own");
-    arguments.option("-j,--jobs", jobs_,
-                     "Compiles at once; by default, what the cores and memory allow");
-    arguments.option("--shard", shard_, "Only this share, from 1/N to N/N");
-    arguments.flag("-n,--dry-run", dry_run_, "Only list what would be compiled");
+    arguments.add("MANIFEST", &manifest_, "A TOML file that lists the kernels");
+    arguments.add("--from BUNDLE", &from_, "Instead, the recipes in this cache folder or bundle");
+    arguments.add("-t,--target TARGET", &targets_,
+                  "A target, instead of the manifest's or the recipes' own");
+    arguments.add("-j,--jobs N", &jobs_,
+                  "Compiles at once; by default, what the cores and memory allow");
+    arguments.add("--shard I/N", &shard_, "Only this share, from 1/N to N/N");
+    arguments.add("-n,--dry-run", &dry_run_, "Only list what would be compiled");
   }
 
   int run() override {

@@ -9,12 +9,12 @@ namespace {
 
 class Purge final : public Command {
   void declare(Arguments& arguments) override {
-    arguments.flag("--all", all_, "Every entry");
+    arguments.add("--all", &all_, "Every entry");
     which_.declare(arguments);
-    arguments.option("--max-size", max_size_,
-                     "The least recently used, until the cache fits this, such as 1G");
-    arguments.flag("--remote", remote_, "From the remote cache, instead of the local one");
-    arguments.flag("-n,--dry-run", dry_run_, "Only say what would go");
+    arguments.add("--max-size SIZE", &max_size_,
+                  "The least recently used, until the cache fits this, such as 1G");
+    arguments.add("--remote", &remote_, "From the remote cache, instead of the local one");
+    arguments.add("-n,--dry-run", &dry_run_, "Only say what would go");
   }
 
   int run() override {
@@ -48,7 +48,7 @@ class Purge final : public Command {
     const kjit::EntryFilter filter = which_.filter();
     kjit::RemoteCache remote = open_remote();
     if (remote.url().starts_with("http") && filter.key_prefix.size() < 32) {
-      std::cerr << "kcache: warning: HTTP can't list, so only the local cache's keys are purged\n";
+      warn("HTTP can't list, so only the local cache's keys are purged");
     }
     return remote.purge(filter, dry_run_);
   }

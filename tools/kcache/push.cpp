@@ -9,14 +9,14 @@ namespace {
 
 class Push final : public Command {
   void declare(Arguments& arguments) override {
-    arguments.option("BUNDLE", path_, "A bundle or a cache folder, instead of the local cache");
+    cache_.declare(arguments);
     which_.declare(arguments);
   }
 
   int run() override {
     const kjit::EntryFilter filter = which_.filter();
     kjit::RemoteCache remote = open_remote();
-    const kjit::CacheUsage sent = remote.push(open_cache(path_), filter);
+    const kjit::CacheUsage sent = remote.push(cache_.open(), filter);
     if (json) {
       print({{"url", remote.url()}, {"pushed", sent.entries}, {"bytes", sent.bytes}});
     } else {
@@ -26,7 +26,7 @@ class Push final : public Command {
     return 0;
   }
 
-  std::string path_;
+  CacheArgument cache_;
   FilterArguments which_;
 };
 

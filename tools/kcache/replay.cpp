@@ -1,7 +1,6 @@
 #include "replay.h"
 
 #include <algorithm>
-#include <iostream>
 #include <set>
 #include <tuple>
 
@@ -56,9 +55,8 @@ Replay::Replay(const std::string& path, const std::vector<kjit::Target>& targets
     throw kjit::Error("'" + path + "' holds no source to compile; export it without --no-source");
   }
   if (without_source + skipped > 0) {
-    std::cerr << "kcache: warning: skipping "
-              << format_count(without_source + skipped, "recipe", "recipes")
-              << " with no source, or in a language that the target doesn't take\n";
+    warn("skipping " + format_count(without_source + skipped, "recipe", "recipes") +
+         " with no source, or in a language that the target doesn't take");
   }
   std::ranges::stable_sort(items_, {}, [](const Item& item) {
     return std::tie(item.target.str(), item.entry.file, item.entry.entry);

@@ -100,14 +100,14 @@ void print_text(const Json& entry) {
 
 class Show final : public Command {
   void declare(Arguments& arguments) override {
-    arguments.option("KEY", key_, "A key, or enough of its start to tell it apart", true);
-    arguments.option("BUNDLE", path_, "A bundle or a cache folder, instead of the local cache");
-    arguments.option("--source", source_, "Write the source to this file, or - for stdout");
-    arguments.option("-o,--binary", binary_, "Write the binary to this file, or - for stdout");
+    arguments.add("KEY", &key_, "A key, or enough of its start to tell it apart", true);
+    cache_.declare(arguments);
+    arguments.add("--source FILE", &source_, "Write the source to this file, or - for stdout");
+    arguments.add("-o,--binary FILE", &binary_, "Write the binary to this file, or - for stdout");
   }
 
   int run() override {
-    const kjit::Cache cache = open_cache(path_);
+    const kjit::Cache cache = cache_.open();
     const std::vector<kjit::EntrySummary> entries = find(cache);
     const kjit::EntryDetails details = cache.details(entries[0]);
     if (!source_.empty()) {
@@ -151,7 +151,8 @@ class Show final : public Command {
     return entries;
   }
 
-  std::string key_, path_, source_, binary_;
+  CacheArgument cache_;
+  std::string key_, source_, binary_;
 };
 
 }  // namespace

@@ -68,10 +68,10 @@ void print_ranking(const std::string& title, const kjit::Tuning& tuning) {
 
 class Tune final : public Command {
   void declare(Arguments& arguments) override {
-    arguments.option("MANIFEST", manifest_, "A TOML file with [[tune]] tables", true);
-    arguments.option("-d,--device", device_, "Such as cuda0, hip1 or cpu; by default, auto");
-    arguments.option("--trials", trials_, "Variants to try for each problem, at most");
-    arguments.option("--time", time_, "Time to spend on each problem, such as 30s");
+    arguments.add("MANIFEST", &manifest_, "A TOML file with [[tune]] tables", true);
+    arguments.add("-d,--device DEVICE", &device_, "Such as cuda0, hip1 or cpu; by default, auto");
+    arguments.add("--trials N", &trials_, "Variants to try for each problem, at most");
+    arguments.add("--time TIME", &time_, "Time to spend on each problem, such as 30s");
   }
 
   int run() override {

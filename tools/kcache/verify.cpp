@@ -10,17 +10,17 @@ namespace {
 
 class Verify final : public Command {
   void declare(Arguments& arguments) override {
-    arguments.option("BUNDLE", path_, "A bundle or a cache folder, instead of the local cache");
-    arguments.flag("--repair", repair_, "Remove what is damaged, and keep the rest");
-    arguments.option("--against", manifest_,
-                     "Also fail unless it has every kernel of this manifest");
-    arguments.option("-t,--target", targets_,
-                     "With --against: a target, instead of the manifest's");
+    cache_.declare(arguments);
+    arguments.add("--repair", &repair_, "Remove what is damaged, and keep the rest");
+    arguments.add("--against MANIFEST", &manifest_,
+                  "Also fail unless it has every kernel of this manifest");
+    arguments.add("-t,--target TARGET", &targets_,
+                  "With --against: a target, instead of the manifest's");
   }
 
   int run() override {
     if (manifest_.empty() && !targets_.empty()) throw UsageError("--target needs --against");
-    kjit::Cache cache = open_cache(path_);
+    kjit::Cache cache = cache_.open();
     const kjit::Verification result = cache.verify(repair_);
     const bool is_sound = result.problems.empty() || repair_;
     const std::vector<std::string> missing =
@@ -79,7 +79,8 @@ class Verify final : public Command {
     return missing;
   }
 
-  std::string path_, manifest_;
+  CacheArgument cache_;
+  std::string manifest_;
   std::vector<std::string> targets_;
   bool repair_ = false;
 };
