@@ -1,0 +1,4 @@
+#pragma once
+
+template <class Tile>
+constexpr int last = Tile::size() - 1;
