@@ -73,7 +73,7 @@ std::string form_of(const Argument& argument, bool is_brief) {
   for (const std::string& flag : argument.flags) {
     if (!is_brief || &flag == &argument.flags.back()) words.push_back(bold(flag));
   }
-  const std::string flags = joined(words);
+  std::string flags = joined(words);
   if (argument.value.empty()) return flags;
   return flags + (flags.empty() ? "\\fI" : " \\fI") + roff(argument.value) + "\\fR";
 }
