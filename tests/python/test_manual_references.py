@@ -95,9 +95,11 @@ def test_the_c_page_has_the_headers_names():
 
 def test_the_python_page_has_every_public_name():
     def public(scope):
-        return {name for name in vars(scope) if not name.startswith("_")}
+        names = dir(scope) if scope is kjit else vars(scope)  # Not what a class inherits.
+        return {name for name in names if not name.startswith("_")}
 
-    classes = [each for each in map(vars(kjit).get, public(kjit)) if isinstance(each, type)]
+    values = [getattr(kjit, name) for name in public(kjit)]
+    classes = [each for each in values if isinstance(each, type)]
     members = {name for each in classes for name in public(each)}
     shared = names_in(section_of("arrays", "Index").split("### Functions")[1])
     named = names_in(text_of("python") + section_of("library", "Errors and logging")) | shared
