@@ -31,6 +31,7 @@ endif()
 add_dependencies(kjit-tests kcache kjit-demo kjit-kmeans kjit_doubles)
 gtest_discover_tests(kjit-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 
+add_subdirectory(fuzz)
 add_subdirectory(remote)
 
 # These only have to compile: our symbol lists beside the vendors' headers, and ours as C++17.
