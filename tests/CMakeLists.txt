@@ -33,6 +33,7 @@ gtest_discover_tests(kjit-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERT
 
 add_subdirectory(fuzz)
 add_subdirectory(remote)
+add_subdirectory(soak)
 
 # These only have to compile: our symbol lists beside the vendors' headers, and ours as C++17.
 file(GLOB sources CONFIGURE_DEPENDS vendor/*.cpp)
