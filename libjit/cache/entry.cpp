@@ -1,9 +1,24 @@
 #include "cache/entry.h"
 
+#include <bit>
+
+#include "core/dtypes.h"
 #include "core/hash.h"
 #include "core/text.h"
 
 namespace kjit::cache {
+namespace {
+
+/// Whether it holds what a launch takes for granted.
+bool is_sound(const Parameter& parameter) {
+  const auto& dtype = parameter.dtype;
+  if (dtype && (*dtype < all_dtypes.front().dtype || *dtype > all_dtypes.back().dtype))
+    return false;
+  if (!std::has_single_bit(parameter.pointee_alignment)) return false;
+  return parameter.kind != Parameter::Kind::scalar || (dtype && size_of(*dtype) == parameter.size);
+}
+
+}  // namespace
 
 void fields(auto& io, Is<Recipe> auto& r) {
   io(r.stage, r.language, r.file, r.entry, r.names, r.specialization, r.options, r.standard_headers,
@@ -53,7 +68,14 @@ std::string to_record(const Entry& entry) {
 Entry from_record(std::string_view record) {
   const std::string_view body = record.substr(std::min(sizeof(Digest), record.size()));
   if (!record.starts_with(bytes_of(hash(body)))) throw Malformed("an entry fails its checksum");
-  return decode<Entry>(body);
+  // The checksum finds damage, but doesn't say that kjit wrote the record.
+  auto entry = decode<Entry>(body);
+  for (const KernelInfo& kernel : entry.interface.kernels) {
+    if (!std::ranges::all_of(kernel.parameters, is_sound)) {
+      throw Malformed("an entry has a parameter that no kernel could have");
+    }
+  }
+  return entry;
 }
 
 Recipe recipe_of(const Request& request) {
@@ -81,9 +103,11 @@ void add_texts(const Request& request, Blobs& blobs) {
     blobs.emplace(hash(text), Bytes(source, &text));
 }
 
-std::optional<Request> replay(const Entry& entry, const ReadBlob& read_blob) {
+std::optional<Request> replay(const Entry& entry, const ReadBlob& read_blob) try {
+  constexpr std::uint32_t most_include_dirs = 1 << 16;  // Each costs memory here.
   const Recipe& recipe = entry.recipe;
-  if (recipe.stage != Stage::compile) return std::nullopt;
+  if (recipe.stage != Stage::compile || recipe.include_dirs > most_include_dirs)
+    return std::nullopt;
   bool is_whole = true;
   const auto text = [&](Digest digest) {
     const Bytes bytes = read_blob(digest);
@@ -108,6 +132,8 @@ std::optional<Request> replay(const Entry& entry, const ReadBlob& read_blob) {
   if (!is_whole) return std::nullopt;
   return Request{seal(std::move(data)), Specialization::parse(recipe.specialization),
                  Target::parse(entry.target)};
+} catch (const InvalidArgument&) {
+  return std::nullopt;
 }
 
 Binary to_binary(Entry entry, Bytes code, Origin origin, Target target,

@@ -1,4 +1,5 @@
 #include <map>
+#include <set>
 
 #include "core/architecture.h"
 #include "core/text.h"
@@ -91,11 +92,13 @@ Contents read_cubin(std::string_view bytes) {
     if (attribute.id == stack_size) by_symbol[attribute.word(0)].stack_bytes = attribute.word(1);
   }
 
+  std::set<std::string_view> kernels;
   std::uint32_t index = 0;
   for (const Elf::Symbol& symbol : elf.symbols(SHT_SYMTAB)) {
     const Resources used = by_symbol[index++];
     if (symbol.section == nullptr || symbol.type == STT_SECTION) continue;
     if (symbol.type == STT_FUNC && (symbol.other & kernel_symbol_flag) != 0) {
+      if (!kernels.insert(symbol.name).second) continue;  // Only one can be asked for.
       KernelInfo& kernel = contents.interface.kernels.emplace_back(
           read_kernel(elf, symbol.name, architecture.number));
       kernel.resources.registers = used.registers;

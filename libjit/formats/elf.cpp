@@ -3,22 +3,44 @@
 #include <algorithm>
 
 namespace kjit::formats {
+namespace {
 
-Elf::Elf(std::string_view bytes) : header_(read_at<Elf64_Ehdr>(bytes, 0)) {
+/// Sections and names may share bytes, and real files do so a little. Without a bound, a small file
+/// could list the same long one until its reader ran out of memory.
+class Budget {
+ public:
+  explicit Budget(std::size_t file_size) : left_(4 * file_size) {}
+
+  std::string_view spend(std::string_view bytes) {
+    if (bytes.size() > left_) throw Malformed("the binary lists the same bytes too many times");
+    left_ -= bytes.size();
+    return bytes;
+  }
+
+ private:
+  std::size_t left_;
+};
+
+}  // namespace
+
+Elf::Elf(std::string_view bytes) : header_(read_at<Elf64_Ehdr>(bytes, 0)), size_(bytes.size()) {
   if (!matches(bytes) || header_.e_ident[EI_CLASS] != ELFCLASS64) {
     throw Malformed("the binary is not 64-bit ELF");
   }
   slice(bytes, header_.e_phoff, header_.e_phnum * sizeof(Elf64_Phdr));
   const auto table = slice(bytes, header_.e_shoff, header_.e_shnum * sizeof(Elf64_Shdr));
+  Budget budget(size_);
   for (const Elf64_Shdr& section : records_in<Elf64_Shdr>(table)) {
     // Relocatable cubins give their uninitialized and shared memory types of their own.
     const bool has_bytes = section.sh_type != SHT_NOBITS && section.sh_type != SHT_LOPROC + 7 &&
                            section.sh_type != SHT_LOPROC + 10;
     sections_.push_back(
-        {{}, section, has_bytes ? slice(bytes, section.sh_offset, section.sh_size) : ""});
+        {{},
+         section,
+         budget.spend(has_bytes ? slice(bytes, section.sh_offset, section.sh_size) : "")});
   }
   for (Section& section : sections_) {
-    section.name = string_at(header_.e_shstrndx, section.header.sh_name);
+    section.name = budget.spend(string_at(header_.e_shstrndx, section.header.sh_name));
   }
 }
 
@@ -40,9 +62,10 @@ std::vector<Elf::Symbol> Elf::symbols(unsigned table_type) const {
   const auto table = std::ranges::find_if(
       sections_, [&](const Section& section) { return section.header.sh_type == table_type; });
   if (table == sections_.end()) return symbols;
+  Budget budget(size_);
   for (const Elf64_Sym& symbol : records_in<Elf64_Sym>(table->bytes)) {
     const bool defined = symbol.st_shndx != SHN_UNDEF && symbol.st_shndx < sections_.size();
-    symbols.push_back({string_at(table->header.sh_link, symbol.st_name),
+    symbols.push_back({budget.spend(string_at(table->header.sh_link, symbol.st_name)),
                        static_cast<unsigned>(ELF64_ST_TYPE(symbol.st_info)), symbol.st_other,
                        symbol.st_value, symbol.st_size,
                        defined ? &sections_[symbol.st_shndx] : nullptr});

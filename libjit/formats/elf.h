@@ -68,6 +68,7 @@ class Elf {
   std::string_view string_at(std::size_t section, std::uint64_t offset) const;
 
   Elf64_Ehdr header_;
+  std::size_t size_;
   std::vector<Section> sections_;
 };
 

@@ -12,6 +12,7 @@ namespace kjit {
 namespace {
 
 formats::Contents inspect(std::string_view bytes) {
+  if (bytes.size() > limits::binary_bytes) throw Malformed("it is past the limit of 900 MiB");
   if (bytes.starts_with("\x03\x02\x23\x07")) return formats::read_spirv(bytes);
   if (formats::Elf::matches(bytes)) {
     const unsigned machine = formats::read_at<Elf64_Ehdr>(bytes, 0).e_machine;
@@ -30,7 +31,7 @@ Binary load(std::string bytes, std::string_view name) try {
                          .code = std::make_shared<const std::string>(std::move(bytes)),
                          .code_digest = digest,
                          .interface = std::move(contents.interface)});
-} catch (const Malformed& error) {
+} catch (const Error& error) {
   throw InvalidArgument(concat("can't load ", name, ": ", error.what()));
 }
 

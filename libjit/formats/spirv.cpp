@@ -67,10 +67,12 @@ class Reader {
         types_[in[1]] = {in[2] == workgroup_storage ? local_memory : pointer, 8, 8};
         if (in[2] == function_storage) by_value_[in[1]] = in[3];
         break;
-      case op_function:
-        in_kernel_ = entries_.contains(in[2]);
-        if (in_kernel_) kernels.push_back(kernel_named(entries_[in[2]]));
+      case op_function: {
+        const auto entry = entries_.extract(in[2]);  // Each makes one kernel at most.
+        in_kernel_ = !entry.empty();
+        if (in_kernel_) kernels.push_back(kernel_named(entry.mapped()));
         break;
+      }
       case op_function_parameter:
         if (in_kernel_) kernels.back().parameters.push_back(parameter(in[1], names_[in[2]]));
         break;
