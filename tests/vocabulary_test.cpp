@@ -57,6 +57,8 @@ TEST(Specialization, RefusesWhatIsMalformed) {
   EXPECT_THAT(error_of<InvalidArgument>([&] { kept.add(std::string(70000, 'x')); }), Has("64 KiB"));
   EXPECT_THAT(error_of<InvalidArgument>([&] { kept.define("X", std::string(70000, 'x')); }),
               Has("64 KiB"));
+  EXPECT_THROW(kept.add(DType{99}), InvalidArgument);
+  EXPECT_THROW(kept.define("X", DType{99}), InvalidArgument);
   EXPECT_EQ(kept.str(), "1");
 }
 

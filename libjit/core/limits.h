@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-/// The limits that docs/settings.md states.
+/// The limits that docs/limits.md states.
 namespace kjit::limits {
 
 inline constexpr std::size_t source_bytes = 64 << 20;  // Each header too.

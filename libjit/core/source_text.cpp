@@ -30,11 +30,12 @@ bool looks_like_utf16(std::string_view bytes) {
   return true;
 }
 
+void check_size(std::string_view bytes, std::string_view name) {
+  if (bytes.size() <= limits::source_bytes) return;
+  throw InvalidArgument(concat(in_quotes(name), " is past the limit of 64 MiB for a source file"));
+}
+
 void refuse_unless_text(std::string_view bytes, std::string_view name) {
-  if (bytes.size() > limits::source_bytes) {
-    throw InvalidArgument(
-        concat(in_quotes(name), " is past the limit of 64 MiB for a source file"));
-  }
   if (looks_like_utf16(bytes)) {
     throw InvalidArgument(concat(in_quotes(name), " is UTF-16 text; save it as UTF-8"));
   }
@@ -47,6 +48,7 @@ void refuse_unless_text(std::string_view bytes, std::string_view name) {
 }  // namespace
 
 std::string normalize_source(std::string_view bytes, std::string_view name) {
+  check_size(bytes, name);
   refuse_unless_text(bytes, name);
   if (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
 
@@ -71,6 +73,7 @@ std::string normalize_source(std::string_view bytes, std::string_view name) {
     bytes.remove_prefix(std::max<std::size_t>(length, 1));
   }
   if (!text.ends_with('\n')) text += '\n';
+  check_size(text, name);  // It may have grown, and a worker will read it again.
   return text;
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <map>
 
 #include "core/dtypes.h"
 #include "core/limits.h"
@@ -104,14 +105,17 @@ Shape::Shape(const std::int64_t* extents, std::size_t rank) : rank_(rank) {
 Specialization Specialization::parse(std::string_view text) {
   if (text.size() > 2 * limits::specialization_bytes) limits::refuse_specialization();
   Specialization result;
+  std::map<std::string_view, std::string_view, std::greater<>> defines;
   for (std::string_view rest = trim(text); !rest.empty();) {
     const std::string_view item = trim(take_item(rest));
-    const std::string_view name = define_name(item);
-    if (name.empty()) {
+    if (const std::string_view name = define_name(item); name.empty()) {
       result.add(item);
-      continue;
+    } else {
+      defines[name] = trim(item.substr(item.find('=') + 1));
     }
-    const std::string_view value = trim(item.substr(item.find('=') + 1));
+  }
+  // From the last name to the first, so that none has to search for its place.
+  for (const auto& [name, value] : defines) {
     if (const auto verbatim = unquote_value(value)) {
       result.define(name, *verbatim);
     } else if (const auto dtype = dtype_named(value)) {
@@ -128,12 +132,13 @@ Specialization Specialization::parse(std::string_view text) {
 [[gnu::noinline]] Specialization& Specialization::add(Value argument) {
   if (argument.kind_ == Value::Kind::text) {
     const auto item = trim({static_cast<const char*>(argument.data_), argument.bits_});
+    if (item.size() > limits::specialization_bytes) limits::refuse_specialization();
     if (const auto dtype = dtype_like(item)) return add(*dtype);
     if (const auto shape = shape_from(item)) return add(*shape);
     check_argument(item);
     argument = item;
   }
-  check_room(argument);
+  check_room(argument, size_ + (size_ != 0 ? 1 : 0));
   const std::size_t at = arguments_size_;
   const bool first = at == 0;
   if (size_ != 0) replace(at, 0, ",");
@@ -151,18 +156,16 @@ Specialization& Specialization::define(std::string_view name, Value value) {
     check_one_line(verbatim);
     if (!stands_unquoted(verbatim)) value = quoted = quote_value(verbatim);
   }
-  check_room(value, name.size());
 
   std::string_view rest = text().substr(std::min(size_, arguments_size_ + (arguments_size_ != 0)));
   while (!rest.empty() && define_name(rest) < name) take_item(rest);
   std::size_t at = size_ - rest.size();
-  if (rest.empty()) {
-    if (size_ != 0) replace(at++, 0, ",");
-  } else if (define_name(rest) == name) {
-    replace(at, take_item(rest).size(), "");
-  } else {
-    replace(at, 0, ",");
-  }
+  const std::size_t replaced = define_name(rest) == name ? take_item(rest).size() : 0;
+  const bool needs_comma = replaced == 0 && size_ != 0;
+  check_room(value, size_ - replaced + (needs_comma ? 1 : 0) + name.size() + 1);
+
+  if (replaced != 0) replace(at, replaced, "");
+  if (needs_comma) replace(at == size_ ? at++ : at, 0, ",");
   replace(at, 0, name);
   replace(at + name.size(), 0, "=");
   insert_value(at + name.size() + 1, value);
@@ -187,10 +190,18 @@ std::vector<std::pair<std::string, std::string>> Specialization::defines() const
   return items;
 }
 
-/// Before anything changes, so that a refused value leaves no trace.
-inline void Specialization::check_room(Value value, std::size_t name_size) const {
-  const std::size_t text_size = value.kind_ == Value::Kind::text ? value.bits_ : 0;
-  if (size_ + name_size + text_size > limits::specialization_bytes) limits::refuse_specialization();
+/// `size` is that of the new text without the value. This comes before anything changes, so that a
+/// refused value leaves no trace.
+inline void Specialization::check_room(Value value, std::size_t size) const {
+  constexpr std::size_t longest_shape = Shape::max_rank * sizeof(Digits);
+  if (value.kind_ == Value::Kind::text) {
+    size += value.bits_;
+  } else if (value.kind_ == Value::Kind::dtype) {
+    size += name_of(static_cast<DType>(value.bits_)).size();
+  } else if (size + longest_shape > limits::specialization_bytes) {
+    size += Specialization().insert_value(0, value);
+  }
+  if (size > limits::specialization_bytes) limits::refuse_specialization();
 }
 
 /// Returns the position after the value.

@@ -17,6 +17,7 @@ namespace fs = std::filesystem;
 
 constexpr std::int64_t format_version = 1;
 constexpr std::size_t largest_file = 64 << 20;
+constexpr int most_key_parts = 16;
 
 std::vector<std::string> dtype_names() {
   std::vector<std::string> names{"float", "double"};
@@ -35,6 +36,32 @@ std::string similar_file(const fs::path& path) {
   return suggestion(path.filename(), names);
 }
 
+/// The position of the last character of the string that starts at `open`.
+std::size_t string_end(std::string_view text, std::size_t open) {
+  const std::string three(3, text[open]);
+  const std::string_view quotes = text.substr(open, text.substr(open).starts_with(three) ? 3 : 1);
+  std::size_t at = open + quotes.size();
+  while (at < text.size() && !text.substr(at).starts_with(quotes)) {
+    at += text[at] == '\\' && quotes[0] == '"' ? 2U : 1U;
+  }
+  return std::min(text.find_first_not_of(quotes[0], at), text.size()) - 1;
+}
+
+/// toml++ bounds how deeply values nest, but a long enough `a.b.c` overflows its stack.
+std::optional<toml::source_index> line_of_overlong_key(std::string_view text) {
+  int parts = 1;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '"' || c == '\'') at = string_end(text, at);
+    if (c == '#') at = std::min(text.find('\n', at), text.size()) - 1;
+    if (c == ',' || c == '=' || c == '\n') parts = 1;
+    if (c == '.' && ++parts > most_key_parts) {
+      return static_cast<toml::source_index>(std::ranges::count(text.substr(0, at), '\n') + 1);
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::vector<const toml::node*> items_of(const toml::node* node) {
@@ -48,7 +75,8 @@ std::vector<const toml::node*> items_of(const toml::node* node) {
 ManifestFile::ManifestFile(std::string path) : path_(std::move(path)), root_(parse()) {
   if (const toml::node* version = root_.get("version");
       version != nullptr && version->value<std::int64_t>() != format_version) {
-    fail(*version, "this kjit reads manifests of version 1");
+    fail(*version, version->is_string() ? "expected a number, without quotes"
+                                        : "this kjit reads manifests of version 1");
   }
   check_keys(root_, {"version", "targets", "include_dirs", "options", "kernel", "tune"});
 }
@@ -74,6 +102,8 @@ toml::table ManifestFile::parse() const try {
     throw kjit::InvalidArgument(path_ + ": it is past the limit of 64 MiB");
   if (text.find('\0') != text.npos)
     throw kjit::InvalidArgument(path_ + ": it is UTF-16 or binary; save it as UTF-8");
+  if (const auto line = line_of_overlong_key(text))
+    fail(toml::source_region{.begin = {*line, 1}}, "a dotted key is past the limit of 16 parts");
   return toml::parse(text);
 } catch (const toml::parse_error& error) {
   fail(error.source(), std::string(error.description()));

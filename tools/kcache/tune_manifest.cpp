@@ -100,18 +100,21 @@ class Reader : ManifestFile {
       values.reserve(sizes.size());
       for (const auto& size : sizes) values.push_back(problem.sizes[size.first]);
       problem.key = kjit::problem_key(kind, values);
-      check_own_key(table, tune.task.source, problem.key);
     }
+    check_own_keys(table, tune);
   }
 
   /// Two tables with one key would replace each other's result.
-  void check_own_key(const toml::table& table, const kjit::Template& source,
-                     const std::string& key) {
+  void check_own_keys(const toml::table& table, const TuneTable& tune) {
+    const kjit::Template& source = tune.task.source;
     std::vector<std::string> parts = source.options().options;
-    parts.insert(parts.end(), {source.options().name, source.source(), source.entry(), key});
-    if (owners_.try_emplace(parts, &table).first->second != &table)
+    parts.insert(parts.end(), {source.options().name, source.source(), source.entry()});
+    auto& owners = owners_[std::move(parts)];
+    for (const TuneTable::Problem& problem : tune.problems) {
+      if (owners.try_emplace(problem.key, &table).first->second == &table) continue;
       fail(table,
            "an earlier [[tune]] has this kernel and problem; set `problem` to tell them apart");
+    }
   }
 
   void read_space(const toml::table& table, kjit::TuningTask& task) {
@@ -213,7 +216,8 @@ class Reader : ManifestFile {
   }
 
   std::vector<std::string> names_;
-  std::map<std::vector<std::string>, const toml::table*> owners_;
+  /// By kernel, and then by problem.
+  std::map<std::vector<std::string>, std::map<std::string, const toml::table*>> owners_;
 };
 
 }  // namespace
