@@ -4,7 +4,7 @@
 #include "vendor/opencl.h"
 
 // Array operations on the device that KJIT_DEVICE names, or else the best one. The `small` ones
-// need an OpenCL device. benchmarks/arrays.py compares with NumPy and PyOpenCL.
+// need an OpenCL device. `scripts/bench arrays` compares with NumPy and PyOpenCL.
 namespace bench {
 namespace {
 

@@ -1,7 +1,5 @@
 """kjit's arrays and launches beside NumPy, PyOpenCL, CLBlast and PyTorch, on the CPU device.
 
-    scripts/bench-python [arrays] [python] [matmul] [convolutions]
-
 The contenders of a row take turns, and each one's time is the median of its turns.
 """
 
@@ -9,7 +7,6 @@ import ctypes
 import ctypes.util
 import functools
 import importlib.util
-import os
 import statistics
 import subprocess
 import sys
@@ -201,12 +198,3 @@ def convolutions() -> None:
             checked(ours, im2col_convolution(x, filters)),
             **peers,
         )
-
-
-if __name__ == "__main__":
-    groups = {group.__name__: group for group in (arrays, python, matmul, convolutions)}
-    print(
-        f"{DEVICE.name}, {DEVICE.compute_units} cores; OPENBLAS_CORETYPE={os.getenv('OPENBLAS_CORETYPE')}"
-    )
-    for name in sys.argv[1:] or groups:
-        groups[name]()

@@ -1,0 +1,1 @@
+"""kjit beside its peers. `scripts/bench` runs this package."""

@@ -1,0 +1,74 @@
+"""The command line of `scripts/bench`."""
+
+import argparse
+import platform
+import re
+import sys
+from pathlib import Path
+
+from . import chart, tables
+from .processes import CORES, Failed
+from .rows import ROWS
+
+ON_REQUEST = {
+    "arrays": "operations on 4096 by 4096 floats, beside NumPy and PyOpenCL",
+    "python": "issuing a launch, and importing",
+    "matmul": "beside OpenBLAS and CLBlast",
+    "convolutions": "beside im2col and PyTorch",
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    usual = "".join(f"  {name:14}{row.__doc__}\n" for name, row in ROWS.items())
+    others = "".join(f"  {name:14}{what}\n" for name, what in ON_REQUEST.items())
+    parser = argparse.ArgumentParser(
+        "scripts/bench",
+        description="Runs kjit beside its peers.",
+        epilog=f"rows that run by default:\n{usual}\nrows that run when named:\n{others}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("rows", nargs="*", metavar="ROW", default=list(ROWS))
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="by default, build/peers.svg")
+    parser.set_defaults(chart=Path(__file__).parents[2] / "build/peers.svg")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.rows) - ROWS.keys() - ON_REQUEST.keys():
+        parser.error(f"unknown row {min(unknown)!r}; valid: {', '.join([*ROWS, *ON_REQUEST])}")
+    return arguments
+
+
+def machine() -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return f"{CORES} cores of {re.sub(r'[(]R[)]|[(]TM[)]', '', model[1]) if model else platform.machine()}"
+
+
+def compare(names: list[str], chart_path: Path) -> bool:
+    """Returns whether every row ran."""
+    tables.print_libraries()
+    rows = []
+    for name in names:
+        try:
+            rows.append(ROWS[name]())
+            tables.print_row(rows[-1])
+        except Failed as failure:
+            print(f"SKIPPED the row {name}: {failure}\n")
+    tables.print_summary(rows)
+    caption = f"Shorter is better. Whole processes, with Python's start and imports, on {machine()}."
+    chart_path.write_text(chart.draw(rows, caption))
+    print(f"The chart is in {chart_path}")
+    return len(rows) == len(names)
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    print(f"{machine()}, Python {platform.python_version()}\n")
+    names = [name for name in arguments.rows if name in ROWS]
+    is_complete = not names or compare(names, arguments.chart)
+    for name in arguments.rows:
+        if name in ON_REQUEST:
+            from . import arrays  # Only now: it opens the device in this process.
+
+            getattr(arrays, name)()
+    return 0 if is_complete else 1
+
+
+sys.exit(main())

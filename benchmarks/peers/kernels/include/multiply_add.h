@@ -1,0 +1,1 @@
+#define MULTIPLY_ADD(a, x, y) ((a) * (x) + (y))
