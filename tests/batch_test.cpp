@@ -92,6 +92,20 @@ TEST_P(Batches, CanBeCancelled) {
 
 using Batching = Sandbox;
 
+TEST_F(Batching, HitsOnOneProgramShareItsCode) {
+  config.max_compiles = 1;
+  Engine(config).compile({{axpy, {float32, 1}, sm_90()}, {axpy, {float32, 2}, sm_90()}});
+  Cache(config).export_bundle(path("bundle"));
+  for (const Origin origin : {Origin::disk, Origin::bundle}) {
+    if (origin == Origin::bundle) config.bundles = {path("bundle")};
+    Engine engine(config);
+    const Binary first = engine.compile(axpy, {float32, 1}, sm_90());
+    const Binary second = engine.compile(axpy, {float32, 2}, sm_90());
+    EXPECT_EQ(second.origin(), origin);
+    EXPECT_TRUE(first.code().data() == second.code().data());
+  }
+}
+
 TEST_F(Batching, ACallerGoesAheadOfBackgroundWork) {
   config.max_compiles = 1;
   Engine engine(config);

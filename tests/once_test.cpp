@@ -61,6 +61,14 @@ TEST_F(Once, AcrossProcessesOnANewCache) {
   EXPECT_EQ(Cache(config).stats().workers_started, 1);
 }
 
+TEST_F(Once, OnlyOneOfManyEnginesAsksACompilerForItsTargets) {
+  on_threads(8, [&](int) {
+    EXPECT_THROW(Engine(config).compile(axpy, {float32, 1}, Target::parse("sm_30")),
+                 InvalidArgument);
+  });
+  EXPECT_EQ(Cache(config).stats().workers_started, 1);
+}
+
 TEST_F(Once, OtherKernelsAndHitsDoNotWait) {
   config.max_compiles = 8;
   Engine engine(config);

@@ -78,6 +78,15 @@ TEST_F(Store, KeepsAShortListForEachKeyAndEachBlobOnce) {
   EXPECT_LT(Cache(config).usage().bytes, 1'200'000);
 }
 
+TEST_F(Store, KeepsNoCodeInMemoryThatNobodyHolds) {
+  cache::LocalTier tier(config, log);
+  put(tier, 1);
+  const Key key = Synthetic(1, 0).entry.key;
+  const std::weak_ptr code = tier.find(key).entries.at(0).code;
+  EXPECT_TRUE(code.expired());
+  EXPECT_EQ(tier.find(key).entries.at(0).code->size(), 12000);
+}
+
 TEST_F(Store, HitsDoNotEachWrite) {
   compile(axpy, {float32, 1}, spirv64());
   const std::uint64_t before = bytes_on_disk();

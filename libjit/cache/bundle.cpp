@@ -40,7 +40,7 @@ void BundleTier::warn_once(const std::string& message) {
 Candidates BundleTier::find(const Key& key) {
   Candidates found;
   read([&](Store& store) {
-    found = store.find(key);
+    found = store.find(key, &live_code_);
     if (!found.damaged.empty()) throw Damaged("an entry fails its checksum");
   });
   return found;

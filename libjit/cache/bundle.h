@@ -33,6 +33,7 @@ class BundleTier final : public Tier {
   const Log& log_;
   std::mutex mutex_;
   std::optional<Connection> connection_;
+  LiveCode live_code_;
   bool warned_ = false;
   os::ForkHook idle_during_fork_;  // SQLite has locks of its own, which a child must find free.
 };

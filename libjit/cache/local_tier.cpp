@@ -120,7 +120,7 @@ bool LocalTier::write(const Database::Work& work) {
 
 Candidates LocalTier::find(const Key& key) {
   Candidates found;
-  read([&](Store& store) { found = store.find(key); });
+  read([&](Store& store) { found = store.find(key, &live_code_); });
   if (!found.damaged.empty()) {
     warn_once(concat("the cache entry ", key.str(), " is damaged; building it again"));
     write([&](Store& store) {

@@ -69,6 +69,7 @@ class LocalTier final : public Tier {
   const Config& config_;
   const Log& log_;
   Database database_;
+  LiveCode live_code_;  // Only in the database's reads, which take turns.
   std::atomic<bool> warned_{false};
   std::atomic<bool> found_locked_{false};
 

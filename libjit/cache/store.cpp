@@ -117,15 +117,15 @@ void Store::check_kind(Kind kind) {
                           format_version, "; upgrade kjit"));
 }
 
-Candidates Store::find(const Key& key) {
+Candidates Store::find(const Key& key, LiveCode* live) {
   Candidates found;
   const SortedKey sorted(key);
-  for (Rows rows = db_.query("SELECT r.id, r.record, b.packed, b.data FROM records r "
-                             "LEFT JOIN blobs b ON b.id = r.code WHERE r.key = ?",
-                             sorted);
-       rows.next();) {
+  for (Rows rows = db_.query("SELECT id, record FROM records WHERE key = ?", sorted); rows.next();) {
     auto entry = checked_entry(key, rows.bytes(1));
-    Bytes code = entry ? checked_blob(entry->code, rows.integer(2) != 0, rows.bytes(3)) : nullptr;
+    // While `rows` is open, this is in the same transaction, and no eviction comes between.
+    const auto read = [&] { return blob(entry->code); };
+    Bytes code;
+    if (entry) code = live != nullptr ? live->find_or(entry->code, read) : read();
     if (code) {
       found.entries.push_back({rows.integer(0), std::move(*entry), std::move(code)});
     } else {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cache/live_code.h"
 #include "cache/sqlite.h"
 #include "cache/tier.h"
 
@@ -23,7 +24,8 @@ class Store {
   /// Throws Damaged unless the file is of this kind, and CacheError if it is newer than kjit.
   void check_kind(Kind kind);
 
-  Candidates find(const Key& key);
+  /// Code that is in `live` is taken from there.
+  Candidates find(const Key& key, LiveCode* live = nullptr);
   /// Nothing if it is missing or damaged.
   std::optional<Entry> entry(const Key& key, std::int64_t id);
   Bytes blob(Digest digest);

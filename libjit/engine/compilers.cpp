@@ -6,10 +6,11 @@ namespace kjit::engine {
 
 using namespace frontends;
 
-Compilers::Compilers(const Config& config, const Log& log, cache::LocalTier& local)
+Compilers::Compilers(const Config& config, const Log& log, cache::LocalTier& local, Leases& leases)
     : config_(config),
       log_(log),
       local_(local),
+      leases_(leases),
       pool_({config.compile_timeout, config.compile_memory_limit, config.worker_idle_timeout},
             local.configured_dir(), [&local] { local.count(&Stats::workers_started); }) {}
 
@@ -56,18 +57,34 @@ Capabilities Compilers::ask(const Toolchain& toolchain, Caller caller) try {
   throw ToolchainError(failure.what());
 }
 
+/// Null if it can't be had, which costs only a worker.
+Leases::Lease Compilers::turn_to_ask(Digest question, Wait& wait) try {
+  const std::string dir = local_.subfolder("locks");
+  if (dir.empty()) return nullptr;
+  Leases::Bid bid(leases_, concat(dir, '/', question.str()),
+                  config_.trust_shared_cache ? 0666 : 0600);
+  for (os::Backoff backoff;; backoff.sleep()) {
+    if (Leases::Lease lease = bid.attempt(); lease || !wait.goes_on()) return lease;
+  }
+} catch (const os::SystemError&) {
+  return nullptr;
+}
+
 Capabilities Compilers::capabilities(const Toolchain& toolchain, Caller caller) {
   if (toolchain.setup.compiler == Compiler::spirv) return {toolchain.name, 0, {"spirv64"}};
   const Digest question = Hasher("architectures").add("of", toolchain.identity).finish();
   auto answer = local_.recall(question);
   if (!answer) {
-    // One at a time, or many threads would start a worker each.
+    // One at a time, or many threads and processes would start a worker each.
     std::unique_lock lock(asking_, std::defer_lock);
     Wait wait(log_, config_.wait_timeout, caller, [&] { return toolchain.name + " to start"; });
     for (os::Backoff backoff; !lock.try_lock() && wait.goes_on();) backoff.sleep();
+    const Leases::Lease turn = turn_to_ask(question, wait);
     answer = local_.recall(question);
-    if (!answer)
+    if (!answer) {
       local_.remember(question, answer.emplace(encode(ask(toolchain, caller).architectures)));
+      local_.flush();
+    }
   }
   return {toolchain.name, toolchain.setup.version, decode<std::vector<std::string>>(*answer)};
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "cache/local_tier.h"
+#include "engine/leases.h"
 #include "engine/query.h"
 #include "engine/wait.h"
 #include "frontends/pool.h"
@@ -20,7 +21,7 @@ namespace kjit::engine {
 /// What a compiler says that it supports is remembered in the cache, so it is asked once.
 class Compilers {
  public:
-  Compilers(const Config& config, const Log& log, cache::LocalTier& local);
+  Compilers(const Config& config, const Log& log, cache::LocalTier& local, Leases& leases);
 
   /// The one that will most likely serve this target, found without starting any. Null if there
   /// is none. An entry that it built needs no further check that it supports the target.
@@ -44,6 +45,7 @@ class Compilers {
   ToolchainPtr at(Backend backend, std::size_t rank);
   frontends::Capabilities ask(const frontends::Toolchain& toolchain, Caller caller);
   frontends::Capabilities capabilities(const frontends::Toolchain& toolchain, Caller caller);
+  Leases::Lease turn_to_ask(Digest question, Wait& wait);
   /// Visits working compilers until `visit` returns true. Throws ToolchainError if there are none.
   void visit_working(Backend backend, Caller caller, const auto& visit);
   Digest hash_library(const std::string& path);
@@ -51,6 +53,7 @@ class Compilers {
   const Config& config_;
   const Log& log_;
   cache::LocalTier& local_;
+  Leases& leases_;
   frontends::Pool pool_;
   std::mutex asking_;
   std::mutex mutex_;

@@ -106,9 +106,18 @@ Freshness::Freshness(const Config& config, cache::LocalTier& facts) : facts_(fac
   }
 }
 
+/// A template's kernels tend to come one after another, and have one witness.
+bool Freshness::is_known(Digest witness) {
+  if (const std::lock_guard lock(mutex_); witness == last_witness_) return true;
+  if (!facts_.recall(witness)) return false;
+  const std::lock_guard lock(mutex_);
+  last_witness_ = witness;
+  return true;
+}
+
 bool Freshness::holds(std::span<const Dependency> dependencies, Digest list, Files files) {
   const std::optional<Digest> witness = files.witness(dependencies, list);
-  if (witness && facts_.recall(*witness)) return true;
+  if (witness && is_known(*witness)) return true;
 
   const auto is_same = [&](const Dependency& d) { return files.content(d) == d.content; };
   if (!std::ranges::all_of(dependencies, is_same)) return false;

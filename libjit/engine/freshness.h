@@ -36,11 +36,13 @@ class Freshness {
  private:
   class Files;
   bool holds(std::span<const Dependency> dependencies, Digest list, Files files);
+  bool is_known(Digest witness);
 
   std::vector<std::string> immutable_dirs_;
   cache::LocalTier& facts_;
   std::mutex mutex_;
   std::unordered_set<Digest, DigestHash> checked_;
+  std::optional<Digest> last_witness_;
 };
 
 }  // namespace kjit::engine

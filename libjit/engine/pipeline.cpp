@@ -23,7 +23,7 @@ Pipeline::Pipeline(Config settings)
       memory(config.max_memory_entries),
       local(config, log),
       remote(remote::RemoteTier::open(config, log, local)),
-      compilers(config, log, local),
+      compilers(config, log, local, leases),
       lookup(config, log, local, remote.get()),
       claims(config, log, local, leases),
       slots(config, log, leases),

@@ -64,9 +64,9 @@ class Pipeline {
   cache::MemoryTier memory;
   cache::LocalTier local;
   const std::unique_ptr<remote::RemoteTier> remote;  ///< Null if there is none.
+  Leases leases;
   Compilers compilers;
   Lookup lookup;
-  Leases leases;
   Claims claims;
   Slots slots;
 

@@ -6,20 +6,38 @@ functions have the array API standard's names and NumPy's results.
 
 import atexit as _atexit
 
-from ._conversion import *
 from ._core import *
 from ._core import _version
 from ._core import synchronize as _synchronize
-from ._creation import *
-from ._custom import *
-from ._dtypes import *
-from ._fusion import *
-from ._linear import *
-from ._manipulation import *
-from ._statistics import *
-from ._tuning import *
 
 __version__: str = _version
+
+# The Python half, with the `typing` that it needs, takes longer to import than 200 cached kernels
+# take to find. So it waits for its first use, which templates, launches and dtypes are not.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._namespace import *
+else:
+    globals().update(DType.__members__)
+
+    def _complete() -> dict[str, object]:
+        from . import _namespace
+
+        globals().update(item for item in vars(_namespace).items() if item[0][0] != "_")
+        globals().pop("__getattr__", None)  # While it is there, every look-up is slower.
+        return globals()
+
+    def __getattr__(name: str) -> object:
+        # `from kjit import *` asks for `__all__` before it takes what is there.
+        if (name[:1] != "_" or name == "__all__") and name in _complete():
+            return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return list(_complete())
+
+
+del TYPE_CHECKING
 
 
 @_atexit.register

@@ -1,0 +1,11 @@
+"""The package's names that are written in Python. It imports them when one is first used."""
+
+from ._conversion import *
+from ._creation import *
+from ._custom import *
+from ._dtypes import *
+from ._fusion import *
+from ._linear import *
+from ._manipulation import *
+from ._statistics import *
+from ._tuning import *
