@@ -106,6 +106,15 @@ TEST_F(Batching, HitsOnOneProgramShareItsCode) {
   }
 }
 
+TEST_F(Batching, WaitingCanBeInterrupted) {
+  Engine engine(config);
+  const Batch batch = engine.submit({{endless_template(), {}, spirv64()}});
+  const Interruptible always([] { return true; });
+  EXPECT_THROW(batch.wait(), Cancelled);
+  EXPECT_THROW(batch.get(0), Cancelled);
+  EXPECT_EQ(batch.progress().finished(), 0);
+}
+
 TEST_F(Batching, ACallerGoesAheadOfBackgroundWork) {
   config.max_compiles = 1;
   Engine engine(config);

@@ -43,8 +43,23 @@ TEST_F(OpenCl, AnArgumentSetThroughTheNativeHandleIsSetAgain) {
   for (const int a : {1, 1, 10}) kernel.launch({}, a, x, y, 1);
   const int other = 1000;
   KJIT_CL(clSetKernelArg, static_cast<cl_kernel>(kernel.native()), 0, sizeof other, &other);
+  KJIT_CL(clSetKernelArgSVMPointer, static_cast<cl_kernel>(kernel.native()), 1, y.address());
   kernel.launch({}, 10, x, y, 1);
   EXPECT_THAT(y.to_vector<int>(), ElementsAre(22));
+}
+
+TEST_F(OpenCl, APointerThatComesBackIsSetAgain) {
+  const Device device = Device::open("cpu");
+  const Kernel kernel = Engine(config).kernel(
+      {"__global__ void k(const int* x, int* y) { *y = 10 * *y + (x ? *x : 0); }", "k"}, {}, device);
+  const Buffer x = device.upload(std::vector<int>{1, 2});
+  const Buffer y = device.upload(std::vector<int>{0});
+  const Buffer second = x.slice(1, 1);
+  for (const Argument& each : {Argument(x), Argument(x), Argument(nullptr), Argument(x),
+                               Argument(second), Argument(x)}) {
+    kernel.launch({}, std::vector{each, Argument(y)});
+  }
+  EXPECT_THAT(y.to_vector<int>(), ElementsAre(110121));
 }
 
 TEST_F(OpenCl, ItsOwnLanguageRunsWithCheckedArguments) {

@@ -202,10 +202,18 @@ std::unique_lock<std::mutex> Batch::Data::lock() {
   return std::unique_lock(mutex_);
 }
 
+/// The host's check for an interrupt may take a lock of its own, so it runs without ours.
+bool Batch::Data::wait_until(os::Clock::time_point deadline, const auto& is_done) {
+  for (;; check_interrupt()) {
+    auto held = lock();
+    const auto pause = os::deadline_after(std::chrono::milliseconds(50));
+    if (changed_.wait_until(held, std::min(deadline, pause), is_done)) return true;
+    if (deadline <= pause) return false;
+  }
+}
+
 bool Batch::Data::wait_until(os::Clock::time_point deadline) {
-  auto held = lock();
-  return changed_.wait_until(held, deadline,
-                             [&] { return progress_.finished() == progress_.total; });
+  return wait_until(deadline, [&] { return progress_.finished() == progress_.total; });
 }
 
 Binary Batch::Data::get(std::size_t index) {
@@ -213,8 +221,8 @@ Binary Batch::Data::get(std::size_t index) {
     throw InvalidArgument(
         concat("the batch has ", results_.size(), " requests, and none at ", index));
   }
-  auto held = lock();
-  changed_.wait(held, [&] { return results_[index].index() != 0; });
+  wait_until(os::Clock::time_point::max(), [&] { return results_[index].index() != 0; });
+  const auto held = lock();
   if (const auto* error = std::get_if<std::exception_ptr>(&results_[index]))
     std::rethrow_exception(*error);
   return std::get<Binary>(results_[index]);

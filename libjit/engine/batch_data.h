@@ -42,6 +42,7 @@ class [[gnu::visibility("hidden")]] Batch::Data {
     std::shared_ptr<std::atomic<bool>> apart;
   };
 
+  bool wait_until(os::Clock::time_point deadline, const auto& is_done);
   void plan(unsigned threads);
   void work();
   void fetch_in_bulk();

@@ -1,5 +1,8 @@
 #include "engine/loader.h"
 
+#include <algorithm>
+#include <array>
+
 #include "core/architecture.h"
 #include "drivers/module_data.h"
 
@@ -30,7 +33,9 @@ Request device_build_of(const Binary& binary, const drivers::Context& context,
 }
 
 void check_loadable(const Binary& binary, const drivers::Context& context) {
-  if (binary.format() >= Format::lto_ir) {
+  constexpr std::array unloadable{Format::lto_ir, Format::device_binary, Format::tuning,
+                                  Format::source};
+  if (std::ranges::count(unloadable, binary.format()) != 0) {
     throw InvalidArgument(concat("can't load ", name_of(binary.format()), " as it is",
                                  binary.format() == Format::lto_ir ? "; link it first" : ""));
   }

@@ -1,11 +1,13 @@
 #include "memory/owners.h"
 
 #include <kjit/error.h>
+#include <kjit/interrupt.h>
 
 // A failure here means that the device is lost, or was the parent's, and so its work has ended.
 namespace kjit::runtime {
 
 Owners::~Owners() {
+  const Interruptible never(nullptr);  // Or the memory could be dropped while a kernel uses it.
   try {
     for (const auto& [end, owner] : kept_) end.synchronize();
   } catch (const Error&) {

@@ -19,14 +19,14 @@ ClContext::ClContext(DeviceInfo info, cl_device_id id, Owned<cl_context> context
       device(id),
       handle(std::move(context)),
       has_svm(supports_svm(id)),
-      compiler_(compiler_of(id)),
-      aborts_without_sigchld_(is_pocl(id)) {
+      is_pocl(opencl::is_pocl(id)),
+      compiler_(compiler_of(id)) {
   check_signals();
   default_queue_ = create_queue();
 }
 
 void ClContext::check_signals() const {
-  if (aborts_without_sigchld_ && os::ignores_child_signals()) {
+  if (is_pocl && os::ignores_child_signals()) {
     throw DeviceError(
         "PoCL aborts the process when SIGCHLD is ignored; call signal(SIGCHLD, SIG_DFL) first");
   }

@@ -71,10 +71,10 @@ class ClContext final : public Context {
   const cl_device_id device;
   const vendor::Owned<cl_context> handle;
   const bool has_svm;
+  const bool is_pocl;
 
  private:
   DeviceCompiler compiler_;
-  bool aborts_without_sigchld_;
   std::mutex queues_mutex_;
   std::vector<cl_command_queue> queues_;
   std::once_flag status_made_;

@@ -135,6 +135,8 @@ class ClFunction final : public Function {
   }
 
   void set_address(cl_uint i, const void* address) {
+    // PoCL keeps just the number. Another driver may keep the allocation that was there.
+    const void* const last = std::exchange(last_addresses_[i], nullptr);
     if (address == nullptr)
       return KJIT_CL(clSetKernelArg, kernel_.get(), i, sizeof(cl_mem), &address);
     if (!cl_.has_svm) {
@@ -142,13 +144,16 @@ class ClFunction final : public Function {
                                    " is a raw address, and ", cl_.info().id,
                                    " has no shared virtual memory; pass a Buffer"));
     }
-    KJIT_CL(clSetKernelArgSVMPointer, kernel_.get(), i, address);
+    if (address != last || !cl_.is_pocl || is_pinned_)
+      KJIT_CL(clSetKernelArgSVMPointer, kernel_.get(), i, address);
+    last_addresses_[i] = address;
   }
 
   void set_buffer(cl_uint i, Location at, std::vector<Owned<cl_mem>>& slices) {
     const cl_buffer_region region{at.offset, at.allocation->size() - at.offset};
     if (region.size == 0) return set_address(i, nullptr);
     if (const void* address = address_of(at)) return set_address(i, address);
+    last_addresses_[i] = nullptr;
     cl_mem memory = memory_of(at);
     if (at.offset != 0) {
       memory = slices
@@ -167,6 +172,7 @@ class ClFunction final : public Function {
   std::mutex mutex_;
   std::array<std::size_t, 3> last_block_{};
   std::vector<std::string> last_bytes_{info_.parameters.size()};
+  std::vector<const void*> last_addresses_ = std::vector<const void*>(info_.parameters.size());
 };
 
 std::unique_ptr<Function> ClProgram::function(const KernelInfo& kernel) {
