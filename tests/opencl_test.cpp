@@ -51,12 +51,13 @@ TEST_F(OpenCl, AnArgumentSetThroughTheNativeHandleIsSetAgain) {
 TEST_F(OpenCl, APointerThatComesBackIsSetAgain) {
   const Device device = Device::open("cpu");
   const Kernel kernel = Engine(config).kernel(
-      {"__global__ void k(const int* x, int* y) { *y = 10 * *y + (x ? *x : 0); }", "k"}, {}, device);
+      {"__global__ void k(const int* x, int* y) { *y = 10 * *y + (x ? *x : 0); }", "k"}, {},
+      device);
   const Buffer x = device.upload(std::vector<int>{1, 2});
   const Buffer y = device.upload(std::vector<int>{0});
   const Buffer second = x.slice(1, 1);
-  for (const Argument& each : {Argument(x), Argument(x), Argument(nullptr), Argument(x),
-                               Argument(second), Argument(x)}) {
+  for (const Argument& each :
+       {Argument(x), Argument(x), Argument(nullptr), Argument(x), Argument(second), Argument(x)}) {
     kernel.launch({}, std::vector{each, Argument(y)});
   }
   EXPECT_THAT(y.to_vector<int>(), ElementsAre(110121));

@@ -37,8 +37,9 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def machine() -> str:
-    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    return f"{CORES} cores of {re.sub(r'[(]R[)]|[(]TM[)]', '', model[1]) if model else platform.machine()}"
+    found = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    model = re.sub(r"\((R|TM)\)", "", found[1]) if found else platform.machine()
+    return f"{CORES} cores ({model})"
 
 
 def compare(names: list[str], chart_path: Path) -> bool:
@@ -52,7 +53,9 @@ def compare(names: list[str], chart_path: Path) -> bool:
         except Failed as failure:
             print(f"SKIPPED the row {name}: {failure}\n")
     tables.print_summary(rows)
-    caption = f"Shorter is better. Whole processes, with Python's start and imports, on {machine()}."
+    caption = (
+        f"Shorter is better. Whole processes, with Python's start and imports, on {machine()}."
+    )
     chart_path.write_text(chart.draw(rows, caption))
     print(f"The chart is in {chart_path}")
     return len(rows) == len(names)

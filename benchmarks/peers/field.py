@@ -27,7 +27,7 @@ LIBRARIES = {
     "CuPy": (CUPY, workloads.axpy(1), "beneath RawModule, less the device's look-up and loading"),
     "cuda.core": (CUDA_CORE, workloads.axpy(1), "the caller hashes the headers, as its docs ask"),
     "PyOpenCL": (PYOPENCL, workloads.LAUNCH, "with PoCL's cache"),
-    "NumPy": (NUMPY, workloads.LAUNCH, "it has no kernels to compile"),
+    "NumPy": (NUMPY, workloads.LAUNCH, "it computes the same result, and has no kernels"),
 }
 
 

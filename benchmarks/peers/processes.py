@@ -72,7 +72,8 @@ def compiler_for(target: str) -> Any:
 
 def job_for(contender: Contender, work: Workload, cache: Path) -> dict[str, object]:
     compiler, names = compiler_for(work.target), work.names()
-    count = {Grouping.ONE: 1, Grouping.CORE: CORES}.get(contender.grouping, len(names))  # type: ignore[arg-type]
+    programs = {Grouping.EACH: len(names), Grouping.ONE: 1, Grouping.CORE: CORES}
+    count = programs[contender.grouping] if contender.grouping else 0
     # A bare compiler has to be told where CUB is.
     toolkit = compiler["include_dirs"] if contender.grouping and not work.include_dirs else []
     return {

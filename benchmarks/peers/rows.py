@@ -50,6 +50,7 @@ def in_turns(
 def warm_starts(work: Workload, contenders: list[Contender]) -> dict[Contender, Sample]:
     caches = {each: new_folder() for each in contenders}
     for contender, cache in caches.items():
+        # A bare compiler has no cache to fill, and kjit's fills faster from the whole list.
         if contender.module != "bare_rtc":
             run(field.KJIT_PREWARM if contender == field.KJIT else contender, work, cache)
     return in_turns(contenders, lambda contender: run(contender, work, caches[contender]))

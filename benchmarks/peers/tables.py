@@ -7,7 +7,9 @@ from .rows import MOST_ADDED_BYTES, Row
 def amount(value: float, quantity: str) -> str:
     if quantity == "added_bytes":
         return f"{value / 1e6:.1f} MB"
-    return f"{value:.2f} s" if value >= 0.9995 else f"{value * 1e3:.3g} ms"
+    if value >= 0.9995:
+        return f"{value:.{2 if value < 10 else 1}f} s"
+    return f"{value * 1e3:.{1 if value < 0.01 else 0}f} ms"
 
 
 def print_table(lines: list[list[str]]) -> None:
@@ -48,18 +50,21 @@ def comparisons(row: Row) -> list[list[str]]:
         start = [row.title, amount(figure, row.quantity) + ours.library.removeprefix("kjit")]
         if row.quantity == "added_bytes":
             verdict = "" if figure < MOST_ADDED_BYTES else " MISSED"
-            lines.append([*start, "", f"< {amount(MOST_ADDED_BYTES, row.quantity)}{verdict}", "", ""])
+            lines.append([*start, "", "", f"< {MOST_ADDED_BYTES / 1e6:g} MB{verdict}", ""])
         for aim in (each for each in row.aims if each.peers):
-            ratios = []
-            for quantity in quantities_of(row):
-                best = min(getattr(row.samples[peer], quantity) for peer in aim.peers)
-                ratio = best / getattr(row.samples[ours], quantity)
-                ratios.append(f"{ratio:.1f}" + (" MISSED" if ratio < aim.factor else ""))
-            wanted = f"{aim.factor:g}" if aim.factor else ""
-            lines.append([*start, aim.against, wanted, *ratios, ""][:6])
+            whole, *after_imports = (
+                min(getattr(row.samples[peer], quantity) for peer in aim.peers)
+                / getattr(row.samples[ours], quantity)
+                for quantity in quantities_of(row)
+            )
+            verdict = (
+                f"{aim.factor:g}{' MISSED' if whole < aim.factor else ''}" if aim.factor else ""
+            )
+            later = "".join(f"{ratio:.1f}" for ratio in after_imports)
+            lines.append([*start, aim.against, f"{whole:.1f}", verdict, later])
     return lines
 
 
 def print_summary(rows: list[Row]) -> None:
-    head = ["Row", "kjit", "Against", "Aim", "Times less", "After imports"]
+    head = ["Row", "kjit", "Against", "Times less", "Aim", "After imports"]
     print_table([head, *(line for row in rows for line in comparisons(row))])

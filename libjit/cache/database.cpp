@@ -141,7 +141,11 @@ void Database::read(std::chrono::milliseconds patience, const Work& work) {
         with_writer(patience, [](Connection&) {});
         lock.lock();
       }
-      if (!reader_.connection) open(reader_, folder);
+      if (!reader_.connection) {
+        open(reader_, folder);
+        // Half the default. Most of what it holds is code, which is read once.
+        reader_.connection->run_script("PRAGMA cache_size = -1000");
+      }
     }
     Store store(*reader_.connection);
     work(store);

@@ -120,7 +120,8 @@ void Store::check_kind(Kind kind) {
 Candidates Store::find(const Key& key, LiveCode* live) {
   Candidates found;
   const SortedKey sorted(key);
-  for (Rows rows = db_.query("SELECT id, record FROM records WHERE key = ?", sorted); rows.next();) {
+  for (Rows rows = db_.query("SELECT id, record FROM records WHERE key = ?", sorted);
+       rows.next();) {
     auto entry = checked_entry(key, rows.bytes(1));
     // While `rows` is open, this is in the same transaction, and no eviction comes between.
     const auto read = [&] { return blob(entry->code); };

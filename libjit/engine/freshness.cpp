@@ -18,6 +18,7 @@ class Freshness::Files {
   /// A hash of all the files' stamps, or nothing if one is too new to be trusted.
   std::optional<Digest> witness(std::span<const Dependency> dependencies, Digest list) {
     folders_.clear();
+    opens_folders_ = dependencies.size() > 8;
     std::string states(bytes_of(list));
     states.reserve(sizeof list + dependencies.size() * sizeof(os::Stamp));
     bool is_settled = true;
@@ -61,14 +62,19 @@ class Freshness::Files {
       states += bytes_of(*folders.immutable);
       return;
     }
-    for (const os::Descriptor& dir : folders.open) {
-      if (const auto stamp = os::stamp_of(dependency.path.c_str(), dir)) {
-        is_settled = is_settled && !stamp->is_very_new();
-        states += bytes_of(*stamp);
-        return;
-      }
+    const std::optional<os::Stamp> stamp = stamp_in(folders, dependency.path);
+    is_settled = is_settled && !(stamp && stamp->is_very_new());
+    states += bytes_of(stamp.value_or(os::Stamp{}));
+  }
+
+  std::optional<os::Stamp> stamp_in(const Folders& folders, const std::string& path) const {
+    for (std::size_t i = 0; i < (opens_folders_ ? folders.open.size() : folders.paths.size());
+         ++i) {
+      const auto stamp = opens_folders_ ? os::stamp_of(path.c_str(), folders.open[i])
+                                        : os::stamp_of(concat(folders.paths[i], '/', path).c_str());
+      if (stamp) return stamp;
     }
-    states += bytes_of(os::Stamp{});
+    return std::nullopt;
   }
 
   const Folders& folders_of(Root root) {
@@ -78,6 +84,7 @@ class Freshness::Files {
     if (root == Root::toolchain && setup_ != nullptr) folders.paths = setup_->include_dirs;
     if (auto dir = roots_.folder(root)) folders.paths.push_back(std::move(*dir));
     for (const std::string& path : folders.paths) {
+      if (!opens_folders_) break;
       if (os::Descriptor dir = os::open_dir(path)) folders.open.push_back(std::move(dir));
     }
     if (immutable_dirs_.empty()) return folders;
@@ -97,6 +104,8 @@ class Freshness::Files {
   const frontends::Setup* setup_;
   std::span<const std::string> immutable_dirs_;
   std::map<Root, Folders> folders_;
+  /// An open folder shortens each `stat`, which pays only for many files.
+  bool opens_folders_ = false;
 };
 
 Freshness::Freshness(const Config& config, cache::LocalTier& facts) : facts_(facts) {
