@@ -76,6 +76,8 @@ std::optional<int> FileView::redirect(std::string_view path) try {
     const std::string name = replace_all(replace_all(job_.name, "\\", "\\\\"), "\"", "\\\"");
     copy =
         given("source", job_.debug ? job_.source : concat("#line 1 \"", name, "\"\n", job_.source));
+    // The host has normalized it, and that line must not count against its limit.
+    if (!copy->file) copy->file = file_holding(copy->bytes);
   } else if (path.starts_with(mount_)) {
     path.remove_prefix(mount_.size());
     const std::size_t slash = std::min(path.find('/'), path.size());
