@@ -1,7 +1,7 @@
 #include "bare.h"
 
 #include "core/dtypes.h"
-#include "core/text.h"
+#include "base/text.h"
 #include "frontends/toolchain.h"
 #include "support/paths.h"
 #include "vendor/hiprtc.h"

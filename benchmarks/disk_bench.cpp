@@ -10,7 +10,7 @@
 #include "bench.h"
 #include "cache/database.h"
 #include "cache/local_tier.h"
-#include "core/hash.h"
+#include "base/hash.h"
 #include "support/synthetic.h"
 
 namespace bench {

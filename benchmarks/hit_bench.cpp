@@ -2,7 +2,7 @@
 
 #include "bench.h"
 #include "core/access.h"
-#include "core/text.h"
+#include "base/text.h"
 #include "drivers/driver.h"
 
 namespace bench {

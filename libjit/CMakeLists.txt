@@ -11,13 +11,13 @@ set(revision ${CMAKE_CURRENT_BINARY_DIR}/revision.cpp)
 kjit_generate(${revision} revision FILES ${shaping} ${kernel_headers})
 
 # What the library and the workers share.
-kjit_sources(sources core os formats vendor)
+kjit_sources(sources base os core formats vendor)
 add_library(kjit_base OBJECT ${sources} ${revision})
 target_include_directories(kjit_base PUBLIC include .)
 target_link_libraries(kjit_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(core/log.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY)
 
-kjit_sources(sources cache frontends drivers drivers/gpu drivers/opencl engine tuner c_api
+kjit_sources(sources . cache frontends drivers drivers/gpu drivers/opencl engine tuner c_api
              remote remote/stores)
 add_library(kjit STATIC ${sources} $<TARGET_OBJECTS:kjit_base>)
 target_compile_features(kjit INTERFACE cxx_std_17)

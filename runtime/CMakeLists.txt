@@ -4,7 +4,7 @@ kjit_generate(${embedded} embed BASE ${CMAKE_CURRENT_SOURCE_DIR}/kernels
               HEADER launch/kernel_files.h FUNCTION kjit::runtime::kernel_files FILES ${kernels})
 
 # It is part of the one library, but sees only libjit's public headers.
-kjit_sources(sources . expression launch linear memory operations)
+kjit_sources(sources . core expression launch linear memory operations)
 add_library(kjit_runtime OBJECT ${sources} ${embedded})
 target_include_directories(kjit_runtime PRIVATE . include ${PROJECT_SOURCE_DIR}/libjit/include)
 target_sources(kjit PRIVATE $<TARGET_OBJECTS:kjit_runtime>)

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "expression/deferred.h"
-#include "state.h"
+#include "memory/state.h"
 
 namespace kjit {
 

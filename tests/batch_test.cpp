@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/files.h"
 #include "support/sandbox.h"
 

@@ -1,7 +1,7 @@
 #include <filesystem>
 
 #include "cache/sqlite.h"
-#include "core/text.h"
+#include "base/text.h"
 #include "os/files.h"
 #include "support/sandbox.h"
 

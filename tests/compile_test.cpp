@@ -1,7 +1,7 @@
 #include <clocale>
 
-#include "core/hash.h"
-#include "core/text.h"
+#include "base/hash.h"
+#include "base/text.h"
 #include "os/files.h"
 #include "os/shared_library.h"
 #include "support/sandbox.h"

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <thread>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "support/sandbox.h"
 
 // What a framework needs of kjit besides devices: see also guest_test.cpp and consumer/.

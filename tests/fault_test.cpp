@@ -7,7 +7,7 @@
 #include <random>
 
 #include "cache/sqlite.h"
-#include "core/text.h"
+#include "base/text.h"
 #include "os/environment.h"
 #include "os/files.h"
 #include "os/locked_file.h"

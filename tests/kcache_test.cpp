@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "support/sandbox.h"
 
 namespace test {

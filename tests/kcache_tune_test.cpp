@@ -2,7 +2,7 @@
 #include <list>
 #include <nlohmann/json.hpp>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "support/sandbox.h"
 
 namespace test {

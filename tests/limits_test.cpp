@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cache/local_tier.h"
-#include "core/text.h"
+#include "base/text.h"
 #include "os/files.h"
 #include "support/sandbox.h"
 #include "support/synthetic.h"

@@ -1,6 +1,6 @@
 #include "cache/entry.h"
-#include "core/hash.h"
-#include "core/text.h"
+#include "base/hash.h"
+#include "base/text.h"
 #include "formats/elf.h"
 #include "support/sandbox.h"
 #include "support/synthetic.h"

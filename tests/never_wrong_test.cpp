@@ -1,7 +1,7 @@
 #include <filesystem>
 #include <future>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/files.h"
 #include "support/sandbox.h"
 

@@ -3,7 +3,7 @@
 #include <list>
 #include <thread>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/files.h"
 #include "support/sandbox.h"
 

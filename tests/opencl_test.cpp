@@ -1,8 +1,8 @@
 #include <csignal>
 
 #include "cache/database.h"
-#include "core/hash.h"
-#include "core/text.h"
+#include "base/hash.h"
+#include "base/text.h"
 #include "os/environment.h"
 #include "os/files.h"
 #include "support/sandbox.h"

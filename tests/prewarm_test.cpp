@@ -1,7 +1,7 @@
 #include <csignal>
 #include <thread>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "support/sandbox.h"
 
 namespace test {

@@ -1,4 +1,4 @@
-#include "core/text.h"
+#include "base/text.h"
 #include "os/files.h"
 #include "support/sandbox.h"
 #include "support/spirv.h"

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "frontends/toolchain.h"
 #include "os/files.h"
 #include "os/shared_library.h"

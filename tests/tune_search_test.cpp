@@ -1,7 +1,7 @@
 #include <cmath>
 #include <set>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "support/sandbox.h"
 #include "tuner/comparison.h"
 #include "tuner/search.h"

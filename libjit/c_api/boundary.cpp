@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace kjit::c_api {
 namespace {

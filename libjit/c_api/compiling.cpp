@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "c_api/boundary.h"
-#include "core/text.h"
+#include "base/text.h"
 
 using namespace kjit;
 using namespace kjit::c_api;

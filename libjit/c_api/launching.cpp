@@ -1,5 +1,5 @@
 #include "c_api/boundary.h"
-#include "core/text.h"
+#include "base/text.h"
 
 using namespace kjit;
 using namespace kjit::c_api;

@@ -6,7 +6,7 @@
 #include "cache/cache_data.h"
 #include "cache/location.h"
 #include "core/architecture.h"
-#include "core/text.h"
+#include "base/text.h"
 #include "os/folders.h"
 
 namespace kjit {

@@ -4,7 +4,7 @@
 
 #include "cache/database.h"
 #include "cache/transfer.h"
-#include "core/text.h"
+#include "base/text.h"
 
 namespace kjit {
 

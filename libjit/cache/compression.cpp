@@ -3,7 +3,7 @@
 #include <kjit/error.h>
 #include <zstd.h>
 
-#include "core/limits.h"
+#include "base/limits.h"
 
 namespace kjit::cache {
 

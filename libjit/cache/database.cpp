@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cache/location.h"
-#include "core/text.h"
+#include "base/text.h"
 #include "os/folders.h"
 #include "os/threads.h"
 

@@ -3,8 +3,8 @@
 #include <bit>
 
 #include "core/dtypes.h"
-#include "core/hash.h"
-#include "core/text.h"
+#include "base/hash.h"
+#include "base/text.h"
 
 namespace kjit::cache {
 namespace {

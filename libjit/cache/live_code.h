@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "core/binary_data.h"
-#include "core/hash.h"
+#include "base/hash.h"
 
 namespace kjit::cache {
 

@@ -12,7 +12,7 @@
 #include "cache/database.h"
 #include "cache/tier.h"
 #include "core/counters.h"
-#include "core/hash.h"
+#include "base/hash.h"
 #include "core/log.h"
 #include "os/threads.h"
 

@@ -1,7 +1,7 @@
 #include "cache/location.h"
 
-#include "core/hash.h"
-#include "core/text.h"
+#include "base/hash.h"
+#include "base/text.h"
 #include "os/environment.h"
 #include "os/files.h"
 #include "os/folders.h"

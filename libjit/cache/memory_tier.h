@@ -10,7 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/hash.h"
+#include "base/hash.h"
 
 namespace kjit::cache {
 

@@ -6,7 +6,7 @@
 #include <climits>
 #include <system_error>
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace kjit::cache {
 namespace {

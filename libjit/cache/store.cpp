@@ -4,9 +4,9 @@
 
 #include "cache/compression.h"
 #include "core/counters.h"
-#include "core/hash.h"
-#include "core/limits.h"
-#include "core/text.h"
+#include "base/hash.h"
+#include "base/limits.h"
+#include "base/text.h"
 
 namespace kjit::cache {
 namespace {

@@ -1,6 +1,6 @@
 #include "cache/transfer.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace kjit::cache {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/access.h"
-#include "core/text.h"
+#include "base/text.h"
 
 namespace kjit {
 namespace {

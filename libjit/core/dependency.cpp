@@ -1,6 +1,6 @@
 #include "core/dependency.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace kjit {
 

@@ -2,7 +2,7 @@
 
 #include <kjit/error.h>
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace kjit {
 const DTypeInfo& info_of(DType dtype) {

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "core/template_data.h"
-#include "core/text.h"
+#include "base/text.h"
 
 namespace kjit {
 

@@ -1,4 +1,4 @@
-#include "core/hash.h"
+#include "base/hash.h"
 #include "core/template_data.h"
 
 // Everything that is in a key is in this file. Stored caches depend on it: see docs/format.md.

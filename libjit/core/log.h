@@ -5,7 +5,7 @@
 #include <memory>
 #include <string_view>
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace spdlog {
 class logger;

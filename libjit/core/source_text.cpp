@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/limits.h"
-#include "core/text.h"
+#include "base/limits.h"
+#include "base/text.h"
 
 namespace kjit {
 namespace {

@@ -7,9 +7,9 @@
 #include <map>
 
 #include "core/dtypes.h"
-#include "core/limits.h"
+#include "base/limits.h"
 #include "core/specialization_text.h"
-#include "core/text.h"
+#include "base/text.h"
 
 // The text form is the representation: building appends to it, equality compares it, and the
 // memory tier hashes it.

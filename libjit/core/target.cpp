@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "core/architecture.h"
-#include "core/hash.h"
-#include "core/text.h"
+#include "base/hash.h"
+#include "base/text.h"
 
 namespace kjit {
 namespace {

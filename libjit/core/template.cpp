@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "core/limits.h"
+#include "base/limits.h"
 #include "core/source_text.h"
 #include "core/template_data.h"
-#include "core/text.h"
+#include "base/text.h"
 #include "os/files.h"
 
 namespace kjit {

@@ -1,7 +1,7 @@
 #include "drivers/argument_checker.h"
 
 #include "core/dtypes.h"
-#include "core/text.h"
+#include "base/text.h"
 #include "drivers/handles.h"
 
 namespace kjit {

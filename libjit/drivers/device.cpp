@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "core/access.h"
-#include "core/text.h"
+#include "base/text.h"
 #include "drivers/device_name.h"
 #include "drivers/driver.h"
 #include "os/environment.h"

@@ -1,6 +1,6 @@
 #include "drivers/device_name.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace kjit::drivers {
 

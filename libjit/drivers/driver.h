@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/hash.h"
+#include "base/hash.h"
 #include "os/fork.h"
 
 /// What each device API implements. The public handles check their arguments, so a driver takes

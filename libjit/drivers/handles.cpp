@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "core/interrupt.h"
-#include "core/text.h"
+#include "base/text.h"
 
 // Devices, events, streams and buffers: the checks, and then the driver.
 namespace kjit {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/architecture.h"
-#include "core/text.h"
+#include "base/text.h"
 #include "drivers/handles.h"
 #include "drivers/module_data.h"
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "drivers/module_data.h"
 
 namespace kjit {

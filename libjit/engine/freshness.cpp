@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/limits.h"
+#include "base/limits.h"
 #include "os/files.h"
 
 namespace kjit::engine {

@@ -1,7 +1,7 @@
 #include "engine/generated.h"
 
 #include "core/architecture.h"
-#include "core/limits.h"
+#include "base/limits.h"
 
 namespace kjit::engine {
 namespace {

@@ -1,6 +1,6 @@
 #include "engine/products.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "frontends/jobs.h"
 #include "os/files.h"
 #include "os/folders.h"

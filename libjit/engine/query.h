@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "core/hash.h"
+#include "base/hash.h"
 #include "core/template_data.h"
 #include "frontends/toolchain.h"
 

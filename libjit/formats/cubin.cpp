@@ -2,7 +2,7 @@
 #include <set>
 
 #include "core/architecture.h"
-#include "core/text.h"
+#include "base/text.h"
 #include "formats/elf.h"
 #include "formats/inspect.h"
 

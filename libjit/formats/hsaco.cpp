@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "formats/elf.h"
 #include "formats/inspect.h"
 

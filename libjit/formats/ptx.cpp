@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "formats/inspect.h"
 
 // Reads declarations as compilers lay them out: one to a line, starting in the first column.

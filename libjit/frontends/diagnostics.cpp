@@ -3,7 +3,7 @@
 
 #include "core/dtypes.h"
 #include "core/template_data.h"
-#include "core/text.h"
+#include "base/text.h"
 #include "frontends/jobs.h"
 
 namespace kjit::frontends {

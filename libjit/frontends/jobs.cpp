@@ -6,7 +6,7 @@
 #include "core/dtypes.h"
 #include "core/specialization_text.h"
 #include "core/template_data.h"
-#include "core/text.h"
+#include "base/text.h"
 
 namespace kjit::frontends {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "formats/elf.h"
 #include "frontends/places.h"
 #include "os/environment.h"

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/hash.h"
+#include "base/hash.h"
 #include "frontends/toolchain.h"
 
 namespace kjit::frontends {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/environment.h"
 #include "os/files.h"
 #include "os/shared_library.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/channel.h"
 #include "os/environment.h"
 #include "os/folders.h"

@@ -4,7 +4,7 @@
 #include <climits>
 
 #include "core/architecture.h"
-#include "core/text.h"
+#include "base/text.h"
 
 namespace kjit::frontends {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "frontends/library_identity.h"
 #include "frontends/places.h"
 #include "os/environment.h"

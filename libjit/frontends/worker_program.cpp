@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "frontends/toolchain.h"
 #include "os/environment.h"
 #include "os/files.h"

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "core/hash.h"
+#include "base/hash.h"
 
 namespace kjit::os {
 namespace {

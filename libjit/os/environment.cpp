@@ -8,7 +8,7 @@
 #include <array>
 #include <cstdlib>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/files.h"
 
 namespace kjit::os {

@@ -13,7 +13,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace kjit::os {
 namespace {

@@ -12,7 +12,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/environment.h"
 #include "os/files.h"
 

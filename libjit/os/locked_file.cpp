@@ -7,7 +7,7 @@
 
 #include <cerrno>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/files.h"
 
 namespace kjit::os {

@@ -10,8 +10,8 @@
 #include <csignal>
 #include <cstring>
 
-#include "core/limits.h"
-#include "core/text.h"
+#include "base/limits.h"
+#include "base/text.h"
 #include "os/files.h"
 
 namespace kjit::os {

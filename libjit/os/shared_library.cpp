@@ -4,7 +4,7 @@
 #include <kjit/error.h>
 #include <link.h>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/files.h"
 
 namespace kjit::os {

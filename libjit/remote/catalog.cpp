@@ -5,8 +5,8 @@
 #include <set>
 
 #include "cache/compression.h"
-#include "core/hash.h"
-#include "core/limits.h"
+#include "base/hash.h"
+#include "base/limits.h"
 #include "remote/isolation.h"
 
 namespace kjit::remote {

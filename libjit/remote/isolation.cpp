@@ -4,9 +4,9 @@
 #include <array>
 #include <iterator>
 
-#include "core/limits.h"
+#include "base/limits.h"
 #include "remote/names.h"
-#include "remote/too_large.h"
+#include "remote/stores/too_large.h"
 
 namespace kjit::remote {
 namespace {

@@ -1,6 +1,6 @@
 #include "remote/lease_keeper.h"
 
-#include "core/hash.h"
+#include "base/hash.h"
 
 namespace kjit::remote {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "cache/entry.h"
-#include "core/text.h"
+#include "base/text.h"
 
 // docs/format.md describes the remote format: a change to it needs a new version.
 namespace kjit::remote {

@@ -1,7 +1,7 @@
 #include <set>
 
 #include "cache/store.h"
-#include "core/limits.h"
+#include "base/limits.h"
 #include "remote/remote_cache_data.h"
 
 namespace kjit {

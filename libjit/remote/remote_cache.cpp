@@ -2,7 +2,7 @@
 #include <set>
 
 #include "cache/cache_data.h"
-#include "core/hash.h"
+#include "base/hash.h"
 #include "remote/remote_cache_data.h"
 
 namespace kjit {

@@ -1,7 +1,7 @@
 #include "remote/seal.h"
 
 #include "core/codec.h"
-#include "remote/crypto.h"
+#include "remote/stores/crypto.h"
 
 namespace kjit::remote {
 namespace {

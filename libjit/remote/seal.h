@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "remote/store.h"
+#include "remote/stores/store.h"
 
 namespace kjit::remote {
 

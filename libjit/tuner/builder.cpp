@@ -6,7 +6,7 @@
 #include <atomic>
 #include <future>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/threads.h"
 
 namespace kjit::tuner {

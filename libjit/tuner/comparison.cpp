@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "core/dtypes.h"
-#include "core/text.h"
+#include "base/text.h"
 
 namespace kjit::tuner {
 namespace {

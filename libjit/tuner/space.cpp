@@ -6,8 +6,8 @@
 #include <set>
 
 #include "core/codec.h"
-#include "core/hash.h"
-#include "core/text.h"
+#include "base/hash.h"
+#include "base/text.h"
 
 namespace kjit::tuner {
 namespace {

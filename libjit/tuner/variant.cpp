@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "tuner/misuse.h"
 
 namespace kjit {

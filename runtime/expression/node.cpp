@@ -5,8 +5,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "dtypes.h"
-#include "errors.h"
+#include "core/dtypes.h"
+#include "core/errors.h"
 
 namespace kjit::runtime {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "view.h"
+#include "memory/view.h"
 
 namespace kjit::runtime {
 

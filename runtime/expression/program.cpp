@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "dtypes.h"
-#include "errors.h"
+#include "core/dtypes.h"
+#include "core/errors.h"
 
 namespace kjit::runtime {
 namespace {

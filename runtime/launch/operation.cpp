@@ -4,8 +4,8 @@
 #include <set>
 #include <unordered_map>
 
-#include "dtypes.h"
-#include "errors.h"
+#include "core/dtypes.h"
+#include "core/errors.h"
 #include "launch/kernel_files.h"
 
 namespace kjit::runtime {

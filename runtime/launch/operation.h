@@ -6,7 +6,7 @@
 #include <functional>
 #include <string>
 
-#include "view.h"
+#include "memory/view.h"
 
 namespace kjit::runtime {
 

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <numeric>
 
-#include "errors.h"
+#include "core/errors.h"
 
 namespace kjit::runtime {
 namespace {

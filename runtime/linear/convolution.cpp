@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "dtypes.h"
-#include "errors.h"
+#include "core/dtypes.h"
+#include "core/errors.h"
 #include "linear/epilogue.h"
 #include "linear/product.h"
 

@@ -1,7 +1,7 @@
 #include "linear/epilogue.h"
 
-#include "dtypes.h"
-#include "errors.h"
+#include "core/dtypes.h"
+#include "core/errors.h"
 #include "expression/deferred.h"
 
 namespace kjit::runtime {

@@ -1,7 +1,7 @@
 #include <kjit/array/fuse.h>
 
-#include "dtypes.h"
-#include "errors.h"
+#include "core/dtypes.h"
+#include "core/errors.h"
 #include "launch/plan.h"
 #include "linear/epilogue.h"
 #include "linear/product.h"

@@ -2,8 +2,8 @@
 
 #include <kjit/engine.h>
 
-#include "dtypes.h"
-#include "errors.h"
+#include "core/dtypes.h"
+#include "core/errors.h"
 #include "expression/deferred.h"
 #include "launch/plan.h"
 #include "linear/variants.h"

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "view.h"
+#include "memory/view.h"
 
 namespace kjit::runtime {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "dtypes.h"
+#include "core/dtypes.h"
 #include "launch/plan.h"
 
 namespace kjit::runtime {

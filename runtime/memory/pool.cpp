@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "errors.h"
+#include "core/errors.h"
 
 namespace kjit::runtime {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "dtypes.h"
-#include "errors.h"
+#include "core/dtypes.h"
+#include "core/errors.h"
 #include "expression/deferred.h"
 
 namespace kjit {

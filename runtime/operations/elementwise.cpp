@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "errors.h"
+#include "core/errors.h"
 #include "expression/deferred.h"
 #include "operations/rules.h"
 

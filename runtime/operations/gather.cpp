@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "dtypes.h"
-#include "errors.h"
+#include "core/dtypes.h"
+#include "core/errors.h"
 #include "expression/deferred.h"
 #include "expression/program.h"
 #include "launch/schedules.h"

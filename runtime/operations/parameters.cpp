@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "errors.h"
+#include "core/errors.h"
 
 namespace kjit::runtime {
 namespace {

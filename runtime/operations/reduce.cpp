@@ -1,7 +1,7 @@
 #include "operations/reduce.h"
 
-#include "dtypes.h"
-#include "errors.h"
+#include "core/dtypes.h"
+#include "core/errors.h"
 #include "expression/deferred.h"
 #include "expression/program.h"
 #include "launch/schedules.h"

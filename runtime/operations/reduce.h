@@ -2,7 +2,7 @@
 
 #include <kjit/array/functions.h>
 
-#include "view.h"
+#include "memory/view.h"
 
 namespace kjit::runtime {
 

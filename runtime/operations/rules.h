@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "dtypes.h"
+#include "core/dtypes.h"
 
 // The dtypes that each elementwise function takes and gives.
 namespace kjit::runtime {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "errors.h"
-#include "view.h"
+#include "core/errors.h"
+#include "memory/view.h"
 
 namespace kjit {
 

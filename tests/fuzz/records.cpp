@@ -1,6 +1,6 @@
 #include "cache/entry.h"
 #include "core/dtypes.h"
-#include "core/hash.h"
+#include "base/hash.h"
 #include "frontends/jobs.h"
 #include "targets.h"
 #include "tuner/record.h"

@@ -3,8 +3,8 @@
 #include <map>
 
 #include "cache/entry.h"
-#include "core/hash.h"
-#include "core/text.h"
+#include "base/hash.h"
+#include "base/text.h"
 #include "frontends/jobs.h"
 #include "os/files.h"
 #include "os/folders.h"

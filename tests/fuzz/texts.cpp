@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "core/architecture.h"
-#include "core/limits.h"
+#include "base/limits.h"
 #include "core/source_text.h"
-#include "core/text.h"
+#include "base/text.h"
 #include "drivers/device_name.h"
-#include "remote/url.h"
+#include "remote/stores/url.h"
 #include "targets.h"
 
 // The parsers of what users type.

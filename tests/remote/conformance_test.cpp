@@ -1,7 +1,7 @@
 #include <array>
 #include <set>
 
-#include "core/hash.h"
+#include "base/hash.h"
 #include "remote/cluster.h"
 #include "support/synthetic.h"
 

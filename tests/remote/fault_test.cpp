@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "core/limits.h"
+#include "base/limits.h"
 #include "os/files.h"
 #include "remote/cluster.h"
 #include "support/faults.h"

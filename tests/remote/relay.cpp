@@ -8,7 +8,7 @@
 #include <array>
 #include <deque>
 
-#include "core/hash.h"
+#include "base/hash.h"
 #include "os/sockets.h"
 #include "os/threads.h"
 

@@ -2,13 +2,13 @@
 
 #include <cstdlib>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/channel.h"
 #include "os/environment.h"
 #include "os/files.h"
 #include "os/shared_library.h"
 #include "remote/stores/aws.h"
-#include "remote/url.h"
+#include "remote/stores/url.h"
 #include "support/paths.h"
 
 namespace test {

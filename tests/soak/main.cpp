@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <thread>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/files.h"
 #include "os/folders.h"
 #include "support/child.h"

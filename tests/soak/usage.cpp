@@ -6,7 +6,7 @@
 #include <array>
 #include <cstdio>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/files.h"
 #include "support/child.h"
 

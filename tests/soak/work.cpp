@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/files.h"
 
 namespace soak {

@@ -8,7 +8,7 @@
 #include <csignal>
 #include <sstream>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/files.h"
 #include "os/threads.h"
 

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/files.h"
 
 namespace test {

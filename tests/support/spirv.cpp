@@ -1,6 +1,6 @@
 #include "support/spirv.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/files.h"
 #include "os/folders.h"
 #include "support/child.h"

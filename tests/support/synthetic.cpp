@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "core/hash.h"
+#include "base/hash.h"
 
 namespace test {
 

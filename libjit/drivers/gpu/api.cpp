@@ -5,7 +5,7 @@
 #include <atomic>
 #include <cstdlib>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "drivers/gpu/context.h"
 
 namespace kjit::drivers::gpu {

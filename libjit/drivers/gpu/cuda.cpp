@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "drivers/gpu/api.h"
 
 namespace kjit::drivers {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "drivers/gpu/api.h"
 #include "os/environment.h"
 #include "os/files.h"

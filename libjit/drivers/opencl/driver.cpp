@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "drivers/opencl/context.h"
 #include "os/environment.h"
 #include "os/shared_library.h"

@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "core/binary_data.h"
-#include "core/text.h"
+#include "base/text.h"
 #include "drivers/opencl/context.h"
 
 namespace kjit::drivers::opencl {

@@ -2,7 +2,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "frontends/spirv/ir.h"
 
 // OpenCL needs a barrier to be reached by every thread of a block, or by none.

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "formats/inspect.h"
 #include "frontends/spirv/ir.h"
 

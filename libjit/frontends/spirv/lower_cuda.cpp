@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "frontends/spirv/ir.h"
 
 namespace kjit::frontends::spirv {

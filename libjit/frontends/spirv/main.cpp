@@ -1,8 +1,8 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <unistd.h>
 
-#include "core/hash.h"
-#include "core/text.h"
+#include "base/hash.h"
+#include "base/text.h"
 #include "frontends/spirv/ir.h"
 #include "frontends/worker/frontend.h"
 #include "frontends/worker/unit.h"

@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "frontends/spirv/ir.h"
 
 namespace kjit::frontends::spirv {

@@ -6,7 +6,7 @@
 
 #include <sstream>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "frontends/spirv/ir.h"
 
 namespace kjit::frontends::spirv {

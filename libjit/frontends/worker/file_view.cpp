@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <array>
 
-#include "core/hash.h"
-#include "core/limits.h"
+#include "base/hash.h"
+#include "base/limits.h"
 #include "core/source_text.h"
-#include "core/text.h"
+#include "base/text.h"
 #include "frontends/worker/embedded.h"
 #include "frontends/worker/stand_ins.h"
 #include "os/files.h"

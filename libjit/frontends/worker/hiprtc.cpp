@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "formats/elf.h"
 #include "frontends/worker/frontend.h"
 #include "frontends/worker/unit.h"

@@ -11,7 +11,7 @@
 #include <mutex>
 #include <string>
 
-#include "core/hash.h"
+#include "base/hash.h"
 
 namespace kjit::frontends {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "formats/inspect.h"
 #include "frontends/worker/frontend.h"
 #include "vendor/nvrtc.h"

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "core/architecture.h"
-#include "core/text.h"
+#include "base/text.h"
 #include "frontends/selection.h"
 #include "frontends/worker/frontend.h"
 #include "frontends/worker/nvjitlink.h"

@@ -1,4 +1,4 @@
-#include "core/text.h"
+#include "base/text.h"
 #include "frontends/worker/frontend.h"
 #include "frontends/worker/unit.h"
 #include "vendor/opencl.h"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/hash.h"
+#include "base/hash.h"
 #include "frontends/worker/file_view.h"
 
 namespace kjit::frontends {

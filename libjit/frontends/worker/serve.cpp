@@ -2,8 +2,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "core/limits.h"
-#include "core/text.h"
+#include "base/limits.h"
+#include "base/text.h"
 #include "frontends/worker/frontend.h"
 #include "os/channel.h"
 #include "os/files.h"

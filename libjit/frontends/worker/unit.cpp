@@ -6,7 +6,7 @@
 #include <array>
 
 #include "core/architecture.h"
-#include "core/text.h"
+#include "base/text.h"
 
 namespace kjit::frontends {
 namespace {

@@ -2,7 +2,7 @@
 #include <ctime>
 #include <map>
 
-#include "remote/crypto.h"
+#include "remote/stores/crypto.h"
 #include "remote/stores/aws.h"
 
 namespace kjit::remote {

@@ -2,7 +2,7 @@
 
 #include <system_error>
 
-#include "remote/crypto.h"
+#include "remote/stores/crypto.h"
 
 namespace kjit::remote {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "os/fork.h"
 #include "os/sockets.h"
-#include "remote/deadline.h"
+#include "remote/stores/deadline.h"
 #include "vendor/curl.h"
 
 // libcurl makes every connection, Redis's too: it resolves names, connects and verifies

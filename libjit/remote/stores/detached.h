@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <functional>
 
-#include "remote/deadline.h"
+#include "remote/stores/deadline.h"
 
 namespace kjit::remote {
 

@@ -2,7 +2,7 @@
 
 #include <cerrno>
 
-#include "core/limits.h"
+#include "base/limits.h"
 #include "os/files.h"
 #include "os/folders.h"
 #include "remote/stores/detached.h"

@@ -2,8 +2,8 @@
 
 #include <list>
 
-#include "core/limits.h"
-#include "remote/store.h"
+#include "base/limits.h"
+#include "remote/stores/store.h"
 #include "remote/stores/curl.h"
 
 namespace kjit::remote {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "remote/deadline.h"
+#include "remote/stores/deadline.h"
 
 namespace kjit::remote {
 

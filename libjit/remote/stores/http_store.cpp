@@ -1,7 +1,7 @@
 #include "remote/stores/http_store.h"
 
 #include "remote/stores/stores.h"
-#include "remote/too_large.h"
+#include "remote/stores/too_large.h"
 
 namespace kjit::remote {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "remote/store.h"
+#include "remote/stores/store.h"
 #include "remote/stores/http_client.h"
-#include "remote/url.h"
+#include "remote/stores/url.h"
 
 namespace kjit::remote {
 

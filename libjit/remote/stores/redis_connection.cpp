@@ -1,7 +1,7 @@
 #include "remote/stores/redis_connection.h"
 
-#include "core/limits.h"
-#include "remote/store.h"
+#include "base/limits.h"
+#include "remote/stores/store.h"
 #include "vendor/hiredis.h"
 
 namespace kjit::remote {

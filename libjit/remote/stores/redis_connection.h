@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "remote/stores/curl.h"
-#include "remote/url.h"
+#include "remote/stores/url.h"
 
 namespace kjit::remote {
 

@@ -5,8 +5,8 @@
 #include <memory>
 #include <string>
 
-#include "remote/store.h"
-#include "remote/url.h"
+#include "remote/stores/store.h"
+#include "remote/stores/url.h"
 
 // Each of these checks a URL, or throws InvalidArgument. Nothing is opened or contacted until the
 // connector is called.

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <chrono>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/threads.h"
 
 namespace kjit::remote {

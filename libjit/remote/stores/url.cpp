@@ -1,11 +1,11 @@
-#include "remote/url.h"
+#include "remote/stores/url.h"
 
 #include <kjit/error.h>
 
 #include <algorithm>
 #include <charconv>
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace kjit::remote {
 namespace {

@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include "remote/store.h"
+#include "remote/stores/store.h"
 
 namespace kjit::remote {
 

@@ -1,9 +1,9 @@
-#include "view.h"
+#include "memory/view.h"
 
 #include <algorithm>
 #include <span>
 
-#include "errors.h"
+#include "core/errors.h"
 
 namespace kjit::runtime {
 namespace {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <thread>
 
-#include "shapes.h"
-#include "state.h"
+#include "core/shapes.h"
+#include "memory/state.h"
 
 namespace kjit::runtime {
 

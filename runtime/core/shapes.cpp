@@ -1,9 +1,9 @@
-#include "shapes.h"
+#include "core/shapes.h"
 
 #include <algorithm>
 #include <numeric>
 
-#include "errors.h"
+#include "core/errors.h"
 
 namespace kjit::runtime {
 

@@ -1,4 +1,4 @@
-#include "remote/crypto.h"
+#include "remote/stores/crypto.h"
 
 #include <kjit/error.h>
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "remote/deadline.h"
+#include "remote/stores/deadline.h"
 
 namespace kjit::remote {
 

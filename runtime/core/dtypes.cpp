@@ -1,11 +1,11 @@
-#include "dtypes.h"
+#include "core/dtypes.h"
 
 #include <kjit/array/functions.h>
 
 #include <algorithm>
 #include <array>
 
-#include "errors.h"
+#include "core/errors.h"
 
 namespace kjit::runtime {
 namespace {
