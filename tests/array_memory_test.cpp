@@ -117,12 +117,9 @@ TEST_P(ArraysOnDouble, EveryScheduleAndFunctionCompiles) {
       }
     };
     const Array y = x(Slice{.step = -1});
-#define KJIT_TRY(name) attempt([&] { return name(x); });
-    KJIT_UNARY_FUNCTIONS(KJIT_TRY)
-#undef KJIT_TRY
-#define KJIT_TRY(name) attempt([&] { return name(x, y); });
-    KJIT_BINARY_FUNCTIONS(KJIT_TRY)
-#undef KJIT_TRY
+#define KJIT_UNARY(name) attempt([&] { return name(x); });
+#define KJIT_BINARY(name) attempt([&] { return name(x, y); });
+#include <kjit/array/elementwise.def>
     for (const DType to : {bool_, uint64, bfloat16, float64, complex64, float8_e4m3})
       results.push_back(astype(x, to));
   });

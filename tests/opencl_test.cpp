@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "os/environment.h"
 #include "os/files.h"
+#include "support/new_process.h"
 #include "support/sandbox.h"
 #include "vendor/opencl.h"
 
@@ -22,17 +23,6 @@ class OpenCl : public Sandbox {
     return number.to_vector<int>().at(0);
   }
 
-  /// For what depends on how the driver was started.
-  void in_new_process(const std::function<void()>& body) {
-    GTEST_FLAG_SET(death_test_style, "threadsafe");
-    const auto run = [&] {
-      body();
-      os::remove_tree(path(""));
-      os::remove_tree(os::variable("POCL_CACHE_DIR"));
-      std::_Exit(HasFailure() ? 1 : 0);
-    };
-    EXPECT_EXIT(run(), testing::ExitedWithCode(0), "");
-  }
 };
 
 TEST_F(OpenCl, AnArgumentSetThroughTheNativeHandleIsSetAgain) {
@@ -140,7 +130,7 @@ TEST_F(OpenCl, TheDriversBuildHasTheSameDeadline) {
 }
 
 TEST_F(OpenCl, ADeviceWithoutSpirRunsOpenClCFromSource) {
-  in_new_process([&] {
+  in_new_process(path(""), [&] {
     ::setenv("KJIT_OPENCL_DISABLE", "spir,spirv", 1);
     const Device device = Device::open("cpu");
     Engine engine(config);
@@ -156,7 +146,7 @@ TEST_F(OpenCl, ADeviceWithoutSpirRunsOpenClCFromSource) {
 }
 
 TEST_F(OpenCl, IgnoringSigchldIsAnErrorWherePoclWouldAbort) {
-  in_new_process([&] {
+  in_new_process(path(""), [&] {
     write("step.h", "#define STEP 2");
     const Device device = Device::open("cpu");
     Engine engine(config);

@@ -16,7 +16,7 @@ std::string_view name_of(Format format) {
     case Format::source: return "source";
     case Format::device_binary: break;
   }
-  return "device binary";
+  return "device-binary";
 }
 
 std::string_view name_of(Origin origin) {

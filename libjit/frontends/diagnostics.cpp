@@ -57,6 +57,7 @@ std::string unknown_entry_hint(const Job& job, const Reply& reply) {
   if (job.language != Language::cuda) return "";
   std::vector<std::string_view> names;
   add_kernel_names(job.source, names);
+  for (const auto& header : job.headers) add_kernel_names(header.second, names);
   for (const HeaderText& header : reply.headers) add_kernel_names(header.text, names);
   for (const std::string_view expression : job.kernels) {
     std::string_view name = expression.substr(0, expression.find('<'));

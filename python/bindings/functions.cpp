@@ -96,12 +96,9 @@ void bind_elementwise(nb::module_& module) {
         },
         nb::sig(signature.c_str()), doc(name).c_str());
   };
-#define KJIT_BIND(name) unary(#name, kjit::name);
-  KJIT_UNARY_FUNCTIONS(KJIT_BIND)
-#undef KJIT_BIND
-#define KJIT_BIND(name) binary(#name, kjit::name);
-  KJIT_BINARY_FUNCTIONS(KJIT_BIND)
-#undef KJIT_BIND
+#define KJIT_UNARY(name) unary(#name, kjit::name);
+#define KJIT_BINARY(name) binary(#name, kjit::name);
+#include <kjit/array/elementwise.def>
   module.def(
       "where",
       [](const Array& condition, nb::handle x, nb::handle y) {

@@ -37,7 +37,6 @@ void bind_linear(nb::module_& module) {
           },
           "axes"_a, "x"_a, "filters"_a, "steps"_a, "groups"_a, "bias"_a.none(),
           "activation"_a.none());
-  bind_tuning(module);
 }
 
 }  // namespace kjit::python

@@ -79,4 +79,5 @@ NB_MODULE(_core, module) {
   bind_templates(module);
   bind_cache(module);
   bind_linear(module);
+  bind_tuning(module);
 }

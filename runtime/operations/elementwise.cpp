@@ -118,14 +118,11 @@ Array apply_unary(std::string_view name, Rule rule, const Operand& x) {
 
 }  // namespace
 
-#define KJIT_DEFINE(name) \
+#define KJIT_UNARY(name) \
   Array name(const Array& x) { return apply_unary(#name, rules::name, x); }
-KJIT_UNARY_FUNCTIONS(KJIT_DEFINE)
-#undef KJIT_DEFINE
-#define KJIT_DEFINE(name) \
+#define KJIT_BINARY(name) \
   Array name(const Operand& x, const Operand& y) { return apply_binary(#name, rules::name, x, y); }
-KJIT_BINARY_FUNCTIONS(KJIT_DEFINE)
-#undef KJIT_DEFINE
+#include <kjit/array/elementwise.def>
 
 Array where(const Array& condition, const Operand& x, const Operand& y) {
   const Operand test(condition);

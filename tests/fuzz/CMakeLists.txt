@@ -11,9 +11,9 @@ if(NOT KJIT_LIBFUZZER)
 endif()
 
 # For scripts/fuzz: only the parsers, and what they call.
-file(GLOB parsers CONFIGURE_DEPENDS ${libjit}/formats/*.cpp ${libjit}/core/*.cpp)
+file(GLOB parsers CONFIGURE_DEPENDS ${libjit}/base/*.cpp ${libjit}/formats/*.cpp ${libjit}/core/*.cpp)
 list(FILTER parsers EXCLUDE REGEX "/(counters|embedded|interrupt|log).cpp$")
-foreach(name cache/entry drivers/device_name frontends/diagnostics remote/url tuner/record
+foreach(name cache/entry drivers/device_name frontends/diagnostics remote/stores/url tuner/record
              tuner/variant os/descriptor os/environment os/files os/fork)
   list(APPEND parsers ${libjit}/${name}.cpp)
 endforeach()

@@ -42,7 +42,7 @@ class KJIT_API Batch {
  private:
   friend struct Access;
   class Data;
-  explicit Batch(std::unique_ptr<Data> data);
+  KJIT_HIDDEN explicit Batch(std::unique_ptr<Data> data);
 
   std::unique_ptr<Data> data_;
 };

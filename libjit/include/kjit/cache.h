@@ -108,7 +108,7 @@ class KJIT_API Cache {
  private:
   friend class RemoteCache;
   struct Data;
-  explicit Cache(std::unique_ptr<Data> data);
+  KJIT_HIDDEN explicit Cache(std::unique_ptr<Data> data);
 
   std::unique_ptr<Data> data_;
 };
@@ -140,7 +140,7 @@ class KJIT_API RemoteCache {
 
  private:
   struct Data;
-  explicit RemoteCache(std::unique_ptr<Data> data);
+  KJIT_HIDDEN explicit RemoteCache(std::unique_ptr<Data> data);
 
   std::unique_ptr<Data> data_;
 };

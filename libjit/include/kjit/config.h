@@ -34,7 +34,8 @@ struct RemoteConfig {
   std::string ca_file{};
 };
 
-/// An engine's settings. docs/settings.md gives each one's environment variable.
+/// An engine's settings. docs/settings.md gives each one's environment variable, but only
+/// `from_environment` reads those.
 struct KJIT_API Config {
   /// The defaults, overridden by the `KJIT_*` variables. Throws InvalidArgument for a bad value.
   static Config from_environment();

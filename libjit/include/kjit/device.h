@@ -111,7 +111,7 @@ class KJIT_API Buffer {
 
  private:
   friend struct Access;
-  Buffer(std::shared_ptr<drivers::Allocation> allocation, DType dtype);
+  KJIT_HIDDEN Buffer(std::shared_ptr<drivers::Allocation> allocation, DType dtype);
   void check_host_type(std::optional<DType> dtype, std::size_t size) const;
 
   std::shared_ptr<drivers::Allocation> data_;

@@ -54,7 +54,7 @@ class KJIT_API CompileForbidden : public Error {
   using Error::Error;
 };
 
-/// The request's batch was cancelled before it finished.
+/// The call was stopped: by its batch, an `Interruptible` or a tuning's `progress`.
 class KJIT_API Cancelled : public Error {
  public:
   using Error::Error;
@@ -72,7 +72,7 @@ class KJIT_API OutOfMemory : public DeviceError {
   using DeviceError::DeviceError;
 };
 
-/// A cache or bundle can't be used. Only `Cache` throws this: an `Engine` warns and goes on.
+/// `Cache` or `RemoteCache` can't do its job. An `Engine` warns instead, and goes on.
 class KJIT_API CacheError : public Error {
  public:
   using Error::Error;

@@ -92,10 +92,10 @@ class KJIT_API Specialization {
   friend bool operator!=(const Specialization& a, const Specialization& b) { return !(a == b); }
 
  private:
-  void check_room(Value value, std::size_t name_size = 0) const;
+  void check_room(Value value, std::size_t size) const;
   void replace(std::size_t at, std::size_t count, std::string_view with);
-  std::size_t insert_value(std::size_t at, Value value);
-  std::size_t insert_shape(std::size_t at, const Shape& shape);
+  KJIT_HIDDEN std::size_t insert_value(std::size_t at, Value value);
+  KJIT_HIDDEN std::size_t insert_shape(std::size_t at, const Shape& shape);
 
   std::array<char, 200> inline_;
   std::size_t size_ = 0;

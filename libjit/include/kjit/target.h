@@ -29,7 +29,7 @@ class KJIT_API Target {
 
  private:
   friend struct Access;
-  Target(Backend backend, std::string name);
+  KJIT_HIDDEN Target(Backend backend, std::string name);
 
   Backend backend_;
   std::string name_;

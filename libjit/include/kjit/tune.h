@@ -27,8 +27,9 @@ class KJIT_API Variant {
   /// An integer, a bool, a dtype or one line of text.
   struct Value {
     template <class T, std::enable_if_t<std::is_integral_v<T>, int> = 0>
-    Value(T number) : text(std::to_string(number)) {}
-    Value(bool flag) : text(flag ? "true" : "false") {}
+    Value(T number) : text(std::to_string(number)) {
+      if constexpr (std::is_same_v<T, bool>) text = number ? "true" : "false";
+    }
     Value(DType dtype) : text(name_of(dtype)) {}
     Value(std::string words) : text(std::move(words)) {}
     Value(const char* words) : text(words) {}
@@ -141,7 +142,7 @@ struct Tuning {
   std::size_t variants = 0;    ///< In the space.
   std::size_t new_trials = 0;  ///< Made by this call. None if the result was stored.
 
-  const Variant& best() const { return ranking.front().variant; }
+  const Variant& best() const { return ranking.at(0).variant; }
 };
 
 /// Names a problem by buckets, so that similar sizes share a result: each size is rounded up to a

@@ -38,26 +38,10 @@ KJIT_API Array where(const Array& condition, const Operand& x, const Operand& y)
 /// The dtype that holds both.
 KJIT_API DType result_type(DType a, DType b);
 
-// The elementwise functions, which broadcast. X(name) is called for each, as bindings need.
-// clang-format off
-#define KJIT_UNARY_FUNCTIONS(X) \
-  X(positive) X(negative) X(abs) X(sign) X(square) X(reciprocal) X(real) X(imag) X(conj) \
-  X(floor) X(ceil) X(trunc) X(round) X(sqrt) X(exp) X(expm1) X(log) X(log1p) X(log2) X(log10) \
-  X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) \
-  X(atanh) X(isnan) X(isinf) X(isfinite) X(signbit) X(logical_not) X(bitwise_invert)
-#define KJIT_BINARY_FUNCTIONS(X) \
-  X(add) X(subtract) X(multiply) X(divide) X(floor_divide) X(remainder) X(pow) X(maximum) \
-  X(minimum) X(atan2) X(hypot) X(copysign) X(logaddexp) X(nextafter) X(equal) X(not_equal) \
-  X(less) X(less_equal) X(greater) X(greater_equal) X(logical_and) X(logical_or) X(logical_xor) \
-  X(bitwise_and) X(bitwise_or) X(bitwise_xor) X(bitwise_left_shift) X(bitwise_right_shift)
-// clang-format on
-
-#define KJIT_DECLARE(name) KJIT_API Array name(const Array& x);
-KJIT_UNARY_FUNCTIONS(KJIT_DECLARE)
-#undef KJIT_DECLARE
-#define KJIT_DECLARE(name) KJIT_API Array name(const Operand& x, const Operand& y);
-KJIT_BINARY_FUNCTIONS(KJIT_DECLARE)
-#undef KJIT_DECLARE
+// The elementwise functions, which broadcast. That file lists them.
+#define KJIT_UNARY(name) KJIT_API Array name(const Array& x);
+#define KJIT_BINARY(name) KJIT_API Array name(const Operand& x, const Operand& y);
+#include <kjit/array/elementwise.def>
 
 /// The axes that a reduction removes: one, a list, or by default all.
 struct Axes {
@@ -65,6 +49,9 @@ struct Axes {
   Axes(std::int64_t axis) : list(Extents{axis}) {}
   Axes(Extents axes) : list(std::move(axes)) {}
   Axes(std::initializer_list<std::int64_t> axes) : list(axes) {}
+  /// Or a lone `keep_dims` would be taken for an axis.
+  template <class T, std::enable_if_t<std::is_same_v<T, bool>, int> = 0>
+  Axes(T) = delete;
   std::optional<Extents> list;
 };
 
