@@ -1,7 +1,7 @@
 #include "bare.h"
 
-#include "core/dtypes.h"
 #include "base/text.h"
+#include "core/dtypes.h"
 #include "frontends/toolchain.h"
 #include "support/paths.h"
 #include "vendor/hiprtc.h"
@@ -93,10 +93,11 @@ BareCompiler bare_compiler(const Target& target) {
 
 Workload workload(const std::string& name) {
   const Target target = Target::parse(name == "small_hiprtc" ? "gfx90a" : "sm_90");
-  if (name == "heavy")
+  if (name == "heavy") {
     return {target,
             {heavy_source, "heavy"},
             every_pair({float32}, {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12})};
+  }
   if (name == "cub") {
     return {target,
             Template::from_file(test::source_file("tests/kernels/block_reduce.cu"), "block_reduce"),
@@ -117,8 +118,9 @@ std::string name_expression(const Workload& work, const Specialization& speciali
 int run_bare_loop(const std::string& name) {
   const Workload work = workload(name);
   const BareCompiler compile = bare_compiler(work.target);
-  for (const Specialization& specialization : work.specializations)
+  for (const Specialization& specialization : work.specializations) {
     compile(work.source.source(), name_expression(work, specialization));
+  }
   return 0;
 }
 

@@ -16,8 +16,9 @@ void cold_bare(State& state, std::string name) {
     pid_t child = 0;
     int status = 1;
     std::array<char*, 4> arguments{program.data(), option.data(), name.data(), nullptr};
-    if (::posix_spawn(&child, program.c_str(), nullptr, nullptr, arguments.data(), environ) == 0)
+    if (::posix_spawn(&child, program.c_str(), nullptr, nullptr, arguments.data(), environ) == 0) {
       ::waitpid(child, &status, 0);
+    }
     if (status != 0) state.SkipWithError("the bare loop failed");
   }
 }
@@ -26,8 +27,9 @@ void cold_kjit(State& state, const std::string& name) {
   const Workload work = workload(name);
   std::vector<Request> requests;
   requests.reserve(work.specializations.size());
-  for (const Specialization& specialization : work.specializations)
+  for (const Specialization& specialization : work.specializations) {
     requests.push_back({work.source, specialization, work.target});
+  }
   for ([[maybe_unused]] auto _ : state) {
     const FreshCache cache;
     Engine(cache.config).compile(requests);

@@ -7,10 +7,10 @@
 #include <map>
 #include <thread>
 
+#include "base/hash.h"
 #include "bench.h"
 #include "cache/database.h"
 #include "cache/local_tier.h"
-#include "base/hash.h"
 #include "support/synthetic.h"
 
 namespace bench {
@@ -76,8 +76,9 @@ void bare_select(State& state) {
     const Digest key = hash(bytes_of(n = (n + stride) % 20'000));
     cache::Rows row =
         database.query("SELECT checksum, code FROM t WHERE key = ?", cache::Blob{bytes_of(key)});
-    if (!row.next() || row.bytes(0) != bytes_of(hash(row.bytes(1))))
+    if (!row.next() || row.bytes(0) != bytes_of(hash(row.bytes(1)))) {
       state.SkipWithError("the row is wrong");
+    }
   }
 }
 
@@ -92,8 +93,9 @@ void disk_hit(State& state) {
     n = (n + stride) % static_cast<std::uint64_t>(state.range());
     benchmark::DoNotOptimize(engine.compile(filled.axpy, {float32, n}, filled.target));
   }
-  if (std::cmp_not_equal(engine.stats().disk_hits, state.iterations()))
+  if (std::cmp_not_equal(engine.stats().disk_hits, state.iterations())) {
     state.SkipWithError("not all were disk hits");
+  }
 }
 
 /// Keeps this thread on one core, or off it, while it lives. The scheduler often puts a writer that
@@ -125,8 +127,9 @@ void disk_hit_beside_writer(State& state, int per_second) {
       for (std::uint64_t n = 1ULL << 40; !stop.stop_requested(); ++n) {
         const test::Synthetic made(n, code_size);
         tier.store({&made.entry, 1}, made.blobs);
-        if (per_second != 0)
+        if (per_second != 0) {
           std::this_thread::sleep_for(std::chrono::microseconds(1'000'000 / per_second));
+        }
       }
     });
     const Placed here(core, true);

@@ -10,8 +10,9 @@ namespace {
 /// A cached CUB kernel, whose headers have been checked once before, by another engine.
 struct CubKernel {
   CubKernel() {
-    for (int run = 0; run < 2; ++run)
+    for (int run = 0; run < 2; ++run) {
       key = Engine(cache.config).compile(work.source, {float32, 128}, work.target).key();
+    }
   }
   static CubKernel& get() {
     static CubKernel kernel;

@@ -1,8 +1,8 @@
 #include <unordered_map>
 
+#include "base/text.h"
 #include "bench.h"
 #include "core/access.h"
-#include "base/text.h"
 #include "drivers/driver.h"
 
 namespace bench {

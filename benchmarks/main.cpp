@@ -79,8 +79,9 @@ std::uint64_t allocations() { return allocation_count; }
 [[gnu::noinline]] void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
 
 int main(int argc, char** argv) {
-  if (argc == 3 && argv[1] == std::string_view(bench::bare_loop_option))
+  if (argc == 3 && argv[1] == std::string_view(bench::bare_loop_option)) {
     return bench::run_bare_loop(argv[2]);
+  }
 
   // The vendors' own caches are off, or empty.
   const kjit::os::ScratchDir pocl_cache;

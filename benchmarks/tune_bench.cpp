@@ -87,8 +87,9 @@ void tune_guided(State& state) {
 void tuned_lookup(State& state) {
   Transposes& all = Transposes::get();
   all.tune("one", 1);
-  for ([[maybe_unused]] auto _ : state)
+  for ([[maybe_unused]] auto _ : state) {
     benchmark::DoNotOptimize(all.engine.tuned(all.task.source, "one", all.device));
+  }
 }
 
 double largest(const std::vector<double>& values) { return std::ranges::max(values); }

@@ -51,8 +51,9 @@ int main() try {
   }
 
   const auto found = centres.to_vector<float>();
-  for (std::size_t i = 0; i < found.size(); i += 2)
+  for (std::size_t i = 0; i < found.size(); i += 2) {
     std::printf("centre (%ld, %ld)\n", std::lround(found[i]), std::lround(found[i + 1]));
+  }
   const kjit::Stats stats = kjit::default_engine()->stats();
   std::printf("%d steps, %d compiles, %d device builds\n", steps, static_cast<int>(stats.compiles),
               static_cast<int>(stats.device_builds));

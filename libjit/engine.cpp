@@ -92,8 +92,9 @@ inline Engine::Process& Engine::process() const {
 Binary Engine::compile(const Template& source, const Specialization& specialization,
                        const Target& target) {
   const Digest key = memory_key(source, specialization, Access::digest(target));
-  if (auto hit = process().state->pipeline.memory.find(key))
+  if (auto hit = process().state->pipeline.memory.find(key)) {
     return from_memory<Binary>(std::move(hit));
+  }
   const auto state = process().state;
   return state->pipeline.obtain(Request{source, specialization, target});
 }
@@ -101,8 +102,9 @@ Binary Engine::compile(const Template& source, const Specialization& specializat
 Kernel Engine::kernel(const Template& source, const Specialization& specialization,
                       const Device& device) {
   const Digest key = memory_key(source, specialization, Access::data(device)->digest());
-  if (auto hit = process().state->pipeline.memory.find(key))
+  if (auto hit = process().state->pipeline.memory.find(key)) {
     return from_memory<Kernel>(std::move(hit));
+  }
   const auto state = process().state;
   const std::uint64_t epoch = state->pipeline.memory.epoch();
   Kernel kernel = only_kernel_of(state->loader.obtain(source, specialization, device));

@@ -44,8 +44,9 @@ bool is_without_repeats(const View& view) {
 }
 
 void check_writable(std::string_view operation, const Array& array) {
-  if (array.is_read_only())
+  if (array.is_read_only()) {
     refuse(operation, "the array of the shape ", array.shape(), " is read-only, or a broadcast");
+  }
 }
 
 /// Drops the leading axes of extent 1 that the source has beyond `rank`.
@@ -68,10 +69,13 @@ Array Array::wrap(const Buffer& memory, const Extents& shape, const Extents& str
   const Runtime runtime = on ? *on : Runtime(memory.device());
   check_same_device("wrap", memory.device(), runtime);
   const bool is_empty = checked_size("wrap", shape, memory.dtype()) == 0;
-  if (!strides.empty() && strides.size() != shape.size())
+  if (!strides.empty() && strides.size() != shape.size()) {
     refuse("wrap", "the shape ", shape, " and the strides ", strides, " differ in length");
-  if (reinterpret_cast<std::uintptr_t>(memory.address()) % size_of(real_part(memory.dtype())) != 0)
+  }
+  if (reinterpret_cast<std::uintptr_t>(memory.address()) % size_of(real_part(memory.dtype())) !=
+      0) {
     refuse("wrap", "the memory is not aligned for ", memory.dtype());
+  }
 
   View view{std::make_shared<Storage>(runtime, memory, std::move(owner)), shape,
             strides.empty() || is_empty ? row_major_strides(shape) : strides,
@@ -138,8 +142,9 @@ void Array::update(Array (*function)(const Operand&, const Operand&), const Oper
 }
 
 Array Array::copy_to(const Runtime& destination) const {
-  if (destination.device() == runtime().device())
+  if (destination.device() == runtime().device()) {
     return result_of("copy", shape(), destination, node_of(*this));
+  }
   std::vector<char> staged(bytes_of(*this));
   read(staged.data(), staged.size());
   return from_host(staged.data(), shape(), dtype(), destination);

@@ -120,8 +120,9 @@ TEST_P(ArraysOnDouble, EveryScheduleAndFunctionCompiles) {
 #define KJIT_UNARY(name) attempt([&] { return name(x); });
 #define KJIT_BINARY(name) attempt([&] { return name(x, y); });
 #include <kjit/array/elementwise.def>
-    for (const DType to : {bool_, uint64, bfloat16, float64, complex64, float8_e4m3})
+    for (const DType to : {bool_, uint64, bfloat16, float64, complex64, float8_e4m3}) {
       results.push_back(astype(x, to));
+    }
   });
   for (const DType dtype : {uint16, float16, complex128}) every_function(empty({8}, dtype, on));
   EXPECT_GT(results.size(), 170);

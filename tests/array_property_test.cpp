@@ -65,8 +65,9 @@ TEST_P(ArrayProperty, AssignmentChangesOnlyTheViewEvenFromItself) {
     }
     const Values source = from.values();
     const auto positions = broadcast_positions(from.view.shape(), shape);
-    for (std::size_t i = 0; i < positions.size(); ++i)
+    for (std::size_t i = 0; i < positions.size(); ++i) {
       to.stored[to.positions[i]] = source[positions[i]];
+    }
     to.view.assign(from.view);
     ASSERT_TRUE(values_of(to.base) == to.stored) << shown(to.view) << " from " << shown(from.view);
 

@@ -134,8 +134,9 @@ TEST_F(Batching, GivesTheSameResultsAsSingleBuilds) {
   std::vector<float> matrix(600);
   for (std::size_t i = 0; i < matrix.size(); ++i) matrix[i] = std::sin(static_cast<float>(i));
   std::vector<Request> requests;
-  for (const int rows : {2, 3, 6})
+  for (const int rows : {2, 3, 6}) {
     requests.push_back({source, {float32, Shape{rows, 600 / rows}}, spirv64()});
+  }
   for (const int n : {1, 2, 3}) requests.push_back({axpy, {float32, n}, spirv64()});
 
   const auto results = [&](bool batched) {
@@ -181,8 +182,9 @@ TEST_F(Batching, LargeHeadersArePrecompiledAndStayDependencies) {
 TEST_F(Batching, HundredsOfValuesOfOneArgumentDrawOneWarning) {
   Engine engine(config);
   const Template source("kernel void k() {}", "k", {.name = "k.cl"});
-  for (int n = 0; n < 230; ++n)
+  for (int n = 0; n < 230; ++n) {
     engine.compile(source, Specialization().define("FIXED", n % 2).define("LENGTH", n), spirv64());
+  }
   EXPECT_THAT(warnings(), ElementsAre(Has("k.cl", "define LENGTH", "200 values")));
 }
 

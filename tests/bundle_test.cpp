@@ -1,7 +1,7 @@
 #include <filesystem>
 
-#include "cache/sqlite.h"
 #include "base/text.h"
+#include "cache/sqlite.h"
 #include "os/files.h"
 #include "support/sandbox.h"
 

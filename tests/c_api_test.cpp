@@ -72,8 +72,9 @@ TEST_F(CApi, CompilesIntoTheSameCache) {
                                     .log_level = KJIT_LOG_DEBUG,
                                     .log =
                                         [](void* text, int32_t level, const char* message) {
-                                          if (level == KJIT_LOG_DEBUG)
+                                          if (level == KJIT_LOG_DEBUG) {
                                             *static_cast<std::string*>(text) += message;
+                                          }
                                         },
                                     .log_data = &log};
   CEngine deployed;

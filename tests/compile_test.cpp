@@ -274,8 +274,9 @@ TEST_P(Compile, AReadyBinaryLoadsWholeOrNotAtAll) {
   EXPECT_EQ(ready.target(), target);
   EXPECT_EQ(ready.format(), compiled.format());
   std::vector<std::uint32_t> sizes;
-  for (const Parameter& parameter : ready.kernels().at(0).parameters)
+  for (const Parameter& parameter : ready.kernels().at(0).parameters) {
     sizes.push_back(parameter.size);
+  }
   EXPECT_THAT(sizes, ElementsAre(2, 16, 8));
   EXPECT_THROW(
       Binary::from_bytes(std::string(compiled.code().substr(0, compiled.code().size() - 4))),

@@ -62,8 +62,9 @@ void teach(doubles::Control& control) {
     double* out;
   };
   control.kernels["axpyIfLi1"] = emulation<Axpy>([](const Axpy& p, const auto& launch) {
-    for (long i = 0; i < std::min<long>(p.n, long{launch.grid[0]} * launch.block[0]); ++i)
+    for (long i = 0; i < std::min<long>(p.n, long{launch.grid[0]} * launch.block[0]); ++i) {
       p.y[i] += p.a * p.x[i];
+    }
   });
   control.kernels["mixed"] = emulation<MixedCall>(
       [](const MixedCall& p, const auto&) {
@@ -93,8 +94,9 @@ class Conformance : public Sandbox, public testing::WithParamInterface<const cha
     device.synchronize();
     EXPECT_THAT(std::exchange(fake->violations, {}), IsEmpty());
     live_before_["module"] += pinned_modules;
-    for (const auto& [kind, count] : fake->live)
+    for (const auto& [kind, count] : fake->live) {
       EXPECT_EQ(count, live_before_[kind]) << "leaked: " << kind;
+    }
     EXPECT_EQ(fake->current_device(), name == "cuda" ? -1 : 0);
   }
 
@@ -307,15 +309,17 @@ TEST_P(Conformance, ServesManyThreads) {
     results.push_back(std::async(std::launch::async, [&, i] {
       const Buffer y = floats(64, 0);
       const Stream stream = device.create_stream();
-      for (int round = 0; round < 20; ++round)
+      for (int round = 0; round < 20; ++round) {
         saxpy().launch({.block = 64, .stream = stream}, static_cast<float>(i), x, y, 64);
+      }
       stream.synchronize();
       return y.to_vector<float>();
     }));
   }
-  for (int i = 0; i < 8; ++i)
+  for (int i = 0; i < 8; ++i) {
     EXPECT_EQ(results[static_cast<std::size_t>(i)].get(),
               std::vector<float>(64, static_cast<float>(20 * i)));
+  }
   EXPECT_EQ(engine->stats().compiles, 1);
 }
 

@@ -108,8 +108,9 @@ TEST_P(EmbeddedFiles, ShareEntriesWithTheRealOnes) {
   const auto embedded = [&](const char* file, const std::string& include_dir) {
     std::vector<kjit_file> files;
     files.reserve(texts.size() + 1);
-    for (const auto& [name, text] : texts)
+    for (const auto& [name, text] : texts) {
       files.push_back({name.c_str(), text.data(), text.size()});
+    }
     files.emplace_back();
     return embedded_template(files.data(), file, "k", {.include_dirs = {include_dir}});
   };

@@ -6,8 +6,8 @@
 #include <numeric>
 #include <random>
 
-#include "cache/sqlite.h"
 #include "base/text.h"
+#include "cache/sqlite.h"
 #include "os/environment.h"
 #include "os/files.h"
 #include "os/locked_file.h"
@@ -59,8 +59,9 @@ class Faults : public Sandbox {
   void without_privileges(const std::function<void()>& body) {
     fs::copy(built("libexec/kjit"), path("workers"));
     fs::permissions(path(""), fs::perms::all);
-    for (const auto& file : fs::directory_iterator(path("workers")))
+    for (const auto& file : fs::directory_iterator(path("workers"))) {
       fs::permissions(file, fs::perms::all);
+    }
     fs::permissions(path("workers"), fs::perms::all);
     in_child([&] {
       ::setenv("KJIT_WORKER_DIR", path("workers").c_str(), 1);

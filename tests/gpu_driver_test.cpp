@@ -201,8 +201,9 @@ TEST_F(OtherCards, AnOldDriverGetsTheCompilerThatItCanLoad) {
 
 TEST_F(OtherCards, ABundleServesAnyTargetThatTheCardRuns) {
   on_card("sm_86", 13000, [&](const Device& device) {
-    for (const char* target : {"sm_90", "compute_75", "sm_80"})
+    for (const char* target : {"sm_90", "compute_75", "sm_80"}) {
       compile(axpy, {float32, 1}, Target::parse(target));
+    }
     Cache(config).export_bundle(path("b"));
     config.bundles = {path("b")};
     config.memory_only = true;

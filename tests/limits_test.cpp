@@ -2,8 +2,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "cache/local_tier.h"
 #include "base/text.h"
+#include "cache/local_tier.h"
 #include "os/files.h"
 #include "support/sandbox.h"
 #include "support/synthetic.h"
@@ -236,8 +236,9 @@ TEST_F(Limits, ATuneTable) {
 TEST_F(Limits, ATuningSpace) {
   capped(64 * MiB, 10, [&] {
     TuningTask task{.source = axpy};
-    for (int i = 0; i < 6; ++i)
+    for (int i = 0; i < 6; ++i) {
       task.space.push_back({concat('P', i), {0, 1, 2, 3, 4, 5, 6, 7, 8, 9}});
+    }
     EXPECT_EQ(tuner::Space(task).points().size(), 1'000'000);
     task.space.back().values.emplace_back(10);
     EXPECT_THAT(refusal([&] { tuner::Space{task}; }), Has("a million"));
@@ -274,8 +275,9 @@ class CompilerLimits : public EachFrontend {
   /// A source whose includes nest this deep.
   static Template nested(int depth) {
     TemplateOptions options{.headers = {{concat(depth, ".h"), std::string(kernel)}}};
-    for (int i = 1; i < depth; ++i)
+    for (int i = 1; i < depth; ++i) {
       options.headers[concat(i, ".h")] = concat("#include \"", i + 1, ".h\"");
+    }
     return {"#include \"1.h\"", "k", options};
   }
 };

@@ -51,9 +51,10 @@ class Linear : public EachSchedule {
     for (std::size_t e = 0; e < expected.size(); ++e) {
       const std::size_t row = e / columns;
       Value sum = has_bias ? added[in_bias[e]] : 0;
-      for (std::size_t d = 0; d < depth; ++d)
+      for (std::size_t d = 0; d < depth; ++d) {
         sum += left[row * depth + d] *
                right[in_right[(row / rows * depth + d) * columns + e % columns]];
+      }
       expected[e] = {activated(sum.real(), activation), sum.imag()};
     }
     SCOPED_TRACE(testing::Message() << "k is " << k);
@@ -139,8 +140,9 @@ TEST_P(Linear, VectorsAndOtherDTypesMatchFloat64) {
 }
 
 TEST_P(Linear, ConvolutionsMatchFloat64) {
-  for (int trial = 0; trial < 16; ++trial)
+  for (int trial = 0; trial < 16; ++trial) {
     check_convolution(float32, trial % 4 == 0 ? 3 : 2, Activation::none);
+  }
   check_convolution(float16, 2, Activation::relu);
 }
 

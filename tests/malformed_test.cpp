@@ -1,6 +1,6 @@
-#include "cache/entry.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "cache/entry.h"
 #include "formats/elf.h"
 #include "support/sandbox.h"
 #include "support/synthetic.h"
@@ -51,8 +51,9 @@ class MalformedBinary : public Sandbox {
         std::ranges::find(symbols, name, &formats::Elf::Symbol::name) - symbols.begin();
 
     std::string longer(table.bytes);
-    while (copies-- > 0)
+    while (copies-- > 0) {
       longer += bytes_of(formats::records_in<Elf64_Sym>(table.bytes).begin()[index]);
+    }
     Elf64_Shdr header = table.header;
     header.sh_offset = cubin.size();
     header.sh_size = longer.size();

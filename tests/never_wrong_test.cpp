@@ -35,8 +35,9 @@ class NeverWrong : public Sandbox, public testing::WithParamInterface<Setting> {
           concat("#include <ballast.h>\n", includes,
                  "\nstruct S { char bytes[VALUE]; };\ntemplate <int> __global__ void k(S) {}"));
     // The third compile of a source is the first that uses its precompiled header.
-    for (int other = 1; GetParam().precompiled && other <= 3; ++other)
+    for (int other = 1; GetParam().precompiled && other <= 3; ++other) {
       engine.compile(source(), {other}, target);
+    }
   }
 
   /// Asks again, and gives the value and whether it was compiled: `3 compiled` or `3 disk`.
@@ -145,8 +146,9 @@ TEST_P(NeverWrong, AMovedProjectAndCacheHit) {
   start_with("#include \"a.h\"");
   EXPECT_EQ(ask(), "7 compiled");
   os::make_dirs(path("moved"));
-  for (const char* folder : {"src", "first", "second"})
+  for (const char* folder : {"src", "first", "second"}) {
     fs::rename(path(folder), path("moved/") + folder);
+  }
   EXPECT_EQ(ask("moved/"), "7 disk");
 
   ASSERT_EQ(Child(std::vector<std::string>{"cp", "-r", path("cache"), path("copy")}).wait().status,

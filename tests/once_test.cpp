@@ -104,8 +104,9 @@ TEST_F(Once, AnErrorReachesAllWhoWaitAndIsNotRemembered) {
   EXPECT_EQ(engine.stats().failures, 1);
 
   std::string file = write("slow.cu", broken.source());
-  for (Child& child : start_processes(4, [&](int) { return file; }))
+  for (Child& child : start_processes(4, [&](int) { return file; })) {
     EXPECT_THAT(child.wait().err, Has("oops"));
+  }
   EXPECT_LE(Cache(config).stats().failures, 2);
 
   config.compile_timeout = 1ms;
@@ -121,8 +122,9 @@ TEST_F(Once, OneLimitBoundsANodesCompiles) {
   std::size_t most = 0;
   ASSERT_TRUE(eventually([&] {
     std::vector<pid_t> workers;
-    for (const Child& child : children)
+    for (const Child& child : children) {
       std::ranges::copy(children_of(child.id()), std::back_inserter(workers));
+    }
     // One that has just finished may still be leaving.
     std::this_thread::sleep_for(100ms);
     most = std::max(most, static_cast<std::size_t>(std::ranges::count_if(workers, is_running)));

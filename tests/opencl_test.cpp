@@ -1,8 +1,8 @@
 #include <csignal>
 
-#include "cache/database.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "cache/database.h"
 #include "os/environment.h"
 #include "os/files.h"
 #include "support/new_process.h"
@@ -22,7 +22,6 @@ class OpenCl : public Sandbox {
     engine.kernel(source, Specialization().define("T", int32), device).launch({}, number);
     return number.to_vector<int>().at(0);
   }
-
 };
 
 TEST_F(OpenCl, AnArgumentSetThroughTheNativeHandleIsSetAgain) {

@@ -31,8 +31,9 @@ class Store : public Sandbox {
 
   std::uint64_t bytes_on_disk() const {
     std::uint64_t total = 0;
-    for (const auto& file : fs::recursive_directory_iterator(path("cache")))
+    for (const auto& file : fs::recursive_directory_iterator(path("cache"))) {
       total += file.is_regular_file() ? file.file_size() : 0;
+    }
     return total;
   }
 
@@ -158,14 +159,16 @@ TEST_F(Store, SurvivesBeingKilledAtAnyPoint) {
     ASSERT_THAT(Cache(config).verify().problems, IsEmpty());
     cache::LocalTier tier(config, log);
     for (std::uint64_t writer = 0; writer < writers; ++writer) {
-      for (std::uint64_t i = checked[writer]; i < committed[writer]; ++i)
+      for (std::uint64_t i = checked[writer]; i < committed[writer]; ++i) {
         ASSERT_EQ(tier.find(lasting(writer, i).entry.key).entries.size(), 1);
+      }
     }
     // A sanitizer's writers need longer to get as far as evicting.
     if (round % 10 == 1 && Cache(config).stats().evictions == 0) longest_life *= 2;
     // Now and then they go too, so that they never fill the cache.
-    if (round % 20 == 0 && Cache(config).purge({.entry = "lasting"}).entries > 0)
+    if (round % 20 == 0 && Cache(config).purge({.entry = "lasting"}).entries > 0) {
       std::ranges::copy(committed, checked.begin());
+    }
   }
   EXPECT_GT(committed[0], 10);
   EXPECT_GT(Cache(config).stats().evictions, 0);

@@ -64,9 +64,10 @@ TEST_P(Workers, ADeadlineEndsACompile) {
 
 TEST_P(Workers, AMemoryCapEndsACompile) {
   std::string bomb = "#define X0(x) x x x x x x x x\n";
-  for (int i = 1; i < 6; ++i)
+  for (int i = 1; i < 6; ++i) {
     bomb += "#define X" + std::to_string(i) + "(x) X" + std::to_string(i - 1) + "(X" +
             std::to_string(i - 1) + "(x))\n";
+  }
   config.compile_memory_limit = 700'000'000;
   Engine engine(config);
   const CompilerFailure failure = failure_of(engine, {bomb + "int a[] = {X5(+1)};", ""});

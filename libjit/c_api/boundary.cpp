@@ -65,15 +65,17 @@ std::size_t size_of_struct(const void* given) {
   constexpr std::size_t largest = 4096;
   std::size_t size = 0;
   std::memcpy(&size, given, sizeof size);
-  if (size == 0 || size > largest || size % sizeof size != 0)
+  if (size == 0 || size > largest || size % sizeof size != 0) {
     throw InvalidArgument(concat("a struct's size is ", size, "; set it to its sizeof"));
+  }
   return size;
 }
 
 void read_struct(const void* given, void* ours, std::size_t our_size) {
   const std::string_view bytes(static_cast<const char*>(given), size_of_struct(given));
-  if (bytes.find_first_not_of('\0', our_size) != bytes.npos)
+  if (bytes.find_first_not_of('\0', our_size) != bytes.npos) {
     throw InvalidArgument("a struct sets a field that this release lacks; upgrade kjit");
+  }
   std::memcpy(ours, given, std::min(bytes.size(), our_size));
 }
 

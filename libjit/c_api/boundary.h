@@ -79,8 +79,9 @@ Struct read_struct(const Struct* given) {
 /// The C constants count from 1, in the order of the C++ enumeration.
 template <class Enum>
 Enum enumerator(std::int32_t number, Enum last, const char* name) {
-  if (number < 1 || number > static_cast<std::int32_t>(last) + 1)
+  if (number < 1 || number > static_cast<std::int32_t>(last) + 1) {
     throw InvalidArgument(std::to_string(number) + " is not a " + name);
+  }
   return static_cast<Enum>(number - 1);
 }
 

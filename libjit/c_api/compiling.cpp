@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "c_api/boundary.h"
 #include "base/text.h"
+#include "c_api/boundary.h"
 
 using namespace kjit;
 using namespace kjit::c_api;
@@ -16,10 +16,12 @@ Config config_of(const kjit_engine_options& given) {
   if (given.cache_dir != nullptr) config.cache_dir = given.cache_dir;
   if (given.max_cache_size != 0) config.max_cache_size = given.max_cache_size;
   if (given.bundles != nullptr) config.bundles = texts_of(given.bundles);
-  if (given.compile_policy != 0)
+  if (given.compile_policy != 0) {
     config.compile = enumerator(given.compile_policy, CompilePolicy::forbid, "compile policy");
-  if (given.log_level != 0)
+  }
+  if (given.log_level != 0) {
     config.log_level = enumerator(given.log_level, LogLevel::off, "log level");
+  }
   if (given.log != nullptr) {
     config.log = [given](LogLevel level, std::string_view message) {
       given.log(given.log_data, static_cast<std::int32_t>(level) + 1, std::string(message).c_str());
@@ -36,8 +38,9 @@ kjit_status create_template(const char* function, const kjit_template_options* o
     TemplateOptions settings{.name = std::string(text_or_empty(given.name)),
                              .include_dirs = texts_of(given.include_dirs),
                              .options = texts_of(given.options)};
-    for (const kjit_file* file = given.headers; file != nullptr && file->path != nullptr; ++file)
+    for (const kjit_file* file = given.headers; file != nullptr && file->path != nullptr; ++file) {
       settings.headers[file->path].assign(required(file->bytes, "a header's text"), file->size);
+    }
     return make(text_or_empty(given.entry), std::move(settings));
   });
 }

@@ -1,5 +1,5 @@
-#include "c_api/boundary.h"
 #include "base/text.h"
+#include "c_api/boundary.h"
 
 using namespace kjit;
 using namespace kjit::c_api;
@@ -11,11 +11,13 @@ std::optional<Stream> stream_of(const kjit_stream* stream) {
 }
 
 Dim3 extents_of(const int64_t* given, int32_t rank, const char* name) {
-  if (rank < 1 || rank > 3)
+  if (rank < 1 || rank > 3) {
     throw InvalidArgument(concat("the rank is ", rank, "; set it to 1, 2 or 3"));
+  }
   for (int32_t i = rank; i < 3; ++i) {
-    if (given[i] != 0 && given[i] != 1)
+    if (given[i] != 0 && given[i] != 1) {
       throw InvalidArgument(concat(name, '[', i, "] is ", given[i], ", but the rank is ", rank));
+    }
   }
   return {given[0], rank > 1 ? given[1] : 1, rank > 2 ? given[2] : 1};
 }
@@ -169,8 +171,9 @@ kjit_status kjit_launch(const kjit_kernel* kernel, const kjit_launch_config* con
     const kjit_launch_config given = read_struct(KJIT_REQUIRED(config));
     std::vector<Argument> list;
     list.reserve(count);
-    for (std::size_t i = 0; i < count; ++i)
+    for (std::size_t i = 0; i < count; ++i) {
       list.push_back(argument_of(KJIT_REQUIRED(arguments)[i], i + 1));
+    }
     KJIT_REQUIRED(kernel)->value.launch({.grid = extents_of(given.grid, given.rank, "grid"),
                                          .block = extents_of(given.block, given.rank, "block"),
                                          .shared = given.shared,

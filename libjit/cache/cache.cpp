@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "cache/bundle.h"
 #include "cache/cache_data.h"
 #include "cache/location.h"
 #include "core/architecture.h"
-#include "base/text.h"
 #include "os/folders.h"
 
 namespace kjit {

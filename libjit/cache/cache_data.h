@@ -2,9 +2,9 @@
 
 #include <kjit/cache.h>
 
+#include "base/text.h"
 #include "cache/database.h"
 #include "cache/transfer.h"
-#include "base/text.h"
 
 namespace kjit {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "cache/location.h"
 #include "base/text.h"
+#include "cache/location.h"
 #include "os/folders.h"
 #include "os/threads.h"
 
@@ -56,8 +56,9 @@ Database::Database(const Config& config, Notify notify)
 
 std::string Database::dir() {
   Location location = prepare_location(configured_dir_, trust_shared_);
-  if (!location.notice.empty() && !told_of_move_.exchange(true))
+  if (!location.notice.empty() && !told_of_move_.exchange(true)) {
     notify_(LogLevel::info, location.notice);
+  }
   return std::move(location.dir);
 }
 

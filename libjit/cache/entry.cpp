@@ -2,9 +2,9 @@
 
 #include <bit>
 
-#include "core/dtypes.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "core/dtypes.h"
 
 namespace kjit::cache {
 namespace {
@@ -12,8 +12,9 @@ namespace {
 /// Whether it holds what a launch takes for granted.
 bool is_sound(const Parameter& parameter) {
   const auto& dtype = parameter.dtype;
-  if (dtype && (*dtype < all_dtypes.front().dtype || *dtype > all_dtypes.back().dtype))
+  if (dtype && (*dtype < all_dtypes.front().dtype || *dtype > all_dtypes.back().dtype)) {
     return false;
+  }
   if (!std::has_single_bit(parameter.pointee_alignment)) return false;
   return parameter.kind != Parameter::Kind::scalar || (dtype && size_of(*dtype) == parameter.size);
 }
@@ -91,23 +92,26 @@ Recipe recipe_of(const Request& request) {
                 .debug = source.options.debug,
                 .source = source.source_digest,
                 .include_dirs = static_cast<std::uint32_t>(source.roots.include_dirs.size())};
-  for (const auto& [name, text] : source.options.headers)
+  for (const auto& [name, text] : source.options.headers) {
     recipe.headers.emplace_back(name, hash(text));
+  }
   return recipe;
 }
 
 void add_texts(const Request& request, Blobs& blobs) {
   const auto& source = Access::data(request.source);
   blobs.emplace(source->source_digest, Bytes(source, &source->source));
-  for (const auto& [name, text] : source->options.headers)
+  for (const auto& [name, text] : source->options.headers) {
     blobs.emplace(hash(text), Bytes(source, &text));
+  }
 }
 
 std::optional<Request> replay(const Entry& entry, const ReadBlob& read_blob) try {
   constexpr std::uint32_t most_include_dirs = 1 << 16;  // Each costs memory here.
   const Recipe& recipe = entry.recipe;
-  if (recipe.stage != Stage::compile || recipe.include_dirs > most_include_dirs)
+  if (recipe.stage != Stage::compile || recipe.include_dirs > most_include_dirs) {
     return std::nullopt;
+  }
   bool is_whole = true;
   const auto text = [&](Digest digest) {
     const Bytes bytes = read_blob(digest);

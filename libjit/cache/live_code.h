@@ -4,8 +4,8 @@
 #include <string>
 #include <unordered_map>
 
-#include "core/binary_data.h"
 #include "base/hash.h"
+#include "core/binary_data.h"
 
 namespace kjit::cache {
 

@@ -108,8 +108,9 @@ bool LocalTier::write(const Database::Work& work) {
   const bool written = guarded([&] {
     database_.write(patience(), [&](Store& store) {
       for (const auto& [id, when] : batch.uses) store.touch(id, when);
-      for (const auto& [question, answer] : batch.facts)
+      for (const auto& [question, answer] : batch.facts) {
         store.set_fact(question, answer, most_facts());
+      }
       store.add_counters(batch.counters);
       work(store);
     });

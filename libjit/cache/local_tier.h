@@ -9,10 +9,10 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/hash.h"
 #include "cache/database.h"
 #include "cache/tier.h"
 #include "core/counters.h"
-#include "base/hash.h"
 #include "core/log.h"
 #include "os/threads.h"
 

@@ -26,8 +26,9 @@ Location node_local_stand_in(const std::string& dir, const std::string& file_sys
 
 std::string configured_dir(const Config& config) {
   if (!config.cache_dir.empty()) return os::absolute(config.cache_dir);
-  if (const std::string xdg = os::variable("XDG_CACHE_HOME"); xdg.starts_with('/'))
+  if (const std::string xdg = os::variable("XDG_CACHE_HOME"); xdg.starts_with('/')) {
     return xdg + "/kjit";
+  }
   const std::string home = os::home_dir();
   return home.empty() ? "" : os::absolute(home) + "/.cache/kjit";
 }

@@ -63,8 +63,9 @@ void Rows::bind(int position, Blob blob) {
 
 bool Rows::next() {
   const int status = sqlite3_step(statement_.get());
-  if (status != SQLITE_ROW && status != SQLITE_DONE)
+  if (status != SQLITE_ROW && status != SQLITE_DONE) {
     report(sqlite3_db_handle(statement_.get()), status);
+  }
   return status == SQLITE_ROW;
 }
 

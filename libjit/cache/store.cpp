@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "cache/compression.h"
-#include "core/counters.h"
 #include "base/hash.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "cache/compression.h"
+#include "core/counters.h"
 
 namespace kjit::cache {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/access.h"
 #include "base/text.h"
+#include "core/access.h"
 
 namespace kjit {
 namespace {

@@ -1,7 +1,7 @@
 #include <kjit/binary.h>
 
-#include "core/binary_data.h"
 #include "base/text.h"
+#include "core/binary_data.h"
 
 namespace kjit {
 

@@ -7,8 +7,9 @@
 namespace kjit {
 const DTypeInfo& info_of(DType dtype) {
   const std::size_t index = static_cast<std::size_t>(dtype) - 1;
-  if (index >= all_dtypes.size())
+  if (index >= all_dtypes.size()) {
     throw InvalidArgument(concat("no dtype has the number ", index + 1));
+  }
   return all_dtypes[index];
 }
 

@@ -6,10 +6,10 @@
 #include <cstring>
 #include <map>
 
-#include "core/dtypes.h"
 #include "base/limits.h"
-#include "core/specialization_text.h"
 #include "base/text.h"
+#include "core/dtypes.h"
+#include "core/specialization_text.h"
 
 // The text form is the representation: building appends to it, equality compares it, and the
 // memory tier hashes it.
@@ -22,8 +22,9 @@ using Digits = std::array<char, 24>;
 using PaddedName = std::array<char, 16>;
 constexpr auto padded_names = [] {
   std::array<PaddedName, all_dtypes.size()> names{};
-  for (std::size_t i = 0; i < names.size(); ++i)
+  for (std::size_t i = 0; i < names.size(); ++i) {
     std::ranges::copy(all_dtypes[i].name, names[i].begin());
+  }
   return names;
 }();
 

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "core/architecture.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "core/architecture.h"
 
 namespace kjit {
 namespace {

@@ -4,9 +4,9 @@
 #include <algorithm>
 
 #include "base/limits.h"
+#include "base/text.h"
 #include "core/source_text.h"
 #include "core/template_data.h"
-#include "base/text.h"
 #include "os/files.h"
 
 namespace kjit {

@@ -1,7 +1,7 @@
 #include "drivers/argument_checker.h"
 
-#include "core/dtypes.h"
 #include "base/text.h"
+#include "core/dtypes.h"
 #include "drivers/handles.h"
 
 namespace kjit {
@@ -11,8 +11,9 @@ using enum Parameter::Kind;
 
 bool takes_pointer(const Parameter& parameter, std::optional<DType> dtype, bool is_const,
                    std::uint64_t position) {
-  if (parameter.kind != pointer)
+  if (parameter.kind != pointer) {
     return parameter.kind == unknown && parameter.size == sizeof(void*);
+  }
   return (!parameter.dtype || !dtype || *parameter.dtype == *dtype) &&
          (parameter.is_const || !is_const) && (position & (parameter.pointee_alignment - 1)) == 0;
 }

@@ -5,8 +5,8 @@
 #include <map>
 #include <mutex>
 
-#include "core/access.h"
 #include "base/text.h"
+#include "core/access.h"
 #include "drivers/device_name.h"
 #include "drivers/driver.h"
 #include "os/environment.h"
@@ -98,8 +98,9 @@ class Registry {
   Api& api_of(Backend backend) {
     Api& api = apis_.at(static_cast<std::size_t>(backend));
     const int started_in = api.started_in;
-    if (started_in >= 0 && started_in != static_cast<int>(os::fork_generation()))
+    if (started_in >= 0 && started_in != static_cast<int>(os::fork_generation())) {
       Context::report_fork();
+    }
     return api;
   }
 
@@ -156,8 +157,9 @@ std::optional<int> detail::cuda_ordinal_holding(const void* address) {
 }
 
 Device Device::adopt(Backend backend, void* context, void* device) {
-  if (backend == Backend::hip)
+  if (backend == Backend::hip) {
     throw InvalidArgument("adopt: HIP has one context for each device; open hip0, hip1, ...");
+  }
   if (context == nullptr) throw InvalidArgument("adopt: the context is null");
   return Device(Registry::get().adopt(backend, context, device));
 }

@@ -2,8 +2,8 @@
 
 #include <thread>
 
-#include "core/interrupt.h"
 #include "base/text.h"
+#include "core/interrupt.h"
 
 // Devices, events, streams and buffers: the checks, and then the driver.
 namespace kjit {
@@ -46,8 +46,9 @@ void poll(Marker& marker) {
 /// The queue, for a call that waits for it.
 Queue& polled(std::string_view call, Queue& queue) {
   // The driver would refuse too, but only after it had broken the capture.
-  if (queue.is_capturing())
+  if (queue.is_capturing()) {
     throw InvalidArgument(concat(call, ": a stream can't be waited for while it is captured"));
+  }
   if (is_interruptible()) poll(*queue.record());
   return queue;
 }
@@ -62,8 +63,9 @@ void check_host_range(std::string_view call, const Buffer& buffer, const void* h
     throw InvalidArgument(
         concat(call, ": ", bytes, " bytes don't fit a buffer of ", buffer.bytes()));
   }
-  if (host == nullptr && bytes != 0)
+  if (host == nullptr && bytes != 0) {
     throw InvalidArgument(concat(call, ": the host pointer is null"));
+  }
 }
 
 }  // namespace
@@ -71,8 +73,9 @@ void check_host_range(std::string_view call, const Buffer& buffer, const void* h
 void drivers::report_other_device(std::string_view what, const Resource& resource,
                                   const Context& context) {
   const std::string& owner = resource.context().info().id;
-  if (owner == context.info().id)
+  if (owner == context.info().id) {
     throw InvalidArgument(concat(what, " belongs to another context of ", owner));
+  }
   throw InvalidArgument(concat(what, " belongs to ", owner, ", not to ", context.info().id));
 }
 

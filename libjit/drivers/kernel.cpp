@@ -3,8 +3,8 @@
 #include <array>
 #include <vector>
 
-#include "core/architecture.h"
 #include "base/text.h"
+#include "core/architecture.h"
 #include "drivers/handles.h"
 #include "drivers/module_data.h"
 
@@ -30,8 +30,9 @@ bool within(const Dim3& d, std::int64_t least, const Extents& most) {
 [[gnu::noinline]] void check_attributes(const KernelData& kernel, const LaunchConfig& config) {
   const DeviceInfo& device = kernel.context.info();
   const auto cuda = CudaArchitecture::parse(device.architecture);
-  if (config.cooperative && !cuda)
+  if (config.cooperative && !cuda) {
     refuse(kernel, "a cooperative launch needs CUDA, and this is ", device.id);
+  }
   if ((config.cluster || config.dependent) && (!cuda || cuda->number < 90)) {
     refuse(kernel, config.cluster ? "clusters need" : "a dependent launch needs",
            " sm_90 or later, and ", device.id, " is ", device.architecture);

@@ -80,8 +80,9 @@ void Batch::Data::plan(unsigned threads) {
     const Chunk alone{{members.begin(), members.begin() + static_cast<std::ptrdiff_t>(scouts)},
                       family->apart};
     members.erase(members.begin(), members.begin() + static_cast<std::ptrdiff_t>(scouts));
-    if (!members.empty())
+    if (!members.empty()) {
       requeue(*family, divide_up(members.size(), divide_up(members.size(), size)));
+    }
     requeue(alone, 1);
   }
 }
@@ -153,8 +154,9 @@ void Batch::Data::run_alone(const Chunk& chunk) {
     if (cancelled_) throw Cancelled("the batch was cancelled");
     bool compiled = false;
     Binary binary = pipeline_->obtain(requests_[index], {&cancelled_, &compiled});
-    if (data_of(binary).interface.has_state && binary.format() != Format::spirv)
+    if (data_of(binary).interface.has_state && binary.format() != Format::spirv) {
       *chunk.apart = true;
+    }
     finish(index, std::move(binary), compiled ? &Progress::compiled : &Progress::cached);
   } catch (const Cancelled&) {
     finish(index, std::current_exception(), &Progress::cancelled);
@@ -223,8 +225,9 @@ Binary Batch::Data::get(std::size_t index) {
   }
   wait_until(os::Clock::time_point::max(), [&] { return results_[index].index() != 0; });
   const auto held = lock();
-  if (const auto* error = std::get_if<std::exception_ptr>(&results_[index]))
+  if (const auto* error = std::get_if<std::exception_ptr>(&results_[index])) {
     std::rethrow_exception(*error);
+  }
   return std::get<Binary>(results_[index]);
 }
 

@@ -88,8 +88,9 @@ void compare_recipe(Sentences& out, const Query& query, const cache::Recipe& sto
               on_off(stored.standard_headers));
   out.compare("the number of include folders", concat(now.include_dirs),
               concat(stored.include_dirs));
-  if (now.source != stored.source)
+  if (now.source != stored.source) {
     compare_source(out, query.source().source, tier.blob(stored.source));
+  }
   compare_specialization(out, query.request.specialization,
                          Specialization::parse(stored.specialization));
   compare_options(out, now.options, stored.options);

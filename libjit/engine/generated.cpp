@@ -1,7 +1,7 @@
 #include "engine/generated.h"
 
-#include "core/architecture.h"
 #include "base/limits.h"
+#include "core/architecture.h"
 
 namespace kjit::engine {
 namespace {
@@ -13,8 +13,9 @@ ToolchainPtr generator_toolchain() {
 }
 
 Request request_for(std::string_view name, std::string_view version) {
-  if (name.empty() || name.size() > limits::entry_name_bytes)
+  if (name.empty() || name.size() > limits::entry_name_bytes) {
     throw InvalidArgument("generated: the name is empty, or past the limit of 64 KiB");
+  }
   TemplateData data{.stage = Stage::generation,
                     .entry = std::string(name),
                     .options = {.name = "generated", .language = Language::cuda}};
@@ -48,8 +49,9 @@ Template generated(Pipeline& pipeline, std::string_view name, std::string_view v
                          .add("version", version)
                          .add("the rest", data_of(Template("", entry, options)).identity)
                          .finish();
-  if (auto known = pipeline.memory.find(key))
+  if (auto known = pipeline.memory.find(key)) {
     return Access::make<Template>(std::static_pointer_cast<const TemplateData>(std::move(known)));
+  }
 
   if (!generate) throw InvalidArgument("generated: there is no generator");
   const std::uint64_t epoch = pipeline.memory.epoch();

@@ -89,8 +89,9 @@ Binary Loader::binary_for(const Template& source, const Specialization& speciali
   }
 
   request.target = context.target();
-  if (pipeline_.config.compile == CompilePolicy::forbid)
+  if (pipeline_.config.compile == CompilePolicy::forbid) {
     return pipeline_.obtain(query_with(likely), miss);
+  }
   auto [toolchain, target] = pipeline_.compilers.choose(context.target(), context.driver_version());
   request.target = std::move(target);
   return pipeline_.obtain(query_with(std::move(toolchain)), miss);

@@ -62,8 +62,9 @@ Lookup::Result Lookup::find(const Query& query) {
       const Counter cause = objection(query, origin, candidate.entry);
       if (cause == nullptr && has_same_toolchain_headers(query, *tier, candidate.entry)) {
         if (!takes_latest) return {tier, std::move(candidate)};
-        if (latest.tier == nullptr || candidate.entry.created > latest.hit.entry.created)
+        if (latest.tier == nullptr || candidate.entry.created > latest.hit.entry.created) {
           latest = {tier, std::move(candidate)};
+        }
         continue;
       }
       note_miss(result, cause != nullptr ? cause : &Stats::misses_header);
@@ -91,14 +92,17 @@ std::vector<std::string> Lookup::reasons(const Query& query) {
   const std::shared_ptr<cache::Tier> download = download_all_of(query);
   if (download) tiers.push_back(download.get());
   for (cache::Tier* tier : tiers) {
-    for (const cache::Candidate& same_key : tier->find(query.key).entries)
+    for (const cache::Candidate& same_key : tier->find(query.key).entries) {
       consider(*tier, same_key.entry);
+    }
   }
   if (nearest) return *nearest;
-  if (download && !remote_->is_up())
+  if (download && !remote_->is_up()) {
     return {"it is not here, and the remote cache can't be used now"};
-  if (auto refusal = download ? remote_->refusal_of(query.key) : std::nullopt)
+  }
+  if (auto refusal = download ? remote_->refusal_of(query.key) : std::nullopt) {
     return {std::move(*refusal)};
+  }
   if (local_.recall(cache::eviction_of(query.key))) {
     return {"it was evicted to keep the cache under its size cap; KJIT_CACHE_MAX_SIZE raises that"};
   }

@@ -42,8 +42,9 @@ Products products_of(std::span<const Query* const> queries, const frontends::Job
     (dependency.root == Root::toolchain ? toolchains : common.dependencies)
         .push_back(std::move(dependency));
   }
-  if (!toolchains.empty())
+  if (!toolchains.empty()) {
     common.toolchain_dependencies = add_blob(products.blobs, encode(toolchains));
+  }
   for (HeaderText& header : reply.headers) add_blob(products.blobs, std::move(header.text));
   cache::add_texts(first.request, products.blobs);
 

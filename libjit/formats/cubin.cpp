@@ -1,8 +1,8 @@
 #include <map>
 #include <set>
 
-#include "core/architecture.h"
 #include "base/text.h"
+#include "core/architecture.h"
 #include "formats/elf.h"
 #include "formats/inspect.h"
 

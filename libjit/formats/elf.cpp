@@ -94,8 +94,9 @@ std::vector<std::string_view> Elf::dynamic_strings(std::int64_t tag) const {
   std::vector<std::string_view> strings;
   if (const Section* dynamic = section(".dynamic")) {
     for (const Elf64_Dyn& entry : records_in<Elf64_Dyn>(dynamic->bytes)) {
-      if (entry.d_tag == tag)
+      if (entry.d_tag == tag) {
         strings.push_back(string_at(dynamic->header.sh_link, entry.d_un.d_val));
+      }
     }
   }
   return strings;

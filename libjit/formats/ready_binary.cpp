@@ -1,9 +1,9 @@
 #include <kjit/binary.h>
 
-#include "core/binary_data.h"
 #include "base/hash.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "core/binary_data.h"
 #include "formats/elf.h"
 #include "formats/inspect.h"
 #include "os/files.h"

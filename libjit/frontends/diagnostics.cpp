@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.h"
 #include "core/dtypes.h"
 #include "core/template_data.h"
-#include "base/text.h"
 #include "frontends/jobs.h"
 
 namespace kjit::frontends {

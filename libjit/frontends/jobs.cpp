@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "core/architecture.h"
 #include "core/dtypes.h"
 #include "core/specialization_text.h"
 #include "core/template_data.h"
-#include "base/text.h"
 
 namespace kjit::frontends {
 namespace {

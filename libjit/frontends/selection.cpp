@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <climits>
 
-#include "core/architecture.h"
 #include "base/text.h"
+#include "core/architecture.h"
 
 namespace kjit::frontends {
 

@@ -111,8 +111,9 @@ Toolchain identify(Backend backend, const std::string& library, const HashFile& 
 
 std::vector<std::optional<os::Stamp>> stamps_of(const Setup& setup) {
   std::vector stamps{os::stamp_of(setup.library.c_str()), os::stamp_of(setup.linker.c_str())};
-  for (const std::string& companion : setup.companions)
+  for (const std::string& companion : setup.companions) {
     stamps.push_back(os::stamp_of(companion.c_str()));
+  }
   return stamps;
 }
 
@@ -157,8 +158,9 @@ ToolchainSearch::ToolchainSearch(Backend backend, const std::string& setting, Ha
 }
 
 const Toolchain* ToolchainSearch::at(std::size_t rank) {
-  while (rank >= found_.size() && next_place_ < places_.size())
+  while (rank >= found_.size() && next_place_ < places_.size()) {
     look_in(places_[next_place_++].path);
+  }
   return rank < found_.size() ? &found_[rank] : nullptr;
 }
 

@@ -28,8 +28,9 @@ std::vector<std::string> worker_dirs() {
     if (std::ranges::count(dirs, dir) == 0) dirs.push_back(std::move(dir));
   };
   const std::string own = os::own_module_path();
-  for (const char* path : {"../libexec/kjit", KJIT_WORKERS_FROM_LIB, KJIT_WORKERS_FROM_BIN})
+  for (const char* path : {"../libexec/kjit", KJIT_WORKERS_FROM_LIB, KJIT_WORKERS_FROM_BIN}) {
     add(beside(own, path));
+  }
   if (kjit_linked_worker_dir != nullptr) add(kjit_linked_worker_dir());
   if (std::ranges::any_of(dirs, os::is_dir)) return dirs;
 

@@ -48,8 +48,9 @@ std::string executable_path() { return real_path("/proc/self/exe"); }
 std::string module_path_of(const void* address) {
   Dl_info symbol{};
   link_map* module = nullptr;
-  if (::dladdr1(address, &symbol, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP) == 0)
+  if (::dladdr1(address, &symbol, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP) == 0) {
     return "";
+  }
   return module->l_name[0] != '\0' ? real_path(module->l_name) : executable_path();
 }
 

@@ -4,9 +4,9 @@
 #include <map>
 #include <set>
 
-#include "cache/compression.h"
 #include "base/hash.h"
 #include "base/limits.h"
+#include "cache/compression.h"
 #include "remote/isolation.h"
 
 namespace kjit::remote {

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "cache/entry.h"
 #include "base/text.h"
+#include "cache/entry.h"
 
 // docs/format.md describes the remote format: a change to it needs a new version.
 namespace kjit::remote {

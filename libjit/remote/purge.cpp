@@ -1,7 +1,7 @@
 #include <set>
 
-#include "cache/store.h"
 #include "base/limits.h"
+#include "cache/store.h"
 #include "remote/remote_cache_data.h"
 
 namespace kjit {

@@ -1,8 +1,8 @@
 #include <array>
 #include <set>
 
-#include "cache/cache_data.h"
 #include "base/hash.h"
+#include "cache/cache_data.h"
 #include "remote/remote_cache_data.h"
 
 namespace kjit {

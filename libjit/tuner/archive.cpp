@@ -99,8 +99,9 @@ void Archive::depend_on(const Binary& binary) {
   // A bundle's binary may be another compiler's, whose headers are not here to be checked.
   if (is_ours(binary) && data.toolchain_dependencies &&
       lists_.insert(*data.toolchain_dependencies).second) {
-    if (const Bytes list = pipeline_.blob(*data.toolchain_dependencies))
+    if (const Bytes list = pipeline_.blob(*data.toolchain_dependencies)) {
       std::ranges::move(decode<std::vector<Dependency>>(*list), std::back_inserter(files));
+    }
   }
   for (const Dependency& file : files) dependencies_.emplace(encode(file), file);
 }
@@ -129,8 +130,9 @@ void Archive::save(const Record& record) {
   engine::Query query = query_;
   if (!query.toolchain)  // Every variant came from a bundle.
     query.toolchain = std::make_shared<const frontends::Toolchain>();
-  if (record.best() != nullptr)
+  if (record.best() != nullptr) {
     pipeline_.keep(query, Format::tuning, record.bytes(), record.spent, dependencies());
+  }
   pipeline_.local.remember(question(record), "");
   pipeline_.local.flush();
 }

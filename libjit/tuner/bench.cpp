@@ -46,11 +46,13 @@ void Bench::check_outputs(const TuningTask& task, const Device& device) {
     const auto refuse = [&](const auto&... why) {
       throw InvalidArgument(concat("tune: output ", i + 1, ' ', why...));
     };
-    if (buffer.device() != device || (expected && expected->device() != device))
+    if (buffer.device() != device || (expected && expected->device() != device)) {
       refuse("is not on ", device.info().id, ", or its expected values are not");
+    }
     if (buffer.is_read_only()) refuse("is read-only");
-    if (tolerance && (*tolerance < 0 || std::isnan(*tolerance)))
+    if (tolerance && (*tolerance < 0 || std::isnan(*tolerance))) {
       refuse("needs a tolerance of zero or more");
+    }
     if (expected && (expected->size() != buffer.size() ||
                      is_complex(expected->dtype()) != is_complex(buffer.dtype()))) {
       refuse("is ", buffer.size(), " of ", name_of(buffer.dtype()),
@@ -115,8 +117,9 @@ std::optional<std::string> Bench::fault_in_outputs() {
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
     const Output& output = outputs_[i];
     if (!output.is_checked() || !output.expected) continue;
-    if (auto fault = first_difference(read(output.buffer), *output.expected, output.tolerance))
+    if (auto fault = first_difference(read(output.buffer), *output.expected, output.tolerance)) {
       return concat("in output ", i + 1, ", ", *fault);
+    }
   }
   if (!lacks_reference()) return std::nullopt;
   for (Output& output : outputs_) {
@@ -154,24 +157,28 @@ Trial Bench::attempt(const Variant& variant, const Built& built, std::optional<S
   if (!built.kernel) return {variant, uncompilable, {}, built.fault};
   const Kernel& kernel = *built.kernel;
   // Drivers load and compile at a first launch, so it is not timed.
-  if (auto fault = fault_in([&] { run(variant, kernel); }))
+  if (auto fault = fault_in([&] { run(variant, kernel); })) {
     return {variant, unlaunchable, {}, std::move(*fault)};
+  }
   if (auto fault = fault_in_outputs()) return {variant, wrong, {}, std::move(*fault)};
 
   Trial trial{variant, timed, Seconds::max()};
   Seconds total{};
   for (int runs = 0; trial.outcome == timed && !is_enough(runs, total); ++runs) {
     Seconds once{};
-    if (auto fault = fault_in([&] { once = time(variant, kernel); }))
+    if (auto fault = fault_in([&] { once = time(variant, kernel); })) {
       return {variant, unlaunchable, {}, std::move(*fault)};
+    }
     total += once;
     trial.time = std::min(trial.time, once);
-    if (best && trial.time > *best * (runs == 0 ? hopeless_at_once : hopeless))
+    if (best && trial.time > *best * (runs == 0 ? hopeless_at_once : hopeless)) {
       trial.outcome = slow;
+    }
   }
   // A race may show in only some runs.
-  if (auto fault = trial.outcome == timed ? fault_in_outputs() : std::nullopt)
+  if (auto fault = trial.outcome == timed ? fault_in_outputs() : std::nullopt) {
     return {variant, wrong, {}, std::move(*fault)};
+  }
   return trial;
 }
 

@@ -85,8 +85,9 @@ std::vector<Built> build_all(Engine& engine, const Template& source,
     }
   }
   const auto load = [&](std::size_t i) {
-    if (built[i].fault.empty())
+    if (built[i].fault.empty()) {
       built[i] = caught([&] { return engine.kernel(source, specializations[i], device); });
+    }
   };
   in_parallel(built.size(), threads, load, poll);
   return built;

@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <cstring>
 
-#include "core/dtypes.h"
 #include "base/text.h"
+#include "core/dtypes.h"
 
 namespace kjit::tuner {
 namespace {
@@ -30,8 +30,9 @@ double small_float(unsigned bits, int exponent_bits, int fraction_bits, bool has
   const unsigned exponent = bits >> fraction_bits & top;
   const unsigned fraction = bits % one;
   const double sign = bits >> (exponent_bits + fraction_bits) != 0 ? -1 : 1;
-  if (exponent == top && (has_infinity || fraction == one - 1))
+  if (exponent == top && (has_infinity || fraction == one - 1)) {
     return fraction == 0 ? sign * HUGE_VAL : NAN;
+  }
   return sign * std::ldexp(exponent == 0 ? 2 * fraction : one + fraction,
                            static_cast<int>(exponent - top / 2) - fraction_bits);
 }
@@ -74,8 +75,9 @@ Real typical_size(const Elements& elements, std::size_t count) {
   constexpr Real least_mask = 1e4;
   Real mask = least_mask;
   for (std::size_t i = 0; i < count; ++i) {
-    if (const Real size = std::abs(number_at(elements, i)); std::isfinite(size))
+    if (const Real size = std::abs(number_at(elements, i)); std::isfinite(size)) {
       mask = std::max(mask, size);
+    }
   }
   Real sum = 0;
   for (std::size_t i = 0; i < count; ++i) {

@@ -56,9 +56,10 @@ double Model::correlation(const Position& a, const Position& b) const {
 std::vector<double> Model::whitened(const Position& position) const {
   std::vector<double> row;
   row.reserve(factor_.size() + 1);
-  for (std::size_t i = 0; i < factor_.size(); ++i)
+  for (std::size_t i = 0; i < factor_.size(); ++i) {
     row.push_back((correlation(position, samples_[i].position) - dot(row, factor_[i])) /
                   factor_[i][i]);
+  }
   return row;
 }
 

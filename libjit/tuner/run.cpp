@@ -57,8 +57,9 @@ Tuning Run::finish() {
     return record_.is_finished;
   };
   if (is_stored(true)) return result();
-  if (pipeline_.config.compile == CompilePolicy::forbid)
+  if (pipeline_.config.compile == CompilePolicy::forbid) {
     throw CompileForbidden(concat(name(), " is not tuned. KJIT_COMPILE forbids tuning it"));
+  }
 
   const auto problem_lease = wait_for(archive_.key());
   // What failed during the wait is not tried again by every process that waited.
@@ -83,8 +84,9 @@ void Run::report(Phase phase, const Trial* latest) const {
   if (!task_.progress) return;
   const std::size_t total = std::min<std::size_t>(
       record_.variants, task_.budget.trials > 0 ? task_.budget.trials : SIZE_MAX);
-  if (!task_.progress({phase, record_.trials.size(), total, latest, record_.best()}))
+  if (!task_.progress({phase, record_.trials.size(), total, latest, record_.best()})) {
     throw Cancelled(concat("tuning ", name(), " was cancelled; tuning it again goes on from here"));
+  }
 }
 
 /// Null where there is no cache to lock in, or after the longest wait.
@@ -126,8 +128,9 @@ void Run::search() {
     variants.reserve(points.size());
     for (const Point point : points) variants.push_back(space_.variant(point));
     const std::vector<Built> built = build(variants);
-    for (std::size_t i = 0; i < points.size() && !record_.meets(task_.budget); ++i)
+    for (std::size_t i = 0; i < points.size() && !record_.meets(task_.budget); ++i) {
       try_variant(points[i], variants[i], built[i]);
+    }
   }
   time_leaders_again();
 }
@@ -152,8 +155,9 @@ std::vector<Point> Run::next_round() {
         done == 0 ? 1 : (Seconds(most_time) / record_.spent - 1) * static_cast<double>(done);
     affordable = std::min(affordable, std::ceil(by_time));
   }
-  if (affordable >= static_cast<double>(search_.untried()) && most_time == 0ms)
+  if (affordable >= static_cast<double>(search_.untried()) && most_time == 0ms) {
     return search_.next_in_order(exhaustive_round);
+  }
   // A guess at the time may be wrong, so even where all seems to fit, the likeliest go first.
   const std::size_t round =
       affordable >= 2.0 * static_cast<double>(search_.untried()) ? exhaustive_round : guided_round;
@@ -205,8 +209,9 @@ void Run::try_variant(Point point, const Variant& variant, const Built& built) {
   record_.spent = std::chrono::ceil<std::chrono::microseconds>(os::Clock::now() - start_);
   ++new_trials_;
   // Less often as the record grows, so that saving it never costs more than the trials.
-  if (record_.trials.size() % (1 + record_.trials.size() / 1000) == 0)
+  if (record_.trials.size() % (1 + record_.trials.size() / 1000) == 0) {
     archive_.save_unfinished(record_);
+  }
   report(Phase::timing, &noted);
 }
 
@@ -215,8 +220,9 @@ void Run::time_leaders_again() {
   record_.trials = record_.ranking();
   std::vector<Variant> variants;
   for (const Trial& trial : record_.trials) {
-    if (variants.size() < leaders && trial.outcome == Trial::Outcome::timed)
+    if (variants.size() < leaders && trial.outcome == Trial::Outcome::timed) {
       variants.push_back(trial.variant);
+    }
   }
   if (variants.size() < 2) return;
   const std::vector<Built> built = build(variants);

@@ -44,8 +44,9 @@ std::vector<Point> Search::at_random(std::size_t count) {
   std::vector<Point> all = next_in_order(untried());
   const std::size_t first_free = is_tried_[space_.default_point()] ? 0 : 1;
   count = std::min(count, all.size());
-  for (std::size_t i = first_free; i < count; ++i)
+  for (std::size_t i = first_free; i < count; ++i) {
     std::swap(all[i], all[i + random_() % (all.size() - i)]);
+  }
   all.resize(count);
   return all;
 }
@@ -69,8 +70,9 @@ std::vector<Point> Search::next_guided(std::size_t count) {
   std::vector<Point> considered = at_random(most_considered);
   for (const Point point : space_.neighbours(best.point)) {
     if (considered.size() >= 2 * most_considered) break;
-    if (!is_tried_[point] && std::ranges::count(considered, point) == 0)
+    if (!is_tried_[point] && std::ranges::count(considered, point) == 0) {
       considered.push_back(point);
+    }
   }
 
   Model guesses = model();
@@ -78,8 +80,9 @@ std::vector<Point> Search::next_guided(std::size_t count) {
   while (next.size() < count && !considered.empty()) {
     std::vector<double> gains;
     gains.reserve(considered.size());
-    for (const Point point : considered)
+    for (const Point point : considered) {
       gains.push_back(expected_gain(guesses.at(space_.position(point)), best.rate));
+    }
     next.push_back(considered.begin()[std::ranges::max_element(gains) - gains.begin()]);
     std::erase(considered, next.back());
     guesses.assume(space_.position(next.back()));

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "core/codec.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "core/codec.h"
 
 namespace kjit::tuner {
 namespace {
@@ -55,8 +55,9 @@ Point Space::first_like(const Variant& wanted) const {
   std::vector<Point> alike = points_;
   for (const auto& item : wanted.items()) {
     const auto axis = std::ranges::find(axes_, item.first, &Axis::name);
-    if (axis == axes_.end())
+    if (axis == axes_.end()) {
       refuse("the default variant sets ", in_quotes(item.first), ", which is not in the space");
+    }
     const std::size_t digit = axis->digit(item.second);
     std::erase_if(alike, [&](Point point) { return axis->digit(point) != digit; });
   }
@@ -78,8 +79,9 @@ std::optional<Point> Space::point_of(const Variant& variant) const {
   for (const Axis& axis : axes_) {
     const auto item =
         std::ranges::find(variant.items(), axis.name, &Variant::Items::value_type::first);
-    if (item == variant.items().end() || axis.digit(item->second) == axis.values.size())
+    if (item == variant.items().end() || axis.digit(item->second) == axis.values.size()) {
       return std::nullopt;
+    }
     point += axis.digit(item->second) * axis.stride;
   }
   if (!std::ranges::binary_search(points_, point)) return std::nullopt;

@@ -21,8 +21,9 @@ Digest memory_key(const Template& source, std::string_view problem, const Device
 Tuning Tuner::tune(Engine& engine, const TuningTask& task, const Device& device) {
   // It would wait for the turn on the device that its own thread has.
   thread_local std::weak_ptr<bool> under_way;
-  if (!under_way.expired())
+  if (!under_way.expired()) {
     throw InvalidArgument("tune: a tuning can't start inside another one's callback");
+  }
   const auto this_call = std::make_shared<bool>();
   under_way = this_call;
   const std::uint64_t epoch = pipeline_.memory.epoch();
@@ -35,16 +36,18 @@ Tuning Tuner::tune(Engine& engine, const TuningTask& task, const Device& device)
 
 Answer Tuner::best(const Template& source, std::string_view problem, const Device& device) {
   const Digest key = memory_key(source, problem, device);
-  if (const auto known = pipeline_.memory.find(key))
+  if (const auto known = pipeline_.memory.find(key)) {
     return *static_cast<const Answer*>(known.get());
+  }
 
   const std::uint64_t epoch = pipeline_.memory.epoch();
   const std::optional<Record> record = Archive(pipeline_, source, problem, device).find();
   Answer answer = record && record->best() != nullptr ? Answer(record->best()->variant) : Answer();
   // Another thread may have tuned it meanwhile.
   const std::lock_guard lock(remembering_);
-  if (!pipeline_.memory.peek(key))
+  if (!pipeline_.memory.peek(key)) {
     pipeline_.memory.insert(key, std::make_shared<const Answer>(answer), epoch);
+  }
   return answer;
 }
 

@@ -126,8 +126,9 @@ std::optional<Scalar> scalar_from(nb::handle value) {
   PyObject* const object = value.ptr();
   if (PyFloat_CheckExact(object)) return PyFloat_AS_DOUBLE(object);
   if (PyBool_Check(object)) return object == Py_True;
-  if (PyComplex_CheckExact(object))
+  if (PyComplex_CheckExact(object)) {
     return std::complex(PyComplex_RealAsDouble(object), PyComplex_ImagAsDouble(object));
+  }
   if (!PyLong_Check(object)) return std::nullopt;
   if (std::int64_t small = 0; nb::try_cast(value, small)) return small;
   if (std::uint64_t large = 0; nb::try_cast(value, large)) return large;

@@ -30,8 +30,9 @@ nb::dict prewarm(const Source& source, const nb::iterable& specializations,
                                      ? nb::borrow(each)
                                      : nb::make_tuple(each);
     const Specialization specialization = specialization_from(arguments, defines);
-    for (Text target : targets)
+    for (Text target : targets) {
       requests.push_back({source.code, specialization, Target::parse(target)});
+    }
   }
   const Progress done = released([&] {
     const Batch batch = default_engine()->submit(std::move(requests));

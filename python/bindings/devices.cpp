@@ -102,8 +102,9 @@ void bind_device(nb::module_& module) {
       "devices",
       [] {
         std::vector<std::string> ids;
-        for (DeviceInfo& each : released([] { return Device::list(); }))
+        for (DeviceInfo& each : released([] { return Device::list(); })) {
           ids.push_back(std::move(each.id));
+        }
         return ids;
       },
       "The id of every device that works.");
@@ -189,8 +190,9 @@ Stream stream_from(nb::handle stream, const Device& device) {
     if (nb::hasattr(handle, name)) handle = handle.attr(name);
   }
   std::uintptr_t number = 0;
-  if (!nb::try_cast(handle, number))
+  if (!nb::try_cast(handle, number)) {
     throw nb::type_error(("a stream or a native handle is needed, not " + type_of(stream)).c_str());
+  }
   return device.adopt_stream(std::bit_cast<void*>(number));
 }
 

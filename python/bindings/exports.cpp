@@ -13,8 +13,9 @@ using Place = std::pair<int, int>;
 
 Place place_of(const Array& array) {
   const DeviceInfo& device = array.runtime().device().info();
-  if (device.backend == Backend::opencl)
+  if (device.backend == Backend::opencl) {
     return {device.is_cpu && device.reaches_host_memory ? dl_cpu : dl_opencl, 0};
+  }
   return {device.backend == Backend::cuda ? dl_cuda : dl_rocm,
           std::stoi(device.id.substr(name_of(device.backend).size()))};
 }
@@ -56,19 +57,23 @@ nb::object to_dlpack(Array array, std::optional<std::int64_t> stream,
                      std::optional<bool> copy) {
   const Place place = place_of(array);
   if (dl_device && *dl_device != place) {
-    if (dl_device->first != dl_cpu || copy == false)
+    if (dl_device->first != dl_cpu || copy == false) {
       throw nb::buffer_error("__dlpack__: the array is on another device; use to_device");
+    }
     return nb::cast(array).attr("numpy")().attr("__dlpack__")("max_version"_a = max_version);
   }
-  if (place.first == dl_opencl)
+  if (place.first == dl_opencl) {
     throw nb::buffer_error("__dlpack__: this OpenCL device's memory can't be shared");
+  }
   const bool is_reserved = place.first == dl_cuda ? stream == 0 : stream == 1 || stream == 2;
-  if (stream && (place.first == dl_cpu || is_reserved || *stream < -1))
+  if (stream && (place.first == dl_cpu || is_reserved || *stream < -1)) {
     throw InvalidArgument("__dlpack__: " + std::to_string(*stream) +
                           " is no stream on this device");
+  }
   if (copy == true) array = released([&] { return array.copy(); });
-  if (array.is_read_only() && (!max_version || max_version->first < 1))
+  if (array.is_read_only() && (!max_version || max_version->first < 1)) {
     throw nb::buffer_error("__dlpack__: before version 1, an array can't be marked read-only");
+  }
 
   char* const address = released([&] { return hand_over(array, stream); });
   const nb::object exporter =
@@ -77,8 +82,9 @@ nb::object to_dlpack(Array array, std::optional<std::int64_t> stream,
 }
 
 nb::dict cuda_interface(const Array& array) {
-  if (place_of(array).first != dl_cuda)
+  if (place_of(array).first != dl_cuda) {
     throw nb::attribute_error("the array is not on a CUDA device");
+  }
   Extents strides = array.strides();
   for (std::int64_t& stride : strides) stride *= static_cast<std::int64_t>(size_of(array.dtype()));
   const auto address =

@@ -51,8 +51,9 @@ std::optional<Foreign> imported_as_allowed(nb::handle source, const std::optiona
 
 std::optional<Foreign> through_dlpack(nb::object object) {
   // PyTorch exports no tensor that autograd follows, and keeps lazy signs to itself.
-  if (nb::hasattr(object, "requires_grad") && nb::hasattr(object, "resolve_neg"))
+  if (nb::hasattr(object, "requires_grad") && nb::hasattr(object, "resolve_neg")) {
     object = object.attr("detach")().attr("resolve_conj")().attr("resolve_neg")();
+  }
   const nb::object place = object.attr("__dlpack_device__")();
   const auto kind = nb::cast<int>(nb::int_(place[0]));
   if (kind == dl_opencl) throw InvalidArgument("DLPack's OpenCL memory can't be shared");
@@ -92,15 +93,17 @@ Foreign through_interface(nb::handle object, const nb::dict& fields, std::option
                   holding(nb::borrow(object))};
   const auto size = static_cast<std::int64_t>(size_of(dtype));
   foreign.strides.assign(foreign.shape.size(), size);
-  for (std::size_t axis = foreign.shape.size(); axis-- > 1;)
+  for (std::size_t axis = foreign.shape.size(); axis-- > 1;) {
     foreign.strides[axis - 1] = foreign.strides[axis] * foreign.shape[axis];
+  }
   if (given("strides")) foreign.strides = nb::cast<Extents>(fields["strides"]);
   for (std::int64_t& stride : foreign.strides) {
     if (stride % size != 0) throw InvalidArgument("the array's strides are not whole elements");
     stride /= size;
   }
-  if (foreign.strides.size() != foreign.shape.size())
+  if (foreign.strides.size() != foreign.shape.size()) {
     throw InvalidArgument("the array's shape and strides differ in length");
+  }
   if (foreign.gpu && given("stream")) {
     const Stream ours = foreign.gpu->stream();
     ours.wait(stream_from(fields["stream"], ours.device()).record());
@@ -113,8 +116,9 @@ Runtime gpu_holding(const nb::dict& fields, const Runtime* likely) {
   const Backend backend = likely != nullptr ? likely->device().info().backend : Backend::opencl;
   if (backend == Backend::hip) return *likely;
   const auto* address = std::bit_cast<void*>(nb::cast<std::uintptr_t>(fields["data"][0]));
-  if (const auto ordinal = released([&] { return kjit::detail::cuda_ordinal_holding(address); }))
+  if (const auto ordinal = released([&] { return kjit::detail::cuda_ordinal_holding(address); })) {
     return gpu_named("cuda", *ordinal);
+  }
   return backend == Backend::cuda ? *likely : gpu_named("cuda", 0);
 }
 
@@ -124,8 +128,9 @@ std::pair<std::int64_t, std::size_t> span_of(const Foreign& array) {
   if (std::ranges::count(array.shape, 0) != 0) return {0, 0};
   std::int64_t low = 0;
   std::int64_t high = 0;
-  for (std::size_t axis = 0; axis < array.shape.size(); ++axis)
+  for (std::size_t axis = 0; axis < array.shape.size(); ++axis) {
     (array.strides[axis] < 0 ? low : high) += array.strides[axis] * (array.shape[axis] - 1);
+  }
   return {low, high - low + 1};
 }
 
@@ -139,8 +144,9 @@ void gather(const Foreign& array, std::size_t axis, std::int64_t offset, std::st
     bytes.append(element_at(array, offset), size_of(array.dtype));
     return;
   }
-  for (std::int64_t i = 0; i < array.shape[axis]; ++i)
+  for (std::int64_t i = 0; i < array.shape[axis]; ++i) {
     gather(array, axis + 1, offset + i * array.strides[axis], bytes);
+  }
 }
 
 }  // namespace
@@ -154,9 +160,10 @@ std::optional<Foreign> Foreign::of(nb::handle object, const Runtime* likely) {
                                                 : python_function("builtins", "memoryview")(object);
     }
     if (auto foreign = imported_as_allowed(source, std::nullopt)) return foreign;
-    if (nb::hasattr(source, "__array_interface__"))
+    if (nb::hasattr(source, "__array_interface__")) {
       return through_interface(source, nb::cast<nb::dict>(source.attr("__array_interface__")),
                                std::nullopt);
+    }
   }
   if (nb::hasattr(object, "__dlpack__")) return through_dlpack(nb::borrow(object));
   if (!nb::hasattr(object, "__cuda_array_interface__")) return std::nullopt;

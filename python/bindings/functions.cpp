@@ -71,9 +71,10 @@ std::optional<Array> import_array(nb::handle object, nb::handle device, std::opt
     return runtime_from(nb::str(shares_host || wants_sharing ? "cpu" : "auto"));
   }();
   if (wants_sharing && foreign->is_reached_by(on)) return foreign->wrapped(on, true);
-  if (copy == false)
+  if (copy == false) {
     throw InvalidArgument("copy=False: " + on.device().info().id +
                           " can't reach the array's memory");
+  }
   return released([&] { return foreign->copied(on); });
 }
 

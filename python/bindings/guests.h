@@ -32,8 +32,9 @@ class Guests {
   };
 
   Array array_for(const Foreign& foreign, bool is_written) {
-    if (foreign.is_reached_by(on_))
+    if (foreign.is_reached_by(on_)) {
       return shared_.emplace_back(foreign.wrapped(on_, !on_.stream().is_capturing()));
+    }
     Array array = foreign.copied(on_);
     const Copy made{array, static_cast<char*>(foreign.address), array.buffer().bytes(), is_written};
     for (Copy& other : copies_) {

@@ -66,8 +66,9 @@ void set_item(const Array& self, nb::handle key, nb::handle value) {
     const Array view = view_at(self, key);
     return released([&] { view.assign(std::move(source)); });
   }
-  if (mask->dtype() != bool_ || mask->shape() != self.shape())
+  if (mask->dtype() != bool_ || mask->shape() != self.shape()) {
     throw OutOfRange("assign: an array can be the index only as a mask of the same shape");
+  }
   // The number gets the array's dtype first, so that `where` promotes nothing.
   released(fuse([&] {
     const Array number = zeros({}, self.dtype(), self.runtime());

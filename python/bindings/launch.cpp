@@ -62,16 +62,18 @@ class Converter {
     std::optional<Foreign> foreign = Foreign::of(value, &on_);
     if (!foreign) refuse("a " + type_of(value));
     if (!foreign->is_contiguous()) refuse("an array that is not contiguous");
-    if (foreign->gpu && !foreign->is_reached_by(on_))
+    if (foreign->gpu && !foreign->is_reached_by(on_)) {
       refuse("on " + foreign->gpu->device().info().id + ", not on " + on_.device().info().id);
+    }
     return *std::move(foreign);
   }
 
   Converted number(nb::handle value) const {
     const DType dtype = *parameter().dtype;
     if (dtype >= float8_e4m3) return bytes(value);
-    if (dtype == bool_ && nb::hasattr(value, "dtype") && dtype_from(value.attr("dtype")) == bool_)
+    if (dtype == bool_ && nb::hasattr(value, "dtype") && dtype_from(value.attr("dtype")) == bool_) {
       return Argument(static_cast<bool>(nb::bool_(value)));
+    }
     if (dtype < float16) {
       const nb::object whole = nb::steal(PyNumber_Index(value.ptr()));
       if (!whole.is_valid()) refuse("a " + type_of(value));
@@ -94,8 +96,9 @@ class Converter {
   }
 
   Converted bytes(nb::handle value) const {
-    if (PyObject_CheckBuffer(value.ptr()) == 0)
+    if (PyObject_CheckBuffer(value.ptr()) == 0) {
       refuse("a " + type_of(value) + "; pass bytes, a ctypes object or a NumPy scalar");
+    }
     const auto copy = nb::steal<nb::bytes>(PyBytes_FromObject(value.ptr()));
     if (!copy.is_valid()) throw nb::python_error();
     return std::string(copy.c_str(), copy.size());
@@ -146,8 +149,9 @@ void launch(const Kernel& kernel, const Runtime& on, LaunchConfig config, const 
   std::pmr::monotonic_buffer_resource arena(room.data(), room.size());
   std::pmr::vector<Converted> converted(&arena);
   converted.reserve(arguments.size());
-  for (const nb::handle value : arguments)
+  for (const nb::handle value : arguments) {
     converted.push_back(converter.convert(converted.size(), value));
+  }
   released([&] { start(kernel, on, config, converted); });
 }
 

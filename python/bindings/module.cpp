@@ -30,8 +30,9 @@ void bind_errors(nb::module_& module) {
 
 void bind_dtypes(nb::module_& module) {
   nb::enum_<DType> type(module, "DType", "An element type.");
-  for (int number = 1; number <= static_cast<int>(float8_e5m2); ++number)
+  for (int number = 1; number <= static_cast<int>(float8_e5m2); ++number) {
     type.value(name_of(static_cast<DType>(number)).data(), static_cast<DType>(number));
+  }
   type.def("__repr__", [](DType dtype) { return "kjit." + std::string(name_of(dtype)); })
       .def("__str__", [](DType dtype) { return std::string(name_of(dtype)); })
       .def_prop_ro("itemsize", [](DType dtype) { return size_of(dtype); }, "An element's bytes.");
@@ -53,8 +54,9 @@ DType dtype_from(nb::handle value) {
   if (value.is(&PyComplex_Type)) return complex128;
   const std::string name = nb::str(value.is_type() ? value.attr("__name__") : value).c_str();
   // NumPy's short names come first, since its `float` and `i8` are not C's and Rust's.
-  if (name == "int" || name == "float" || name == "complex")
+  if (name == "int" || name == "float" || name == "complex") {
     return dtype_from(python_function("builtins", name.c_str()));
+  }
   const auto is_spelled = [&](DType dtype) {
     const std::string spelled = type_string(dtype);
     return spelled[1] != 'V' && (name == spelled || name == spelled.substr(1));

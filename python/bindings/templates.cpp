@@ -18,8 +18,9 @@ void with_value(nb::handle given, const auto& use) {
   if (nb::isinstance<nb::bool_>(given)) return use(nb::cast<bool>(given));
   if (nb::isinstance<nb::str>(given)) return use(nb::cast<std::string>(given));
   if (nb::isinstance<nb::float_>(given)) return use(std::string(nb::repr(given).c_str()));
-  if (Extents shape; PySequence_Check(given.ptr()) != 0 && nb::try_cast(given, shape))
+  if (Extents shape; PySequence_Check(given.ptr()) != 0 && nb::try_cast(given, shape)) {
     return use(Shape(shape.data(), shape.size()));
+  }
   if (PyIndex_Check(given.ptr()) != 0) return use(std::string(nb::str(nb::int_(given)).c_str()));
   use(dtype_from(given));
 }
@@ -34,8 +35,9 @@ TemplateOptions options_from(const std::vector<Path>& include_dirs, Headers head
   for (const Language each : {Language::cuda, Language::opencl, Language::ptx}) {
     if (language == name_of(each)) result.language = each;
   }
-  if (language && !result.language)
+  if (language && !result.language) {
     throw InvalidArgument("unknown language '" + *language + "'; valid: cuda, opencl, ptx");
+  }
   return result;
 }
 
@@ -44,8 +46,9 @@ Source rebuilt(const std::string& text, const std::string& entry, TemplateOption
                const std::string& path) {
   if (path.empty()) return {{text, entry, std::move(options)}};
   if (std::filesystem::exists(path)) {
-    if (Template read = Template::from_file(path, entry, options); read.source() == text)
+    if (Template read = Template::from_file(path, entry, options); read.source() == text) {
       return {std::move(read), path};
+    }
   }
   options.include_dirs.insert(options.include_dirs.begin(), Path(path).parent_path());
   return {{text, entry, std::move(options)}};
@@ -148,8 +151,9 @@ const Kernel& Launchable::kernel() {
 
 Specialization specialization_from(nb::handle arguments, nb::handle defines) {
   Specialization result;
-  for (const nb::handle argument : arguments)
+  for (const nb::handle argument : arguments) {
     with_value(argument, [&](const auto& value) { result.add(value); });
+  }
   if (defines.is_none()) return result;
   for (const nb::handle name : defines) {
     const auto macro = nb::cast<std::string>(name);

@@ -30,8 +30,9 @@ std::function<bool(const TuningProgress&)> progress_for(nb::handle report) {
   return [report](const TuningProgress& progress) {
     if (signal_raised()) return false;
     const nb::gil_scoped_acquire acquire;
-    if (progress.latest != nullptr)
+    if (progress.latest != nullptr) {
       report(tuple_of(*progress.latest), progress.done, progress.total);
+    }
     return true;
   };
 }
@@ -43,10 +44,12 @@ nb::tuple tune(nb::handle task, const Source& source, const Runtime& on) {
                     .version = nb::cast<std::string>(task.attr("version")),
                     .budget = budget_from(nb::cast<std::size_t>(task.attr("trials")),
                                           nb::cast<double>(task.attr("seconds")))};
-  for (const auto& axis : nb::cast<NamedRows>(task.attr("space")))
+  for (const auto& axis : nb::cast<NamedRows>(task.attr("space"))) {
     native.space.push_back({axis[0], {axis.begin() + 1, axis.end()}});
-  for (const auto& pair : nb::cast<NamedRows>(task.attr("default")))
+  }
+  for (const auto& pair : nb::cast<NamedRows>(task.attr("default"))) {
     native.default_variant.set(pair[0], pair[1]);
+  }
   const auto outputs = nb::cast<std::vector<Array>>(task.attr("outputs"));
   const auto expected = nb::cast<std::vector<Array>>(task.attr("expected"));
   const auto tolerance = nb::cast<std::optional<double>>(task.attr("tolerance"));

@@ -65,8 +65,9 @@ DType beside_number(DType array, DType number) {
 }
 
 void check_computable(std::string_view operation, DType dtype) {
-  if (dtype == float8_e4m3 || dtype == float8_e5m2)
+  if (dtype == float8_e4m3 || dtype == float8_e5m2) {
     refuse(operation, dtype, " is for storage only; convert it with astype");
+  }
 }
 
 }  // namespace kjit::runtime

@@ -43,8 +43,9 @@ void compute_together(std::span<const std::shared_ptr<Storage>> group) {
   }
   Outputs outputs(group);
   const Operation& operation = outputs.program.finish();
-  if (!operation.slots.empty())
+  if (!operation.slots.empty()) {
     run_elementwise(operation, group[0]->deferred.shape, group[0]->runtime);
+  }
   for (const auto& storage : group) set_node(*storage, nullptr);
 }
 
@@ -121,8 +122,9 @@ void write_through(const ViewRef& destination, const Node& node) {
   Program program;
   program.store(program.add_slot(Role::out, destination), node);
   Operation& operation = program.finish();
-  for (Slot& slot : std::span(operation.slots).subspan(1))
+  for (Slot& slot : std::span(operation.slots).subspan(1)) {
     slot.view = apart_from(*destination, slot.view);
+  }
   run_elementwise(operation, destination->shape, destination->storage->runtime);
 }
 

@@ -19,8 +19,9 @@ void note(const View& whole, NodeRef node) {
   whole.storage->deferred.thread = std::this_thread::get_id();
   set_node(*whole.storage, std::move(node));
   const std::lock_guard lock(mutex);
-  if (noted().size() == noted().capacity())
+  if (noted().size() == noted().capacity()) {
     std::erase_if(noted(), [](const auto& weak) { return weak.expired(); });
+  }
   noted().push_back(whole.storage);
   is_empty = false;
 }

@@ -43,13 +43,15 @@ std::size_t Program::add(const Node& node) {
     operation_.add_scalar(node.dtype, node.words);
   }
   std::size_t arity = 0;
-  for (; arity < node.arguments.size() && node.arguments[arity]; ++arity)
+  for (; arity < node.arguments.size() && node.arguments[arity]; ++arity) {
     step.from[arity] = small(add(*node.arguments[arity]));
+  }
 
   std::string& identity = operation_.identity;
   identity += {node.view ? 'v' : static_cast<char>(arity), static_cast<char>(node.dtype)};
-  for (std::size_t i = 0; i < std::max<std::size_t>(arity, 1); ++i)
+  for (std::size_t i = 0; i < std::max<std::size_t>(arity, 1); ++i) {
     add_two_bytes(identity, step.from[i]);
+  }
   identity += node.function;
   identity += ';';
   steps_.push_back(step);

@@ -38,8 +38,9 @@ int pack_width(const Operation& operation) {
 void run_elementwise(const Operation& operation, const Extents& shape, const Runtime& on) {
   if (size_of(shape) == 0) return;
   Plan plan(operation, on);
-  for (const std::size_t axis : MemoryOrder(shape.size(), operation.slots[0].view.get()))
+  for (const std::size_t axis : MemoryOrder(shape.size(), operation.slots[0].view.get())) {
     plan.outer.add_outside(axis_of(operation, shape, axis));
+  }
   plan.inner.add_outside(plan.outer.take_innermost());
   const bool is_transposed = face_transposed_input(plan);
   const std::int64_t rows = plan.outer.size();

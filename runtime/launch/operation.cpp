@@ -61,8 +61,9 @@ std::string header_for(const Operation& operation) {
     lists.value += text(", ", one.value);
   }
   std::string scalars = operation.scalar_types.empty() ? "  long long none;\n" : "";
-  for (std::size_t k = 0; const DType dtype : operation.scalar_types)
+  for (std::size_t k = 0; const DType dtype : operation.scalar_types) {
     scalars += text("  alignas(8) ", kernel_type(dtype), " s", k++, ";\n");
+  }
 
   const Code code = operation.write();
   return text("#pragma once\n", includes(operation, code), "\n#define PARAMETERS ", lists.parameter,
@@ -97,8 +98,9 @@ Template template_for(const Operation& operation, Entry entry) {
   thread_local std::string key;
   key = entry.name;
   key += static_cast<char>(operation.slots.size());
-  for (const Slot& slot : operation.slots)
+  for (const Slot& slot : operation.slots) {
     key += {static_cast<char>(slot.role), static_cast<char>(slot.dtype())};
+  }
   key += static_cast<char>(operation.scalar_types.size());
   for (const DType dtype : operation.scalar_types) key += static_cast<char>(dtype);
   key += operation.identity;

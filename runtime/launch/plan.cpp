@@ -56,8 +56,9 @@ class Packed {
   /// The walk as an initializer.
   std::string walk() const {
     std::string list;
-    for (std::size_t at = walk_start_; at < walk_end_; at += is_narrow_ ? 4 : 8)
+    for (std::size_t at = walk_start_; at < walk_end_; at += is_narrow_ ? 4 : 8) {
       list += text(list.empty() ? "{" : ",", is_narrow_ ? get<int>(at) : get<std::int64_t>(at));
+    }
     return list + '}';
   }
 
@@ -142,8 +143,9 @@ std::int64_t AxisList::size() const {
 
 Axis axis_of(const Operation& operation, const Extents& shape, std::size_t axis) {
   Axis result{shape[axis], {}};
-  for (std::size_t s = 0; const Slot& slot : operation.slots)
+  for (std::size_t s = 0; const Slot& slot : operation.slots) {
     result.stride[s++] = slot.view->stride_at(axis, shape.size());
+  }
   return result;
 }
 
@@ -207,8 +209,9 @@ void Plan::launch(Entry entry, std::int64_t tiles, const Buffer* extra) const {
                         : slot.is_written() ? Argument(storage->for_writing())
                                             : Argument(storage->for_reading()));
   }
-  if (operation.slots[0].role == Role::result)
+  if (operation.slots[0].role == Role::result) {
     arguments.push_back(extra != nullptr ? Argument(*extra) : Argument(nullptr));
+  }
 
   kernel.launch({.grid = blocks_for(runtime, tiles),
                  .block = state.has_gpu_schedule ? gpu_threads : 1,

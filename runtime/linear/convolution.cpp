@@ -65,11 +65,13 @@ Array contiguous_in(const Array& x, DType dtype) {
 Array convolve(std::string_view operation, std::size_t axes, const Array& x, const Array& filters,
                const Convolution& how, const Epilogue& epilogue) {
   const DType dtype = product_dtype(operation, x, filters, epilogue);
-  if (kind_of(dtype) != Kind::floating)
+  if (kind_of(dtype) != Kind::floating) {
     refuse(operation, "it isn't defined for ", x.dtype(), " and ", filters.dtype());
-  if (x.rank() != axes + 2 || filters.rank() != axes + 2)
+  }
+  if (x.rank() != axes + 2 || filters.rank() != axes + 2) {
     refuse(operation, "the shapes ", x.shape(), " and ", filters.shape(), " must have ", axes + 2,
            " axes");
+  }
   const std::int64_t images = x.shape()[0];
   const std::int64_t channels = x.shape()[1];
   const std::int64_t outputs = filters.shape()[0];
@@ -78,9 +80,10 @@ Array convolve(std::string_view operation, std::size_t axes, const Array& x, con
     refuse(operation, "the channels of ", x.shape(), " and ", filters.shape(), " don't make ",
            how.groups, " groups");
   }
-  if (epilogue.bias && epilogue.bias->shape() != Extents{outputs})
+  if (epilogue.bias && epilogue.bias->shape() != Extents{outputs}) {
     refuse(operation, "the bias has the shape ", epilogue.bias->shape(), ", not ",
            Extents{outputs});
+  }
 
   const Problem::Window window = window_of(operation, x, filters, how);
   Extents shape{images, outputs};
@@ -91,9 +94,10 @@ Array convolve(std::string_view operation, std::size_t axes, const Array& x, con
     per_channel[0] = outputs;
     bias = reshape(contiguous_in(*epilogue.bias, dtype), per_channel);
   }
-  if (checked_size(operation, shape, dtype) == 0 || channels == 0)
+  if (checked_size(operation, shape, dtype) == 0 || channels == 0) {
     return with_epilogue(zeros(shape, widened(dtype), x.runtime()), bias, epilogue.activation,
                          dtype);
+  }
 
   const Array a = contiguous_in(filters, dtype);
   const Array b = contiguous_in(x, dtype);

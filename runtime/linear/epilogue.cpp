@@ -16,8 +16,9 @@ DType product_dtype(std::string_view operation, const Array& a, const Array& b,
     check_same_device(operation, a.runtime(), epilogue.bias->runtime());
     dtype = result_type(dtype, epilogue.bias->dtype());
   }
-  if (epilogue.activation != Activation::none && kind_of(dtype) != Kind::floating)
+  if (epilogue.activation != Activation::none && kind_of(dtype) != Kind::floating) {
     refuse(operation, "an activation isn't defined for ", a.dtype(), " and ", b.dtype());
+  }
   return dtype;
 }
 

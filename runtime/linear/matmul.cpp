@@ -40,10 +40,12 @@ Array summed_products(const Array& a, const Array& b, DType dtype) {
   const auto is_by_rows = [](const Array& x) {
     return std::abs(from_back(x.strides(), 1)) <= std::abs(from_back(x.strides(), 2));
   };
-  if (from_back(b.shape(), 1) == 1)
+  if (from_back(b.shape(), 1) == 1) {
     return is_by_rows(a) ? total(a, swapped(b), -1) : swapped(total(swapped(a), b, -2));
-  if (from_back(a.shape(), 2) == 1)
+  }
+  if (from_back(a.shape(), 2) == 1) {
     return is_by_rows(b) ? total(swapped(a), b, -2) : swapped(total(a, swapped(b), -1));
+  }
   return total(a(Ellipsis(), NewAxis()), b(Ellipsis(), NewAxis(), Slice(), Slice()), -2)(
       Ellipsis(), 0, Slice());
 }

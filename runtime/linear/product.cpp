@@ -51,8 +51,9 @@ class Launcher {
         innermost != nullptr ? tune(problem)
                              : engine.tuned(variants_.source(), problem, runtime_.device());
     // A result from a bundle may come from a device with more room.
-    if (!variant || !variants_.allows(*variant, product_))
+    if (!variant || !variants_.allows(*variant, product_)) {
       variant = variants_.default_for(product_);
+    }
     launch(*variant, engine.kernel(variants_.source(), specialize(*variant), runtime_.device()),
            runtime_.stream());
   }

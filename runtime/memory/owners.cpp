@@ -29,8 +29,9 @@ void Owners::drop_finished() {
   std::vector<std::shared_ptr<void>>
       finished;  // Dropped after the lock, as they run the host's code.
   const std::lock_guard lock(mutex_);
-  for (; !kept_.empty() && kept_.front().first.done(); kept_.pop_front())
+  for (; !kept_.empty() && kept_.front().first.done(); kept_.pop_front()) {
     finished.push_back(std::move(kept_.front().second));
+  }
 }
 
 }  // namespace kjit::runtime

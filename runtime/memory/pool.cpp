@@ -79,8 +79,9 @@ std::unique_ptr<Block> Pool::take_new(std::size_t bytes, const LaneRef& lane) {
 std::unique_ptr<Block> Pool::allocate(std::size_t bytes, const LaneRef& lane) {
   if (!host_allocate_) return std::make_unique<Block>(device_.allocate(uint8, bytes));
   void* const address = host_allocate_(bytes, lane->stream);
-  if (address == nullptr)
+  if (address == nullptr) {
     refuse<OutOfMemory>("allocate", "the host's allocator has no ", bytes, " bytes");
+  }
   auto block = std::make_unique<Block>(device_.adopt_memory(address, uint8, bytes));
   block->home = lane;
   block->usage.write(lane);

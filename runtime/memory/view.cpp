@@ -26,8 +26,9 @@ bool can_cover(std::span<const std::pair<std::int64_t, std::int64_t>> axes, std:
 
 /// Such as two columns of a matrix.
 bool interleave(const View& a, const View& b) {
-  if (a.storage != b.storage || a.shape != b.shape || a.strides != b.strides || a.is_read_only)
+  if (a.storage != b.storage || a.shape != b.shape || a.strides != b.strides || a.is_read_only) {
     return false;
+  }
   auto axes = a.steps();
   std::ranges::reverse(axes);
   return !can_cover(axes, std::abs(a.offset - b.offset));
@@ -82,8 +83,9 @@ bool View::is_contiguous() const {
 
 std::pair<std::int64_t, std::int64_t> View::span() const {
   std::pair ends{offset, offset};
-  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     (strides[axis] < 0 ? ends.first : ends.second) += strides[axis] * (shape[axis] - 1);
+  }
   return ends;
 }
 

@@ -48,8 +48,9 @@ Array arange(Scalar start, Scalar stop, Scalar step, DType dtype, const Runtime&
   const Number first = Inside::number(start);
   const Number end = Inside::number(stop);
   const Number stride = Inside::number(step);
-  if (first.widest == complex128 || end.widest == complex128 || stride.widest == complex128)
+  if (first.widest == complex128 || end.widest == complex128 || stride.widest == complex128) {
     refuse("arange", "the ends and the step must be real");
+  }
   if (stride.real == 0) refuse("arange", "the step is zero");
   const bool is_whole =
       first.widest != float64 && end.widest != float64 && stride.widest != float64;
@@ -63,8 +64,9 @@ Array arange(Scalar start, Scalar stop, Scalar step, DType dtype, const Runtime&
   // As in NumPy, the step is the difference of the first two elements, each in the dtype.
   const DType computing = dtype == bool_ ? int64 : widened(dtype);
   Number second{float64, 0, first.real + stride.real};
-  if (is_whole)
+  if (is_whole) {
     second = {second.real < 0 ? int64 : uint64, first.integer + stride.integer, second.real};
+  }
   const NodeRef from = constant("arange", count > 0 ? first : Inside::number(0), computing);
   const NodeRef next = count > 1 ? constant("arange", second, computing) : from;
   const NodeRef index = offsets({count}, {1});

@@ -81,8 +81,9 @@ Custom::Custom(std::string_view operation, std::string_view parameters, bool wri
 }
 
 std::pair<Extents, const Array*> Custom::check(const std::vector<Operand>& arguments) const {
-  if (arguments.size() != parameters_.size())
+  if (arguments.size() != parameters_.size()) {
     refuse(name, "it takes ", parameters_.size(), " arguments, and got ", arguments.size());
+  }
   Extents shape;
   const Array* first = nullptr;
   for (std::size_t k = 0; const Declared& parameter : parameters_) {

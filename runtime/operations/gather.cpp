@@ -24,19 +24,23 @@ Extents spliced(Extents list, std::size_t axis, const Extents& with) {
 }
 
 void check_indices(const Array& indices, const Array& x, std::size_t axis) {
-  if (!is_integer(indices.dtype()))
+  if (!is_integer(indices.dtype())) {
     refuse("take", "the indices into ", x.dtype(), " are of ", indices.dtype(), ", not integers");
+  }
   if (indices.size() == 0) return;
   const std::int64_t extent = x.shape()[axis];
   const auto check = [&](auto index) {
-    if (std::cmp_less(index, -extent) || std::cmp_greater_equal(index, extent))
+    if (std::cmp_less(index, -extent) || std::cmp_greater_equal(index, extent)) {
       refuse<OutOfRange>("take", index, " is out of range for axis ", axis, " of the shape ",
                          x.shape());
+    }
   };
-  if (kind_of(indices.dtype()) == Kind::unsigned_integer)
+  if (kind_of(indices.dtype()) == Kind::unsigned_integer) {
     return check(astype(max(indices), uint64).item<std::uint64_t>());
-  for (const Array& end : {min(indices), max(indices)})
+  }
+  for (const Array& end : {min(indices), max(indices)}) {
     check(astype(end, int64).item<std::int64_t>());
+  }
 }
 
 /// Floats come first: two integers can need a wider one together than each does alone.
@@ -94,8 +98,9 @@ Array concatenate(const std::vector<Array>& parts, std::int64_t axis) {
       refuse("concatenate", "the shapes ", first.shape(), " and ", part.shape(),
              " differ outside axis ", along);
     }
-    if (__builtin_add_overflow(length, part.shape()[along], &length))
+    if (__builtin_add_overflow(length, part.shape()[along], &length)) {
       refuse("concatenate", "the shape ", part.shape(), " makes the size overflow 63 bits");
+    }
   }
 
   const Extents shape = spliced(first.shape(), along, {length});

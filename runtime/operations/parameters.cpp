@@ -44,8 +44,9 @@ std::optional<DType> c_integer(Words words) {
 DType type_of(Words words) {
   if (const auto integer = c_integer(words)) return *integer;
   // A namespace, such as `std::`, makes no difference.
-  while (words.size() > 3 && words[1] == ":" && words[2] == ":")
+  while (words.size() > 3 && words[1] == ":" && words[2] == ":") {
     words.erase(words.begin(), words.begin() + 3);
+  }
   if (words == Words{"complex", "<", "float", ">"}) return complex64;
   if (words == Words{"complex", "<", "double", ">"}) return complex128;
   if (words == Words{"size_t"} || words == Words{"ulong"}) return uint64;
@@ -67,8 +68,9 @@ Declared declared_by(Words words) {
     words.resize(words.size() - 2);
     words.insert(words.end() - 1, "*");
   }
-  if (words.size() < 2 || !starts_name(words.back()[0]))
+  if (words.size() < 2 || !starts_name(words.back()[0])) {
     throw InvalidArgument("it needs a type and a name");
+  }
   const std::string name(words.back());
   words.pop_back();
   if (name == "i") throw InvalidArgument("the name i is the element's position");
@@ -90,18 +92,21 @@ std::vector<Declared> parse_parameters(std::string_view operation, std::string_v
     const auto end = std::find(first, tokens.end(), ",");
     try {
       Declared parameter = declared_by({first, end});
-      if (std::ranges::count(parameters, parameter.name, &Declared::name) != 0)
+      if (std::ranges::count(parameters, parameter.name, &Declared::name) != 0) {
         throw InvalidArgument(text("the name ", parameter.name, " is taken"));
+      }
       parameters.push_back(std::move(parameter));
     } catch (const InvalidArgument& error) {
       refuse(operation, "parameter ", parameters.size() + 1, ": ", error.what());
     }
-    if (parameters.size() > max_parameters)
+    if (parameters.size() > max_parameters) {
       refuse(operation, "there are more than ", max_parameters, " parameters");
+    }
     first = end == tokens.end() ? end : end + 1;
   }
-  if (std::ranges::none_of(parameters, &Declared::is_pointer))
+  if (std::ranges::none_of(parameters, &Declared::is_pointer)) {
     refuse(operation, "at least one parameter must be a pointer");
+  }
   return parameters;
 }
 

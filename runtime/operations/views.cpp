@@ -68,8 +68,9 @@ Array Array::index(const std::vector<Index>& indices) const {
         indices, [](const Index& index) { return std::holds_alternative<Kind>(index); }));
   };
   const std::size_t named = count_of(Slice()) + count_of(std::int64_t());
-  if (named > rank())
+  if (named > rank()) {
     refuse<OutOfRange>("index", named, " indices are too many for the shape ", shape());
+  }
   if (count_of(Ellipsis()) > 1) refuse<OutOfRange>("index", "there is more than one ellipsis");
 
   View view = without_axes(*data_);
@@ -80,9 +81,10 @@ Array Array::index(const std::vector<Index>& indices) const {
   for (const Index& index : indices) {
     if (const auto* at = std::get_if<std::int64_t>(&index)) {
       const std::int64_t extent = shape()[axis];
-      if (*at < -extent || *at >= extent)
+      if (*at < -extent || *at >= extent) {
         refuse<OutOfRange>("index", *at, " is out of range for axis ", axis, " of the shape ",
                            shape());
+      }
       view.offset += (*at < 0 ? *at + extent : *at) * strides()[axis++];
     } else if (const auto* slice = std::get_if<Slice>(&index)) {
       add_slice(view, *slice, shape()[axis], strides()[axis]);
@@ -107,8 +109,9 @@ Array reshape(const Array& x, Extents shape) {
     if (known == 0) refuse("reshape", "any extent would do for the -1 in ", asked);
     *unknown = x.size() / known;
   }
-  if (checked_size("reshape", shape, x.dtype()) != x.size())
+  if (checked_size("reshape", shape, x.dtype()) != x.size()) {
     refuse("reshape", "the shapes ", x.shape(), " and ", asked, " differ in size");
+  }
   auto strides = strides_for(*view_of(x), shape);
   if (!strides) return reshape(x.copy(), shape);
   View view = without_axes(*view_of(x));
@@ -138,8 +141,9 @@ Array broadcast_to(const Array& x, const Extents& shape) {
   check_broadcasts_to("broadcast_to", x.shape(), shape);
   View view = without_axes(*view_of(x));
   view.is_read_only = true;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     add_axis(view, shape[axis], view_of(x)->stride_at(axis, shape.size()));
+  }
   return array_of(std::move(view));
 }
 

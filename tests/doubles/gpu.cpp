@@ -35,8 +35,9 @@ Gpu::Pointer Gpu::make(const char* kind) const {
 }
 
 Gpu::Pointer Gpu::find(const char* kind, void* handle) {
-  if (handle == nullptr && std::string_view(kind) == "stream")
+  if (handle == nullptr && std::string_view(kind) == "stream") {
     return default_streams_.try_emplace(current_(), make("default stream")).first->second;
+  }
   const auto found = objects_.find(handle);
   if (found == objects_.end() || found->second->kind != kind ||
       found->second->context != current_())
@@ -65,8 +66,9 @@ void Gpu::allocate(void** address, std::size_t size) {
   check_safe("allocating");
   if (size == 0) refuse(invalid_value, "allocated nothing");
   std::size_t wanted = size;
-  for (const auto& [handle, held] : objects_)
+  for (const auto& [handle, held] : objects_) {
     wanted += held->kind == "allocation" ? held->bytes.size() : 0;
+  }
   if (wanted > control.capacity) throw out_of_memory;
   const Pointer object = make("allocation");
   object->bytes.reserve(32);  // On the heap, and so aligned.
@@ -89,8 +91,9 @@ const Gpu::Object* Gpu::holder(const void* address, std::size_t size) const {
   };
   for (const auto& [handle, object] : objects_) {
     const auto is_variable = [&](const auto& variable) { return holds(variable.second); };
-    if (holds(object->bytes) || std::ranges::any_of(object->image.variables, is_variable))
+    if (holds(object->bytes) || std::ranges::any_of(object->image.variables, is_variable)) {
       return object.get();
+    }
   }
   return nullptr;
 }
@@ -103,8 +106,10 @@ int Gpu::holder_of(const void* address) {
 
 void Gpu::copy(void* to, const void* from, std::size_t size, void* stream, bool to_device,
                bool from_device) {
-  if ((holder(to, size) != nullptr) != to_device || (holder(from, size) != nullptr) != from_device)
+  if ((holder(to, size) != nullptr) != to_device ||
+      (holder(from, size) != nullptr) != from_device) {
     refuse(invalid_value, "copied outside an allocation, or the wrong way");
+  }
   enqueue(*find("stream", stream), [=] { std::memcpy(to, from, size); });
 }
 

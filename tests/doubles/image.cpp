@@ -56,8 +56,9 @@ Image read_ptx(const char* text) {
   std::istringstream words(text);
   for (std::string word; words >> word;) {
     if (word == ".target") words >> image.architecture;
-    if (word == "release" && words >> word)
+    if (word == "release" && words >> word) {
       image.ptx_version = std::stoi(word) * 1000 + std::stoi(word.substr(3)) * 10;
+    }
     if (word == ".entry" && words >> word) image.kernels[word.substr(0, word.find('('))];
   }
   return image;
@@ -78,9 +79,10 @@ std::optional<Image> Image::read(const void* bytes) try {
        elf.symbols(header.e_machine == EM_CUDA ? SHT_SYMTAB : SHT_DYNSYM)) {
     if (symbol.type != STT_OBJECT || symbol.section == nullptr) continue;
     std::string& value = image.variables[std::string(symbol.name)];
-    if (!symbol.section->bytes.empty())
+    if (!symbol.section->bytes.empty()) {
       value =
           symbol.section->bytes.substr(symbol.value - symbol.section->header.sh_addr, symbol.size);
+    }
     value.resize(symbol.size);
   }
   return image;

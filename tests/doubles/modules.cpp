@@ -36,10 +36,12 @@ void Gpu::load(void** module, const void* bytes) {
   }
   auto image = Image::read(bytes);
   if (!image) refuse(invalid_image, "loaded a damaged binary");
-  if (!runs_on(*image, control.architecture))
+  if (!runs_on(*image, control.architecture)) {
     refuse(wrong_architecture, "loaded " + image->architecture);
-  if (image->ptx_version > control.driver_version)
+  }
+  if (image->ptx_version > control.driver_version) {
     refuse(ptx_too_new, "loaded PTX newer than the driver");
+  }
   create("module", module);
   objects_[*module]->image = std::move(*image);
   objects_[*module]->source = static_cast<const char*>(bytes);
@@ -76,8 +78,9 @@ void Gpu::launch(void* function, LaunchRecord record, void* stream, void** value
   const Pointer object = find("function", function);
   const Pointer module = object->module.lock();
   const Image::Kernel& kernel = module->image.kernels[object->name];
-  if (std::ranges::count(record.grid, 0U) > 0 || std::ranges::count(record.block, 0U) > 0)
+  if (std::ranges::count(record.grid, 0U) > 0 || std::ranges::count(record.block, 0U) > 0) {
     refuse(invalid_value, "launched an empty grid or block");
+  }
   if (std::max(record.grid[1], record.grid[2]) > 65535 || volume(record.block) > 1024 ||
       volume(record.cluster) > object->largest_cluster) {
     refuse(invalid_value, "launched too large a grid, block or cluster");
@@ -95,8 +98,9 @@ void Gpu::launch(void* function, LaunchRecord record, void* stream, void** value
   std::function<void(const LaunchRecord&)> body;
   for (const auto& [part, emulation] : control.kernels) {
     if (object->name.find(part) == std::string::npos) continue;
-    if (emulation.parameter_bytes != record.parameters.size())
+    if (emulation.parameter_bytes != record.parameters.size()) {
       refuse(invalid_value, "wrong parameter layout");
+    }
     body = emulation.run;
   }
   enqueue(*find("stream", stream), [this, code = object->module, body, record] {

@@ -60,8 +60,9 @@ void Gpu::record(void* event, void* stream) {
 void Gpu::wait(void* stream, void* event) {
   const Pointer marker = find("event", event);
   const Pointer queue = find("stream", stream);
-  if (queue->capture && queue->capture != marker->capture)
+  if (queue->capture && queue->capture != marker->capture) {
     break_capture(*queue->capture, "waiting for an event from outside");
+  }
   if (marker->capture) {
     if (!is_going_on(marker->capture)) throw invalid_value;
     if (stream == nullptr) break_capture(*marker->capture, "joining the default stream");
@@ -86,8 +87,9 @@ void Gpu::query(void* event) {
 
 void Gpu::elapsed(float* milliseconds, void* start, void* end) {
   for (void* const event : {start, end}) {
-    if (!find_uncaptured("event", event, "timing an event")->is_reached)
+    if (!find_uncaptured("event", event, "timing an event")->is_reached) {
       refuse(not_ready, "timed an event before it was reached");
+    }
   }
   *milliseconds = 2;
 }
@@ -142,8 +144,9 @@ void Gpu::describe_capture(void* stream, void* status, void* id) {
 }
 
 void Gpu::replay(void* graph, void* stream) {
-  for (const Step& step : find("graph", graph)->capture->steps)
+  for (const Step& step : find("graph", graph)->capture->steps) {
     enqueue(*find("stream", stream), step);
+  }
 }
 
 }  // namespace doubles

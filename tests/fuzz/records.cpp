@@ -1,6 +1,6 @@
+#include "base/hash.h"
 #include "cache/entry.h"
 #include "core/dtypes.h"
-#include "base/hash.h"
 #include "frontends/jobs.h"
 #include "targets.h"
 #include "tuner/record.h"

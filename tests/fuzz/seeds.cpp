@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "cache/entry.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "cache/entry.h"
 #include "frontends/jobs.h"
 #include "os/files.h"
 #include "os/folders.h"

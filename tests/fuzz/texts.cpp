@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "core/architecture.h"
 #include "base/limits.h"
-#include "core/source_text.h"
 #include "base/text.h"
+#include "core/architecture.h"
+#include "core/source_text.h"
 #include "drivers/device_name.h"
 #include "remote/stores/url.h"
 #include "targets.h"

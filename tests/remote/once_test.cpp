@@ -86,8 +86,9 @@ TEST_F(Leases, AreRenewedWhileTheirHolderLivesAndRunOutWhenItIsKilled) {
   const Child victim([&] {
     config.remote.timeout = 600ms;  // Its leases last 3 s.
     Engine engine(config);
-    for (int value = 0; value <= 10; ++value)
+    for (int value = 0; value <= 10; ++value) {
       engine.compile(with_header_in("stuck"), n(value), spirv64());
+    }
   });
   std::string lease;
   const Key stuck = Engine(config).explain({usual, n(10), spirv64()}).key;
@@ -99,8 +100,9 @@ TEST_F(Leases, AreRenewedWhileTheirHolderLivesAndRunOutWhenItIsKilled) {
   // A node says what it waits for after 10 s, which is several of the lease's terms.
   config.log = [&](LogLevel, std::string_view text) {
     EXPECT_THAT(std::string(text), Has("still waiting"));
-    if (contains(text, "another machine") && contains(text, "N=10"))
+    if (contains(text, "another machine") && contains(text, "N=10")) {
       write(concat("waiting/", ::getpid()), "");
+    }
   };
   config.log_level = LogLevel::warning;
   start_nodes(node_count - 1);

@@ -175,8 +175,9 @@ TEST_F(Settings, MaintenanceWithTheWrongKeySaysSo) {
   EXPECT_EQ(RemoteCache::open(config)->purge({.entry = "tiny"}).entries, 0);
   RemoteCache::open(config)->push(Cache(config));
   ASSERT_EQ(warnings().size(), 3);
-  for (const std::string& warning : warnings())
+  for (const std::string& warning : warnings()) {
     EXPECT_THAT(warning, Has("another KJIT_REMOTE_KEY"));
+  }
 }
 
 TEST_F(Settings, AForbiddenCompileNamesTheEntryThatWasRefused) {

@@ -70,8 +70,9 @@ std::vector<std::size_t> strided(const Extents& shape, const Extents& strides, s
   for (std::size_t flat = 0; flat < positions.size(); ++flat) {
     auto rest = static_cast<std::int64_t>(flat);
     std::int64_t position = first;
-    for (std::size_t axis = shape.size(); axis-- > 0; rest /= shape[axis])
+    for (std::size_t axis = shape.size(); axis-- > 0; rest /= shape[axis]) {
       position += rest % shape[axis] * strides[axis];
+    }
     positions[flat] = static_cast<std::size_t>(position);
   }
   return positions;
@@ -114,8 +115,9 @@ std::int64_t count_of(const Extents& shape) {
 std::vector<std::size_t> broadcast_positions(const Extents& from, const Extents& to) {
   Extents strides(to.size());
   std::int64_t stride = 1;
-  for (std::size_t back = 1; back <= from.size(); stride *= from[from.size() - back++])
+  for (std::size_t back = 1; back <= from.size(); stride *= from[from.size() - back++]) {
     strides[to.size() - back] = from[from.size() - back] == 1 ? 0 : stride;
+  }
   return strided(to, strides, 0);
 }
 
@@ -152,8 +154,9 @@ Mirror Dice::mirror(const Extents& shape, DType dtype, const Runtime& on) {
   const bool is_plain = roll(0, 2) == 0;
   Extents order(rank);  // For each axis of the view, the base's.
   std::iota(order.begin(), order.end(), 0);
-  for (std::size_t i = 1; i < rank && !is_plain; ++i)
+  for (std::size_t i = 1; i < rank && !is_plain; ++i) {
     std::swap(order[i], order[static_cast<std::size_t>(roll(0, static_cast<std::int64_t>(i)))]);
+  }
 
   Extents base_shape(rank);
   std::vector<Slice> slices(rank);

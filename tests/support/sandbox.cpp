@@ -19,8 +19,9 @@ Template slow_template(int level) {
   // Each assertion takes a moment, and stays within the compilers' limits on evaluation.
   std::string source =
       "constexpr long spin(long n) { long s = 0; while (n-- > 0) s += n % 7; return s; }\n";
-  for (int i = 0; i < level; ++i)
+  for (int i = 0; i < level; ++i) {
     source += concat("static_assert(spin(", 20000 + i % 100, ") > 0);\n");
+  }
   return {source + "__global__ void slow(int* p) { *p = 1; }", "slow", {.name = "slow.cu"}};
 }
 

@@ -85,10 +85,12 @@ void FilterArguments::declare(Arguments& arguments) {
 
 kjit::EntryFilter FilterArguments::filter() const {
   kjit::EntryFilter filter{.key_prefix = key, .target = target, .entry = entry};
-  if (!target.empty() && target != "opencl" && target != "any")
+  if (!target.empty() && target != "opencl" && target != "any") {
     filter.target = parsed("--target", target, kjit::Target::parse).str();
-  if (!older_than.empty())
+  }
+  if (!older_than.empty()) {
     filter.older_than = parsed("--older-than", older_than, kjit::parse_duration);
+  }
   return filter;
 }
 

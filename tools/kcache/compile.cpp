@@ -16,8 +16,9 @@ class Compile final : public Command {
 
   int run() override {
     std::error_code unused;
-    if (std::filesystem::equivalent(what_.file, output_, unused))
+    if (std::filesystem::equivalent(what_.file, output_, unused)) {
       throw UsageError("-o names the source file");
+    }
     if (json && output_ == "-") throw UsageError("--json and -o - both need stdout");
     const kjit::Request request = what_.request();
     const kjit::Binary binary =

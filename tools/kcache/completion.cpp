@@ -71,12 +71,14 @@ void print_bash(const std::vector<Listing>& listings) {
     const std::string name = names.emplace_back(listing.name);
     for (const Argument& option : listing.arguments.options) {
       if (option.value.empty()) continue;
-      for (const std::string& flag : option.flags)
+      for (const std::string& flag : option.flags) {
         bash_case(word_of(joined({name, flag, ""}, " ")) + '*', bash_values(option));
+      }
     }
     bash_case(word_of(name + ' ') + "*\" -\"*", bash_flags(options_of(listing)));
-    if (const Argument* positional = positional_of(listing))
+    if (const Argument* positional = positional_of(listing)) {
       bash_case(word_of(name + ' ') + '*', bash_values(*positional));
+    }
   }
   bash_case(R"(" "*" -"*)", bash_flags(program_options()));
   bash_case(R"(" "*)", "words=" + word_of(joined(names, " ")));
@@ -112,17 +114,19 @@ void print_zsh(const std::vector<Listing>& listings) {
   std::cout << "#compdef kcache\n_kcache() {\n"
                "  local context state state_descr line\n  typeset -A opt_args\n"
                "  local -a names=(\n";
-  for (const Listing& listing : listings)
+  for (const Listing& listing : listings) {
     std::cout << "    " << word_of(joined({listing.name, listing.help}, ":")) << '\n';
+  }
   std::cout << "  )\n  _arguments ':command:{_describe command names}' '*::argument:->rest'";
   print_zsh_options(program_options());
   std::cout << " && return\n  [[ $state == rest ]] || return\n  case $words[1] in\n";
   for (const Listing& listing : listings) {
     std::cout << "    " << listing.name << ") _arguments";
     print_zsh_options(options_of(listing));
-    for (const Argument& positional : listing.arguments.positionals)
+    for (const Argument& positional : listing.arguments.positionals) {
       std::cout << " \\\n      "
                 << word_of((positional.repeats() ? "*" : "") + zsh_values(positional));
+    }
     std::cout << " ;;\n";
   }
   std::cout << R"sh(  esac
@@ -141,8 +145,9 @@ std::string fish_values(const Argument& argument) {
 void print_fish_options(const std::string& start, const std::vector<Argument>& options) {
   for (const Argument& option : options) {
     std::cout << start;
-    for (const std::string& flag : option.flags)
+    for (const std::string& flag : option.flags) {
       std::cout << (flag.starts_with("--") ? " -l " + flag.substr(2) : " -s " + flag.substr(1));
+    }
     if (!option.value.empty()) std::cout << " -r" << fish_values(option);
     std::cout << " -d " << word_of(option.help) << '\n';
   }
@@ -161,8 +166,9 @@ end
     const std::string start =
         std::string("complete -c kcache -n '__kcache_command_is ") + listing.name + "'";
     const Argument* positional = positional_of(listing);
-    if (positional == nullptr || !positional->takes_file())
+    if (positional == nullptr || !positional->takes_file()) {
       std::cout << start << (positional != nullptr ? fish_values(*positional) : " -f") << '\n';
+    }
     print_fish_options(start, options_of(listing));
   }
 }
@@ -178,8 +184,9 @@ class Completion final : public Command {
                        : shell_ == "zsh"  ? print_zsh
                        : shell_ == "fish" ? print_fish
                                           : nullptr;
-    if (print == nullptr)
+    if (print == nullptr) {
       throw UsageError("unknown shell '" + shell_ + "'; valid: bash, zsh, fish");
+    }
     print(list_commands());
     return 0;
   }

@@ -30,8 +30,9 @@ void run_probe(kjit::Engine& engine, const std::string& id) {
     const kjit::Buffer buffer = device.upload(numbers);
     engine.kernel(source, specialization, device).launch({.block = numbers.size()}, buffer);
     for (int& number : numbers) number *= 2;
-    if (buffer.to_vector<int>() != numbers)
+    if (buffer.to_vector<int>() != numbers) {
       throw kjit::Error("a small kernel gave wrong numbers; update the driver");
+    }
   };
   try {
     run({probe, "doubled"}, {kjit::int32});

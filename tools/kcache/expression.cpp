@@ -133,8 +133,9 @@ class Parser {
 
   Node call(const std::string& name) {
     const auto* function = std::ranges::find(functions, name, &Operation::name);
-    if (function == functions.end())
+    if (function == functions.end()) {
       throw kjit::InvalidArgument("unknown function '" + name + "'; valid: min, max, ceil_div");
+    }
     Node first = closed_by(",");
     return combined(*function, std::move(first), closed_by(")"));
   }
@@ -158,8 +159,9 @@ class Parser {
 Expression::Expression(const std::string& text, const std::vector<std::string>& names,
                        std::string where)
     : where_(std::move(where)) {
-  if (text.size() > longest_text)
+  if (text.size() > longest_text) {
     throw kjit::InvalidArgument(where_ + "an expression is past the limit of 1,000 characters");
+  }
   where_ += "in '" + text + "', ";
   try {
     root_ = Parser(text, names).whole();

@@ -73,8 +73,9 @@ int run(int argc, char** argv) {
   }
   for (const Listing& listing : listings) {
     if (!app.got_subcommand(listing.name)) continue;
-    if (json && !listing.command->has_json())
+    if (json && !listing.command->has_json()) {
       throw UsageError(std::string(listing.name) + " has no --json");
+    }
     listing.command->json |= json;
     return listing.command->run();
   }

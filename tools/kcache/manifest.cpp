@@ -17,8 +17,9 @@ class Reader : ManifestFile {
       : ManifestFile(path), targets_(std::move(targets)) {}
 
   std::vector<Manifest::Product> read() {
-    for (const toml::node* kernel : items_of(root().get("kernel")))
+    for (const toml::node* kernel : items_of(root().get("kernel"))) {
       read_kernel(table_of(*kernel, "a [[kernel]] table"));
+    }
     if (products_.empty()) throw kjit::InvalidArgument(path() + ": it has no [[kernel]]");
     return std::move(products_);
   }
@@ -45,8 +46,9 @@ class Reader : ManifestFile {
       targets.push_back(at_line(*node, [&] { return kjit::Target::parse(name); }, hint));
     }
     if (!targets_.empty()) return targets_;
-    if (targets.empty())
+    if (targets.empty()) {
       fail(kernel, "this [[kernel]] has no targets; add targets = [\"sm_90\"], or pass --target");
+    }
     return targets;
   }
 
@@ -81,8 +83,9 @@ class Reader : ManifestFile {
     std::ranges::for_each(product.arguments, times);
     for (const auto& define : product.defines) times(define.second);
     product.first = std::exchange(count, count + size);
-    if (count > Manifest::most_requests)
+    if (count > Manifest::most_requests) {
       fail(at, "the manifest has more than a million combinations; list fewer, or split it");
+    }
     products_.push_back(std::move(product));
   }
 
@@ -94,8 +97,9 @@ class Reader : ManifestFile {
     const toml::node* combinations = kernel.get("combinations");
     if (combinations == nullptr) return add(std::move(common), kernel);
     if (!common.arguments.empty()) fail(*combinations, "give args or combinations, not both");
-    if (items_of(combinations).empty())
+    if (items_of(combinations).empty()) {
       fail(*combinations, "an empty list leaves nothing to compile");
+    }
     for (const toml::node* combination : items_of(combinations)) {
       Manifest::Product one = common;
       if (const toml::table* table = combination->as_table()) {
@@ -104,8 +108,9 @@ class Reader : ManifestFile {
       } else if (combination->is_string()) {
         read_text_form(*combination, one);
       } else {
-        for (const toml::node* value : items_of(combination))
+        for (const toml::node* value : items_of(combination)) {
           one.arguments.push_back({argument_of(*value, one.source)});
+        }
       }
       add(std::move(one), *combination);
     }
@@ -150,8 +155,9 @@ kjit::Request Manifest::at(std::size_t index) const {
 std::vector<kjit::Target> parse_targets(const std::vector<std::string>& names) {
   std::vector<kjit::Target> targets;
   targets.reserve(names.size());
-  for (const std::string& name : names)
+  for (const std::string& name : names) {
     targets.push_back(parsed("--target", name, kjit::Target::parse));
+  }
   return targets;
 }
 

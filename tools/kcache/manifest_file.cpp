@@ -21,8 +21,9 @@ constexpr int most_key_parts = 16;
 
 std::vector<std::string> dtype_names() {
   std::vector<std::string> names{"float", "double"};
-  for (int i = 1; i <= static_cast<int>(kjit::float8_e5m2); ++i)
+  for (int i = 1; i <= static_cast<int>(kjit::float8_e5m2); ++i) {
     names.emplace_back(name_of(static_cast<kjit::DType>(i)));
+  }
   return names;
 }
 
@@ -91,19 +92,23 @@ void ManifestFile::fail(const toml::source_region& region, const std::string& wh
 
 toml::table ManifestFile::parse() const try {
   std::ifstream file(path_, std::ios::binary);
-  if (!file || fs::is_directory(path_))
+  if (!file || fs::is_directory(path_)) {
     throw kjit::InvalidArgument("can't read the manifest '" + path_ + "'");
+  }
   std::string text;
   for (std::array<char, 65536> block{};
        text.size() <= largest_file && file.read(block.data(), block.size()).gcount() > 0;) {
     text.append(block.data(), static_cast<std::size_t>(file.gcount()));
   }
-  if (text.size() > largest_file)
+  if (text.size() > largest_file) {
     throw kjit::InvalidArgument(path_ + ": it is past the limit of 64 MiB");
-  if (text.find('\0') != text.npos)
+  }
+  if (text.find('\0') != text.npos) {
     throw kjit::InvalidArgument(path_ + ": it is UTF-16 or binary; save it as UTF-8");
-  if (const auto line = line_of_overlong_key(text))
+  }
+  if (const auto line = line_of_overlong_key(text)) {
     fail(toml::source_region{.begin = {*line, 1}}, "a dotted key is past the limit of 16 parts");
+  }
   return toml::parse(text);
 } catch (const toml::parse_error& error) {
   fail(error.source(), std::string(error.description()));
@@ -187,8 +192,9 @@ kjit::Template ManifestFile::template_of(const toml::table& kernel) const {
   for (const toml::table* table : {&kernel, &root_}) {
     for (const toml::node* dir : items_of(table->get("include_dirs"))) {
       options.include_dirs.push_back(relative(*dir));
-      if (!fs::is_directory(options.include_dirs.back()))
+      if (!fs::is_directory(options.include_dirs.back())) {
         fail(*dir, "there is no folder '" + options.include_dirs.back() + "'");
+      }
     }
   }
   for (const toml::table* table : {&root_, &kernel}) {

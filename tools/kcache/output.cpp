@@ -119,8 +119,9 @@ void write_output(const std::string& path, std::string_view bytes) {
   std::ofstream file;
   if (path != "-") file.open(path, std::ios::binary);
   std::ostream& out = path == "-" ? std::cout : file;
-  if (!(out << bytes).flush())
+  if (!(out << bytes).flush()) {
     throw kjit::Error("can't write '" + path + "': " + std::strerror(errno));
+  }
 }
 
 }  // namespace kcache

@@ -51,8 +51,9 @@ class Prewarm final : public Command {
   }
 
   int run() override {
-    if (manifest_.empty() == from_.empty())
+    if (manifest_.empty() == from_.empty()) {
       throw UsageError("prewarm needs a MANIFEST or --from, and not both");
+    }
     const Shard shard = shard_.empty() ? Shard{} : parsed("--shard", shard_, Shard::parse);
     const std::vector<kjit::Target> targets = parse_targets(targets_);
     kjit::Config config = kjit::Config::from_environment();
@@ -92,16 +93,19 @@ class Prewarm final : public Command {
     const auto start = std::chrono::steady_clock::now();
     for (std::size_t first = 0; first < indices.size() && !is_interrupted(); first += slice_size) {
       std::vector<kjit::Request> slice;
-      for (std::size_t i = first; i < std::min(first + slice_size, indices.size()); ++i)
+      for (std::size_t i = first; i < std::min(first + slice_size, indices.size()); ++i) {
         slice.push_back(requests.at(indices[i]));
+      }
       build_slice(engine, slice);
     }
     display_.clear();
     const std::size_t left = done_.total - done_.compiled - done_.cached - done_.failed;
-    if (left > 0)
+    if (left > 0) {
       display_.warn("interrupted with " + std::to_string(left) + " left; run it again to go on");
-    if (engine.stats().evictions > 0)
+    }
+    if (engine.stats().evictions > 0) {
       display_.warn("the cache is full and has evicted entries; raise KJIT_CACHE_MAX_SIZE");
+    }
     if (json) {
       print({{"compiled", done_.compiled},
              {"cached", done_.cached},
@@ -109,8 +113,9 @@ class Prewarm final : public Command {
              {"left", left},
              {"failures", failures_}});
     } else {
-      for (const Json& failure : failures_)
+      for (const Json& failure : failures_) {
         std::cout << "failed: " << printable(failure["request"].get<std::string>()) << '\n';
+      }
       std::cout << done_.compiled << " compiled, " << done_.cached << " cached, " << done_.failed
                 << " failed, in " << format_duration(std::chrono::steady_clock::now() - start)
                 << '\n';

@@ -65,8 +65,9 @@ Replay::Replay(const std::string& path, const std::vector<kjit::Target>& targets
 
 kjit::Request Replay::at(std::size_t index) const {
   const kjit::Binary binary = cache_.details(items_[index].entry).binary;
-  if (binary.recipe() == nullptr)
+  if (binary.recipe() == nullptr) {
     throw kjit::Error("the cache changed while it was being replayed");
+  }
   return {binary.recipe()->source, binary.recipe()->specialization, items_[index].target};
 }
 

@@ -39,8 +39,9 @@ Json entry_json(const kjit::EntrySummary& entry, const kjit::EntryDetails& detai
       {"variables", Json::array()},
       {"dependencies", Json::array()},
       {"log", binary.log()}};
-  for (const kjit::KernelInfo& kernel : binary.kernels())
+  for (const kjit::KernelInfo& kernel : binary.kernels()) {
     result["kernels"].push_back(kernel_json(kernel));
+  }
   for (const kjit::VariableInfo& variable : binary.variables()) {
     result["variables"].push_back({{"name", variable.name}, {"bytes", variable.size}});
   }
@@ -79,8 +80,9 @@ void print_dependencies(const Json& dependencies) {
     table.add({plain(dependency["root"]), plain(dependency["path"]),
                hash.is_null() ? "absent" : plain(hash).substr(0, 12)});
   }
-  if (toolchains > 0)
+  if (toolchains > 0) {
     table.add({"toolchain", format_count(toolchains, "file", "files"), "listed by --json"});
+  }
 }
 
 void print_text(const Json& entry) {
@@ -94,8 +96,9 @@ void print_text(const Json& entry) {
               << " bytes\n";
   }
   if (!entry["dependencies"].empty()) print_dependencies(entry["dependencies"]);
-  if (!plain(entry["log"]).empty())
+  if (!plain(entry["log"]).empty()) {
     std::cout << "\nlog\n" << printable(plain(entry["log"]), true) << '\n';
+  }
 }
 
 class Show final : public Command {
@@ -145,8 +148,9 @@ class Show final : public Command {
       }
       entries.push_back(entry);
     });
-    if (entries.empty())
+    if (entries.empty()) {
       throw kjit::Error("no key starts with '" + key_ + "'; `kcache ls` lists them");
+    }
     std::ranges::sort(entries, std::greater{}, &kjit::EntrySummary::last_used);
     return entries;
   }

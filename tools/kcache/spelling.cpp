@@ -19,8 +19,9 @@ std::size_t distance(const std::string& a, const std::string& b) {
       cost[i][j] = i == 0 || j == 0 ? i + j
                                     : std::min({cost[i - 1][j] + 1, cost[i][j - 1] + 1,
                                                 cost[i - 1][j - 1] + (same(i, j) ? 0 : 1)});
-      if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j))
+      if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j)) {
         cost[i][j] = std::min(cost[i][j], cost[i - 2][j - 2] + 1);
+      }
     }
   }
   return cost[a.size()][b.size()];

@@ -41,8 +41,9 @@ void fill(const kjit::Buffer& buffer, Fill how, unsigned seed) {
   const kjit::DType dtype = buffer.dtype();
   const int exponent = exponent_bits(dtype);
   if (how == Fill::zeros) return buffer.clear();
-  if (how == Fill::indices && (exponent != 0 || dtype == kjit::bool_))
+  if (how == Fill::indices && (exponent != 0 || dtype == kjit::bool_)) {
     throw kjit::InvalidArgument("indices need an integer dtype");
+  }
 
   const bool is_complex = dtype == kjit::complex64 || dtype == kjit::complex128;
   const std::size_t size = size_of(dtype) / (is_complex ? 2 : 1);
@@ -69,8 +70,10 @@ std::string fill(const kjit::Buffer& buffer, const std::string& path) {
                                 std::to_string(buffer.bytes()));
   }
   std::string bytes(size, '\0');
-  if (!std::ifstream(path, std::ios::binary).read(bytes.data(), static_cast<std::streamsize>(size)))
+  if (!std::ifstream(path, std::ios::binary)
+           .read(bytes.data(), static_cast<std::streamsize>(size))) {
     throw kjit::InvalidArgument("can't read '" + path + "'");
+  }
   buffer.write(bytes.data(), bytes.size());
 
   std::uint64_t sum = 0xcbf29ce484222325;  // FNV-1a.

@@ -19,8 +19,9 @@ class Reader : ManifestFile {
 
   std::vector<TuneTable> read() {
     std::vector<TuneTable> tables;
-    for (const toml::node* node : items_of(root().get("tune")))
+    for (const toml::node* node : items_of(root().get("tune"))) {
       tables.push_back(read_table(table_of(*node, "a [[tune]] table")));
+    }
     if (tables.empty()) throw kjit::InvalidArgument(path() + ": it has no [[tune]]");
     return tables;
   }
@@ -36,19 +37,22 @@ class Reader : ManifestFile {
     read_problems(table, tune);
     const std::vector<std::string> sizes = names_;
     read_space(table, tune.task);
-    for (const toml::node* node : items_of(table.get("require")))
+    for (const toml::node* node : items_of(table.get("require"))) {
       tune.constraints.push_back(expression_of(*node));
+    }
     read_specialization(table, tune);
     tune.grid = extents_of(required(table, "grid"));
     tune.block = extents_of(required(table, "block"));
     if (const toml::node* shared = table.get("shared")) tune.shared = expression_of(*shared);
-    for (const toml::node* node : items_of(&required(table, "launch")))
+    for (const toml::node* node : items_of(&required(table, "launch"))) {
       tune.arguments.push_back(launch_argument_of(*node, sizes));
+    }
     read_budget(table, tune.task.budget);
 
     std::ostringstream version;
-    for (const char* key : {"args", "defines", "grid", "block", "shared", "launch"})
+    for (const char* key : {"args", "defines", "grid", "block", "shared", "launch"}) {
       version << key << '=' << table[key] << '\n';
+    }
     tune.task.version = version.str();
     return tune;
   }
@@ -58,8 +62,9 @@ class Reader : ManifestFile {
     return *table.get(key);
   }
   std::int64_t count_of(const toml::node& node) const {
-    if (!node.is_integer() || node.as_integer()->get() < 1)
+    if (!node.is_integer() || node.as_integer()->get() < 1) {
       fail(node, "expected a whole number from 1 up, without quotes");
+    }
     return node.as_integer()->get();
   }
   Expression expression_of(const toml::node& node) const {
@@ -88,11 +93,13 @@ class Reader : ManifestFile {
     const auto sizes = lists_of(table.contains("sizes") ? *table.get("sizes") : none);
     tune.problems.resize(1);
     for (const auto& [name, list] : sizes) {
-      if (tune.problems.size() * items_of(list).size() > TuneTable::most_problems)
+      if (tune.problems.size() * items_of(list).size() > TuneTable::most_problems) {
         fail(*list, "the sizes have more than 10,000 combinations");
+      }
       for (const TuneTable::Problem& shorter : std::exchange(tune.problems, {})) {
-        for (const toml::node* size : items_of(list))
+        for (const toml::node* size : items_of(list)) {
           tune.problems.emplace_back(shorter).sizes.set(name, count_of(*size));
+        }
       }
     }
     for (TuneTable::Problem& problem : tune.problems) {
@@ -122,8 +129,9 @@ class Reader : ManifestFile {
     for (const auto& [name, list] : lists_of(required(table, "space"))) {
       parameters.push_back(name);
       task.space.push_back({name, {}});
-      for (const toml::node* value : items_of(list))
+      for (const toml::node* value : items_of(list)) {
         task.space.back().values.emplace_back(value_of(*value));
+      }
     }
     if (!table.contains("default")) return;
     const toml::table& values = table_of(*table.get("default"), "a table, such as { N = 128 }");
@@ -134,8 +142,9 @@ class Reader : ManifestFile {
   /// A variable's own text, or an expression's value. All else is for the compiler.
   Text text_of(const toml::node& node, const std::function<std::string()>& verbatim) const {
     const std::string typed = value_of(node);
-    if (std::ranges::count(names_, typed) > 0)
+    if (std::ranges::count(names_, typed) > 0) {
       return [typed](const kjit::Variant& variables) { return variables.text(typed); };
+    }
     try {
       if (node.is_string()) {
         return [value = expression_of(node)](const kjit::Variant& variables) {
@@ -151,8 +160,9 @@ class Reader : ManifestFile {
   void read_specialization(const toml::table& table, TuneTable& tune) const {
     const kjit::Template& source = tune.task.source;
     std::vector<Text> arguments;
-    for (const toml::node* node : items_of(table.get("args")))
+    for (const toml::node* node : items_of(table.get("args"))) {
       arguments.push_back(text_of(*node, [&] { return argument_of(*node, source); }));
+    }
     std::map<std::string, Text> defines;
     if (const toml::node* given = table.get("defines")) {
       for (const auto& define : table_of(*given, "a table, such as { TILE = \"BLOCK\" }")) {
@@ -163,8 +173,9 @@ class Reader : ManifestFile {
     tune.specialize = [=](const kjit::Variant& variables) {
       kjit::Specialization made;
       for (const Text& argument : arguments) made.add(argument(variables));
-      for (const auto& [name, text] : defines)
+      for (const auto& [name, text] : defines) {
         define_as_typed(made, name, text(variables), source.options().language.value());
+      }
       return made;
     };
   }
@@ -207,8 +218,9 @@ class Reader : ManifestFile {
   }
 
   void read_budget(const toml::table& table, kjit::TuningTask::Budget& budget) const {
-    if (const toml::node* trials = table.get("trials"))
+    if (const toml::node* trials = table.get("trials")) {
       budget.trials = static_cast<std::size_t>(count_of(*trials));
+    }
     if (const toml::node* time = table.get("time")) {
       const std::string text = value_of(*time);
       budget.time = at_line(*time, [&] { return parse_budget_time(text); });

@@ -69,8 +69,9 @@ MakeArgument number_for(const kjit::Parameter& parameter, const TuneTable::Argum
                                  : std::get<double>(given.value);
   };
   if (parameter.kind == Kind::scalar && parameter.dtype == kjit::float64) return real;
-  if (parameter.kind == Kind::scalar && parameter.dtype == kjit::float32)
+  if (parameter.kind == Kind::scalar && parameter.dtype == kjit::float32) {
     return [real](const kjit::Variant& variables) { return static_cast<float>(real(variables)); };
+  }
   if (expression != nullptr && parameter.kind == Kind::scalar) return *expression;
   if (expression != nullptr && parameter.kind == Kind::local_memory) {
     return [expression](const kjit::Variant& variables) {
@@ -91,8 +92,9 @@ MakeArgument array_for(const kjit::Parameter& parameter, const TuneTable::Array&
   if (parameter.kind != Kind::pointer) throw kjit::InvalidArgument("give a number, not an array");
   if (!dtype) throw kjit::InvalidArgument("give the array a dtype");
   if (count < 1) throw kjit::InvalidArgument("the count is " + std::to_string(count));
-  if (parameter.is_const && (!array.expected.empty() || array.tolerance))
+  if (parameter.is_const && (!array.expected.empty() || array.tolerance)) {
     throw kjit::InvalidArgument("it can't be written, so there is nothing to expect of it");
+  }
 
   const kjit::Buffer buffer = device.allocate(*dtype, static_cast<std::size_t>(count));
   if (array.file.empty()) {

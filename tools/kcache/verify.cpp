@@ -35,8 +35,9 @@ class Verify final : public Command {
              {"missing", missing}});
       return ok ? 0 : 1;
     }
-    for (const std::string& problem : result.problems)
+    for (const std::string& problem : result.problems) {
       std::cout << printable(problem, true) << '\n';
+    }
     for (const std::string& kernel : missing) std::cout << "missing: " << printable(kernel) << '\n';
     std::cout << format_count(result.entries, "entry", "entries")
               << " checked: " << verdict(cache, result);

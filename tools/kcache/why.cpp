@@ -21,8 +21,9 @@ class Why final : public Command {
       std::cout << answer.key.str() << " hits, in the " << name_of(*answer.hit) << " tier\n";
     } else {
       std::cout << answer.key.str() << " misses:\n";
-      for (const std::string& reason : answer.reasons)
+      for (const std::string& reason : answer.reasons) {
         std::cout << "  " << printable(reason) << '\n';
+      }
     }
     return 0;
   }

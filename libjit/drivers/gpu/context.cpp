@@ -49,8 +49,9 @@ std::shared_ptr<Allocation> GpuContext::allocate(std::size_t bytes) {
 std::shared_ptr<Allocation> GpuContext::adopt(void* address, std::size_t bytes,
                                               std::shared_ptr<void> owner) {
   // The host may hand its memory on at once, with no call to the driver.
-  if (owner.use_count() != 0)
+  if (owner.use_count() != 0) {
     owner = {address, [this, kept = std::move(owner)](void*) { release([&] { synchronize(); }); }};
+  }
   return std::make_shared<GpuAllocation>(*this, address, bytes, std::move(owner));
 }
 

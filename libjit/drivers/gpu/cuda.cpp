@@ -62,8 +62,9 @@ class CudaApi final : public Api {
 
   void start(void* function, const LaunchConfig& config, void* stream,
              void** values) const override {
-    if (config.cluster || config.dependent)
+    if (config.cluster || config.dependent) {
       return start_with_attributes(function, config, stream, values);
+    }
     if (!config.cooperative) return start_plain(function, config, stream, values);
     const auto grid = extents(config.grid);
     const auto block = extents(config.block);

@@ -81,8 +81,9 @@ std::vector<std::string> runtime_candidates() {
   const std::string rocm = os::variable("ROCM_PATH");
   for (const std::string& dir :
        {rocm.empty() ? "" : rocm + "/lib/", std::string(), std::string("/opt/rocm/lib/")}) {
-    for (const char* suffix : {"", ".7", ".6", ".5"})
+    for (const char* suffix : {"", ".7", ".6", ".5"}) {
       names.push_back(concat(dir, "libamdhip64.so", suffix));
+    }
   }
   return names;
 }

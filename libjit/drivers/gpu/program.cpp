@@ -52,8 +52,9 @@ class GpuFunction final : public Function {
   void launch(const Launch& launch) override {
     const GpuContext::Scope scope(gpu_);
     // A graph keeps the function, and may be replayed at any time.
-    if (!program_.is_pinned.load(std::memory_order_relaxed) && launch.queue.is_capturing())
+    if (!program_.is_pinned.load(std::memory_order_relaxed) && launch.queue.is_capturing()) {
       program_.is_pinned = true;
+    }
     allow_shared(launch.config.shared);
     gpu_.api.start(handle_, launch.config, launch.queue.native(), launch.values);
   }

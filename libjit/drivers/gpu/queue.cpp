@@ -35,8 +35,9 @@ class GpuMarker final : public Marker {
 
   double seconds_since(Marker& start) override {
     const auto& first = static_cast<GpuMarker&>(start);
-    if (capture || first.capture)
+    if (capture || first.capture) {
       throw InvalidArgument("since: an event that was recorded in a capture has no time");
+    }
     float milliseconds = 0;
     gpu_.call(gpu_.api.event_elapsed, &milliseconds, first.event, event);
     return static_cast<double>(milliseconds) / 1e3;

@@ -47,8 +47,9 @@ std::shared_ptr<Allocation> ClContext::allocate(std::size_t bytes) {
   if (info().is_cpu) os::prefer_huge_pages(address, bytes);
   // Unlike a `cl_mem`, this is freed at once, so it takes an owner's way.
   auto made = adopt(address, bytes, {address, [this](void* memory) {
-                                       if (!is_inherited())
+                                       if (!is_inherited()) {
                                          vendor::opencl().clSVMFree(handle.get(), memory);
+                                       }
                                      }});
   static_cast<ClAllocation&>(*made).is_from_driver = true;
   return made;
@@ -60,8 +61,9 @@ std::shared_ptr<Allocation> ClContext::adopt(void* address, std::size_t bytes,
     throw InvalidArgument(concat("adopt_memory: ", info().id,
                                  " has no shared virtual memory; adopt a cl_mem instead"));
   }
-  if (owner.use_count() != 0)
+  if (owner.use_count() != 0) {
     owner = {address, [this, kept = std::move(owner)](void*) { finish_all(); }};
+  }
   return std::make_shared<ClAllocation>(*this, address, bytes, std::move(owner));
 }
 

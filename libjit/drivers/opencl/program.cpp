@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/binary_data.h"
 #include "base/text.h"
+#include "core/binary_data.h"
 #include "drivers/opencl/context.h"
 
 namespace kjit::drivers::opencl {
@@ -63,8 +63,9 @@ class ClFunction final : public Function {
     std::size_t threads = 0;
     KJIT_CL(clGetKernelWorkGroupInfo, kernel, cl_.device, CL_KERNEL_WORK_GROUP_SIZE, sizeof threads,
             &threads, nullptr);
-    if (info.resources.max_threads != 0)
+    if (info.resources.max_threads != 0) {
       threads = std::min<std::size_t>(threads, info.resources.max_threads);
+    }
     max_threads = static_cast<std::uint32_t>(threads);
     static_shared_bytes = info.resources.shared_bytes;
   }
@@ -106,8 +107,9 @@ class ClFunction final : public Function {
     using enum Parameter::Kind;
     const Parameter& parameter = info_.parameters[i];
     std::uint64_t bits = 0;
-    if (parameter.kind == pointer || parameter.kind == local_memory)
+    if (parameter.kind == pointer || parameter.kind == local_memory) {
       std::memcpy(&bits, launch.values[i], sizeof bits);
+    }
     switch (parameter.kind) {
       case hidden_shared: return set_local(i, launch.config.shared);
       case hidden_variables: return set_buffer(i, {program_.variables.get(), 0}, slices);
@@ -137,15 +139,17 @@ class ClFunction final : public Function {
   void set_address(cl_uint i, const void* address) {
     // PoCL keeps just the number. Another driver may keep the allocation that was there.
     const void* const last = std::exchange(last_addresses_[i], nullptr);
-    if (address == nullptr)
+    if (address == nullptr) {
       return KJIT_CL(clSetKernelArg, kernel_.get(), i, sizeof(cl_mem), &address);
+    }
     if (!cl_.has_svm) {
       throw InvalidArgument(concat("launch ", info_.name, ": argument ", i + 1,
                                    " is a raw address, and ", cl_.info().id,
                                    " has no shared virtual memory; pass a Buffer"));
     }
-    if (address != last || !cl_.is_pocl || is_pinned_)
+    if (address != last || !cl_.is_pocl || is_pinned_) {
       KJIT_CL(clSetKernelArgSVMPointer, kernel_.get(), i, address);
+    }
     last_addresses_[i] = address;
   }
 

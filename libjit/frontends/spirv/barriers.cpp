@@ -56,8 +56,9 @@ void make_barriers_uniform(llvm::Function& kernel) {
 
   std::vector<llvm::BasicBlock*> resumptions;
   resumptions.reserve(barriers.size());
-  for (llvm::CallInst* barrier : barriers)
+  for (llvm::CallInst* barrier : barriers) {
     resumptions.push_back(barrier->getParent()->splitBasicBlock(barrier));
+  }
   for (llvm::CallInst* barrier : barriers) barrier->eraseFromParent();
   demote_values(kernel);
 

@@ -18,8 +18,9 @@ class Divergence {
       for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {
         if (varying_.contains(&instruction) || !varies(instruction)) continue;
         varying_.insert(&instruction);
-        if (instruction.isTerminator() && instruction.getNumSuccessors() > 1)
+        if (instruction.isTerminator() && instruction.getNumSuccessors() > 1) {
           mark_region(*instruction.getParent());
+        }
         changed = true;
       }
     }
@@ -38,8 +39,9 @@ class Divergence {
     if (const auto* phi = llvm::dyn_cast<llvm::PHINode>(&instruction)) {
       llvm::SmallPtrSet<const llvm::Value*, 4> by_varying_ways;
       for (const llvm::BasicBlock* from : phi->blocks()) {
-        if (varying_.contains(from->getTerminator()))
+        if (varying_.contains(from->getTerminator())) {
           by_varying_ways.insert(phi->getIncomingValueForBlock(from));
+        }
       }
       if (by_varying_ways.size() > 1) return true;
     }

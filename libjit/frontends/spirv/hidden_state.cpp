@@ -22,8 +22,9 @@ using Places = std::map<const llvm::Value*, Place>;
 
 void append_bytes(std::string& image, llvm::GlobalVariable& variable, std::uint64_t size) {
   llvm::Constant* value = variable.getInitializer();
-  if (value->isNullValue() || llvm::isa<llvm::UndefValue>(value))
+  if (value->isNullValue() || llvm::isa<llvm::UndefValue>(value)) {
     return image.resize(image.size() + size);
+  }
   llvm::Type* byte = llvm::Type::getInt8Ty(variable.getContext());
   for (std::uint64_t i = 0; i < size; ++i) {
     const llvm::Constant* read = llvm::ConstantFoldLoadFromConst(
@@ -45,8 +46,9 @@ Places lay_out_variables(llvm::Module& module, Interface& interface) {
     if (variable.getAddressSpace() == local_space && variable.isDeclaration()) {
       places[&variable] = {Kind::hidden_shared, 0};
     }
-    if (variable.getAddressSpace() == local_space || variable.getAddressSpace() == constant_space)
+    if (variable.getAddressSpace() == local_space || variable.getAddressSpace() == constant_space) {
       continue;
+    }
     if (variable.isDeclaration()) {
       throw InvalidArgument(concat("error: the variable ", demangle(variable.getName().str()),
                                    " is not defined in this source"));
@@ -56,8 +58,9 @@ Places lay_out_variables(llvm::Module& module, Interface& interface) {
     places[&variable] = {Kind::hidden_variables, image.size()};
 
     const std::uint64_t size = layout.getTypeAllocSize(variable.getValueType());
-    if (!variable.isConstant() || !variable.hasLocalLinkage())
+    if (!variable.isConstant() || !variable.hasLocalLinkage()) {
       formats::add_variable(interface, variable.getName(), size);
+    }
     interface.variable_offsets.resize(interface.variables.size(), image.size());
     append_bytes(image, variable, std::max<std::uint64_t>(size, 1));
   }
@@ -128,8 +131,9 @@ class Rewriter {
     }
     const Place place = places_.at(value);
     llvm::Value* address = parameters_.at(place.parameter);
-    if (place.offset != 0)
+    if (place.offset != 0) {
       address = builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), address, place.offset);
+    }
     return made_[value] = builder_.CreatePointerCast(address, value->getType());
   }
 
@@ -194,8 +198,9 @@ void lower_kernel(llvm::Function& old, KernelInfo& info, const Places& places) {
 
 void lower_hidden_state(llvm::Module& module, Interface& interface) {
   const Places places = lay_out_variables(module, interface);
-  for (KernelInfo& info : interface.kernels)
+  for (KernelInfo& info : interface.kernels) {
     lower_kernel(*module.getFunction(info.lowered_name), info, places);
+  }
   for (llvm::GlobalVariable& variable : module.globals()) {
     if (variable.hasInitializer()) variable.setLinkage(llvm::GlobalValue::InternalLinkage);
   }

@@ -59,8 +59,9 @@ void saturate_conversions(llvm::Function& function) {
 
 void inline_everything(llvm::Module& module) {
   for (llvm::Function& function : module) {
-    if (function.isDeclaration() || function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL)
+    if (function.isDeclaration() || function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL) {
       continue;
+    }
     function.removeFnAttr(llvm::Attribute::NoInline);
     function.removeFnAttr(llvm::Attribute::OptimizeNone);
     function.addFnAttr(llvm::Attribute::AlwaysInline);
@@ -140,8 +141,9 @@ void lower_cuda(llvm::Module& module, Interface& interface) {
   }
   run_passes(module, "function(simplifycfg),globaldce");
   lower_hidden_state(module, interface);
-  for (const KernelInfo& info : interface.kernels)
+  for (const KernelInfo& info : interface.kernels) {
     make_barriers_uniform(*module.getFunction(info.lowered_name));
+  }
   run_passes(module, simplify);
 }
 

@@ -44,8 +44,9 @@ std::vector<std::string> arguments_for(const Job& job, const FileView& files) {
 std::vector<KernelInfo> cuda_kernels(const llvm::Module& module, const Job& job) {
   formats::Contents contents{.interface = {.format = Format::spirv}};
   for (const llvm::Function& function : module) {
-    if (function.isDeclaration() || function.getCallingConv() != llvm::CallingConv::SPIR_KERNEL)
+    if (function.isDeclaration() || function.getCallingConv() != llvm::CallingConv::SPIR_KERNEL) {
       continue;
+    }
     KernelInfo& kernel =
         contents.interface.kernels.emplace_back(formats::kernel_named(function.getName()));
     for (const llvm::Argument& argument : function.args()) {

@@ -51,12 +51,14 @@ Parameter parameter_of(const llvm::Argument& argument) {
 std::vector<KernelInfo> opencl_kernels(const llvm::Module& module) {
   std::vector<KernelInfo> kernels;
   for (const llvm::Function& function : module) {
-    if (function.isDeclaration() || function.getCallingConv() != llvm::CallingConv::SPIR_KERNEL)
+    if (function.isDeclaration() || function.getCallingConv() != llvm::CallingConv::SPIR_KERNEL) {
       continue;
+    }
     KernelInfo& kernel =
         kernels.emplace_back(KernelInfo{function.getName().str(), function.getName().str()});
-    for (const llvm::Argument& argument : function.args())
+    for (const llvm::Argument& argument : function.args()) {
       kernel.parameters.push_back(parameter_of(argument));
+    }
   }
   return kernels;
 }

@@ -26,8 +26,9 @@ void run_passes(llvm::Module& module, const char* pipeline) {
       });
 
   llvm::ModulePassManager passes;
-  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline))
+  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline)) {
     throw Error(toString(std::move(error)));
+  }
   passes.run(module, modules);
 }
 

@@ -14,8 +14,9 @@ namespace {
 
 /// SPIR-V has no array of length 0, which is the type of `extern __shared__ T name[]`.
 llvm::Type* without_empty_array(llvm::Type* type) {
-  if (type->isArrayTy() && type->getArrayNumElements() == 0)
+  if (type->isArrayTy() && type->getArrayNumElements() == 0) {
     return llvm::ArrayType::get(type->getArrayElementType(), 1);
+  }
   if (!type->isPointerTy()) return type;
   return without_empty_array(type->getNonOpaquePointerElementType())
       ->getPointerTo(type->getPointerAddressSpace());
@@ -45,8 +46,9 @@ void legalize(llvm::Function& function) {
   }
   // Variables come first.
   for (llvm::Instruction& instruction : llvm::make_early_inc_range(function.front())) {
-    if (llvm::isa<llvm::AllocaInst>(instruction) && instruction.getPrevNode() != nullptr)
+    if (llvm::isa<llvm::AllocaInst>(instruction) && instruction.getPrevNode() != nullptr) {
       instruction.moveBefore(&function.front().front());
+    }
   }
   // A block must come after those that dominate it.
   llvm::BasicBlock* previous = nullptr;

@@ -8,8 +8,8 @@
 
 #include "base/hash.h"
 #include "base/limits.h"
-#include "core/source_text.h"
 #include "base/text.h"
+#include "core/source_text.h"
 #include "frontends/worker/embedded.h"
 #include "frontends/worker/stand_ins.h"
 #include "os/files.h"
@@ -49,8 +49,9 @@ std::vector<std::string> FileView::include_options() const {
     options.push_back(concat("-I", mount_, folder));
   };
   if (!job_.headers.empty()) add("memory");
-  for (std::size_t i = 0; i < job_.roots.include_dirs.size(); ++i)
+  for (std::size_t i = 0; i < job_.roots.include_dirs.size(); ++i) {
     add(mounted_name(include_root(i)));
+  }
   if (job_.standard_headers) add("standard");
   add(mounted_name(Root::toolchain));
   return options;
@@ -108,8 +109,9 @@ FileView::Shared FileView::find_mounted(std::string_view folder, std::string_vie
     for (const std::string& dir : embedded_dirs_) {
       // Through a line that includes it, so that its own includes start from its own folder.
       const std::string header = concat(dir, '/', stand_in_for(name));
-      if (find_embedded(header))
+      if (find_embedded(header)) {
         return given("forward " + header, concat("#include \"", embedded_path(header), "\"\n"));
+      }
     }
     return nullptr;
   }

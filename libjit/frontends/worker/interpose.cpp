@@ -24,8 +24,9 @@ thread_local bool inside_redirector = false;
 class Route {
  public:
   explicit Route(const char* path) : path_(path) {
-    if (installed.load() == nullptr || inside_redirector || path == nullptr || path[0] != '/')
+    if (installed.load() == nullptr || inside_redirector || path == nullptr || path[0] != '/') {
       return;
+    }
     const std::lock_guard lock(redirector_mutex);
     inside_redirector = true;
     if (PathRedirector* redirector = installed.load()) file_ = redirector->redirect(path);

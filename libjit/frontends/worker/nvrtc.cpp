@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "core/architecture.h"
 #include "base/text.h"
+#include "core/architecture.h"
 #include "frontends/selection.h"
 #include "frontends/worker/frontend.h"
 #include "frontends/worker/nvjitlink.h"

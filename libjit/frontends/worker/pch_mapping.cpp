@@ -20,8 +20,9 @@ void* interposed_mmap(void* place, size_t size, int protection, int flags, int f
     return place;
   }
   void* const mapped = real(place, size, protection, flags, file, offset);
-  if (is_writable && flags == (MAP_PRIVATE | MAP_FIXED | MAP_ANONYMOUS))
+  if (is_writable && flags == (MAP_PRIVATE | MAP_FIXED | MAP_ANONYMOUS)) {
     ::madvise(mapped, size, MADV_HUGEPAGE);
+  }
   return mapped;
 }
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "core/architecture.h"
 #include "base/text.h"
+#include "core/architecture.h"
 
 namespace kjit::frontends {
 namespace {
@@ -92,8 +92,9 @@ std::string unit_tail(const Job& job, const FileView& files) {
     unit += include_each(job.argument_headers);
     unit += concat("#include \"", files.embedded_path("kjit/signature.h"), "\"\n");
     // The kernels' names may use them. NVRTC has no `push_macro` to bring them back with.
-    for (const auto& [name, value] : job.defines)
+    for (const auto& [name, value] : job.defines) {
       unit += concat("#define ", name, ' ', value, '\n');
+    }
   }
   return unit + files.end_marker();
 }
@@ -156,8 +157,9 @@ std::vector<Parameter> parameters_in(std::string_view signature_symbol) {
                         .size = static_cast<std::uint32_t>(code >> 32),
                         .alignment = static_cast<std::uint32_t>(code >> 16 & 0xffff),
                         .is_const = (code & 0x10) != 0};
-    if (const auto dtype = code >> 8 & 0xff; dtype != 0)
+    if (const auto dtype = code >> 8 & 0xff; dtype != 0) {
       parameter.dtype = static_cast<DType>(dtype);
+    }
     if (parameter.kind == Parameter::Kind::pointer) {
       parameter.pointee_alignment = std::exchange(parameter.alignment, parameter.size);
     }
@@ -194,8 +196,9 @@ Reply compile_cuda(Job job, const std::function<Reply(const Job&)>& compile) {
   Reply second = compile(named);
   // Some kernels can't be named from the end of the file. Their sizes are still checked.
   if (second.verdict != Verdict::built) return first;
-  for (std::size_t i = 0; i < kernels.size(); ++i)
+  for (std::size_t i = 0; i < kernels.size(); ++i) {
     second.interface.kernels[i].name = kernels[i].name;
+  }
   return second;
 }
 

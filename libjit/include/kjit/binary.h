@@ -44,7 +44,10 @@ struct KJIT_API Parameter {
   bool is_const = false;
   std::uint32_t pointee_alignment = 1;
 
-  bool is_hidden() const { return kind == Kind::hidden_shared || kind == Kind::hidden_variables || kind == Kind::hidden_status; }
+  bool is_hidden() const {
+    return kind == Kind::hidden_shared || kind == Kind::hidden_variables ||
+           kind == Kind::hidden_status;
+  }
   /// For example `const float32*`.
   std::string str() const;
 };

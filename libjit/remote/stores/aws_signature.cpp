@@ -2,8 +2,8 @@
 #include <ctime>
 #include <map>
 
-#include "remote/stores/crypto.h"
 #include "remote/stores/aws.h"
+#include "remote/stores/crypto.h"
 
 namespace kjit::remote {
 namespace {

@@ -3,8 +3,8 @@
 #include <list>
 
 #include "base/limits.h"
-#include "remote/stores/store.h"
 #include "remote/stores/curl.h"
+#include "remote/stores/store.h"
 
 namespace kjit::remote {
 namespace {

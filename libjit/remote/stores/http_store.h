@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "remote/stores/store.h"
 #include "remote/stores/http_client.h"
+#include "remote/stores/store.h"
 #include "remote/stores/url.h"
 
 namespace kjit::remote {
