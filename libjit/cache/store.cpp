@@ -14,7 +14,7 @@ namespace {
 // A hit reads only `records` and `blobs`. `entries` is what listing and eviction need, kept apart
 // so that noting a use rewrites a short row. A blob's id is half its hash, and reading checks all.
 constexpr const char* tables = R"(
-  CREATE TABLE records(key BLOB, id INTEGER, code INTEGER NOT NULL, record BLOB NOT NULL,
+  CREATE TABLE records(key BLOB, id INTEGER, record BLOB NOT NULL,
                        PRIMARY KEY(key, id)) WITHOUT ROWID;
   CREATE TABLE blobs(id INTEGER PRIMARY KEY, packed INTEGER NOT NULL, data BLOB NOT NULL);
   CREATE TABLE entries(id INTEGER PRIMARY KEY, key BLOB NOT NULL, used INTEGER NOT NULL,
@@ -176,8 +176,7 @@ void Store::insert(const Entry& entry, std::int64_t last_used) {
   db_.run("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)", id, key, last_used, recipe.file,
           recipe.label(), recipe.specialization, entry.target,
           static_cast<std::int64_t>(entry.code_size));
-  db_.run("INSERT INTO records VALUES (?, ?, ?, ?)", key, id, blob_id(entry.code),
-          Blob{to_record(entry)});
+  db_.run("INSERT INTO records VALUES (?, ?, ?)", key, id, Blob{to_record(entry)});
   for (const auto& digests : {entry.binary_blobs(), entry.source_blobs()}) {
     for (const Digest digest : digests) {
       db_.run("INSERT OR IGNORE INTO uses VALUES (?, ?)", id, blob_id(digest));

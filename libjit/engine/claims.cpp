@@ -66,15 +66,13 @@ bool Claims::take_in_process(Claim& claim, Wait* wait) {
 }
 
 bool Claims::take_across_processes(Claim& claim, const Query& query, Wait* wait) try {
-  const std::string dir = local_.subfolder("locks");
-  if (dir.empty()) return true;
-  const Digest name =
-      Hasher("lease").add("key", query.key).add("by", query.toolchain->identity).finish();
-  Leases::Bid bid(leases_, concat(dir, '/', name.str()), config_.trust_shared_cache ? 0666 : 0600);
+  auto bid = leases_.bid_in_cache(
+      Hasher("lease").add("key", query.key).add("by", query.toolchain->identity).finish());
+  if (!bid) return true;
   for (os::Backoff backoff;; backoff.sleep()) {
-    claim.lease_ = bid.attempt();
+    claim.lease_ = bid->attempt();
     if (claim.lease_) return true;
-    if (const auto failure = failure_in(bid.note());
+    if (const auto failure = failure_in(bid->note());
         failure && failure->identity == query.source().identity) {
       claim.fail(*failure);
       failure->raise();

@@ -6,7 +6,6 @@
 #include <optional>
 #include <unordered_map>
 
-#include "cache/local_tier.h"
 #include "engine/failure.h"
 #include "engine/leases.h"
 #include "engine/query.h"
@@ -39,8 +38,8 @@ class Claims {
     Leases::Lease lease_;
   };
 
-  Claims(const Config& config, const Log& log, cache::LocalTier& local, Leases& leases)
-      : config_(config), log_(log), local_(local), leases_(leases) {}
+  Claims(const Config& config, const Log& log, Leases& leases)
+      : config_(config), log_(log), leases_(leases) {}
 
   /// Waits its turn, or until the bound. Throws the error of a holder that it waited for.
   std::unique_ptr<Claim> acquire(const Query& query, Caller caller);
@@ -59,7 +58,6 @@ class Claims {
 
   const Config& config_;
   const Log& log_;
-  cache::LocalTier& local_;
   Leases& leases_;
   std::mutex mutex_;
   std::condition_variable ended_;

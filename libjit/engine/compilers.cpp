@@ -59,12 +59,10 @@ Capabilities Compilers::ask(const Toolchain& toolchain, Caller caller) try {
 
 /// Null if it can't be had, which costs only a worker.
 Leases::Lease Compilers::turn_to_ask(Digest question, Wait& wait) try {
-  const std::string dir = local_.subfolder("locks");
-  if (dir.empty()) return nullptr;
-  Leases::Bid bid(leases_, concat(dir, '/', question.str()),
-                  config_.trust_shared_cache ? 0666 : 0600);
+  auto bid = leases_.bid_in_cache(question);
+  if (!bid) return nullptr;
   for (os::Backoff backoff;; backoff.sleep()) {
-    if (Leases::Lease lease = bid.attempt(); lease || !wait.goes_on()) return lease;
+    if (Leases::Lease lease = bid->attempt(); lease || !wait.goes_on()) return lease;
   }
 } catch (const os::SystemError&) {
   return nullptr;

@@ -12,7 +12,14 @@ constexpr auto longest_silence = 4s;
 
 }  // namespace
 
-Leases::Leases() : heartbeat_(heartbeat_interval, [this] { return beat(); }) {}
+Leases::Leases(const Config& config, cache::LocalTier& local)
+    : config_(config), local_(local), heartbeat_(heartbeat_interval, [this] { return beat(); }) {}
+
+std::optional<Leases::Bid> Leases::bid_in_cache(Digest name) {
+  const std::string dir = local_.subfolder("locks");
+  if (dir.empty()) return std::nullopt;
+  return Bid(*this, dir + '/' + name.str(), config_.trust_shared_cache ? 0666 : 0600);
+}
 
 Leases::Lease Leases::Bid::attempt() {
   while (true) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cache/local_tier.h"
 #include "os/locked_file.h"
 #include "os/threads.h"
 
@@ -39,12 +40,17 @@ class Leases {
     std::string note_;
   };
 
-  Leases();
+  Leases(const Config& config, cache::LocalTier& local);
+
+  /// For a lease among all who share the cache. Nothing if there is no usable cache.
+  std::optional<Bid> bid_in_cache(Digest name);
 
  private:
   Lease hold(os::LockedFile file);
   bool beat();
 
+  const Config& config_;
+  cache::LocalTier& local_;
   std::mutex mutex_;
   std::vector<const os::LockedFile*> held_;
   os::Ticker heartbeat_;

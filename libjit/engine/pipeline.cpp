@@ -23,9 +23,10 @@ Pipeline::Pipeline(Config settings)
       memory(config.max_memory_entries),
       local(config, log),
       remote(remote::RemoteTier::open(config, log, local)),
+      leases(config, local),
       compilers(config, log, local, leases),
       lookup(config, log, local, remote.get()),
-      claims(config, log, local, leases),
+      claims(config, log, leases),
       slots(config, log, leases),
       churn_(log) {}
 
