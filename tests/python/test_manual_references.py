@@ -72,7 +72,7 @@ def test_troubleshooting_quotes_real_messages():
 
 @pytest.mark.parametrize(("page", "folder"), [("library", "libjit"), ("arrays", "runtime")])
 def test_the_cpp_index_has_the_headers_names(page, folder):
-    paths = [path for path in (ROOT / folder / "include").rglob("*.h") if path.name != "c.h"]
+    paths = [path for path in (ROOT / folder / "include").rglob("*.*") if path.name != "c.h"]
     code = re.sub(r"//.*", "", "".join(path.read_text() for path in paths))
     code = re.sub(r"(?s)namespace (detail|drivers|runtime) \{\n.*?\n\}(  |\n)", "", code)
     indexed = names_in(section_of(page, "Index"))
@@ -80,6 +80,7 @@ def test_the_cpp_index_has_the_headers_names(page, folder):
 
     types = re.findall(r"(?m)^(?:class|struct|enum class) (?:KJIT_API )?(\w+)[^;\n]*\{", code)
     functions = re.findall(r"(?m)^KJIT_API [^(]*?(\w+)\(", code)
+    functions += re.findall(r"(?m)^KJIT_(?:UNARY|BINARY)\((\w+)\)", code)
     classes = re.findall(r"(?ms)^class KJIT_API .*?^(?: private:|\};)", code)
     methods = re.findall(r"(?m)^  \w[^(=\n]* ([a-z_]+)\(", "".join(classes))
     errors = names_in(section_of("library", "Errors and logging"))
