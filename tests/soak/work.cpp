@@ -20,6 +20,9 @@ __global__ void scale(const int* in, int* out) {
 
 /// Factors up to this come again and again. Each of the others is asked for once.
 constexpr int usual_factors = 8;
+/// PoCL 3.1 never unloads a kernel that it has run. So launches go round this many rare factors,
+/// slowly enough that each is evicted and built again.
+constexpr int rare_launches = 24;
 
 int between(std::mt19937& random, int low, int high) {
   return std::uniform_int_distribution(low, high)(random);
@@ -49,7 +52,7 @@ void Work::step(std::mt19937& random) try {
   if (lot < 3) return compile_batch(random);
   if (lot < 6) return compile_wrong_source(random);
   if (lot < 8) return engine_.refresh();
-  if (lot < 400) return launch(factor);
+  if (lot < 400) return launch(factor <= usual_factors ? factor : -(next_rare_++ % rare_launches));
   const Request wanted = request(random, factor);
   check(engine_.compile(wanted.source, wanted.specialization, wanted.target), wanted);
 } catch (const CompilerFailure& failure) {

@@ -29,6 +29,7 @@ class Work {
   kjit::Template source_;
   kjit::Device device_ = kjit::Device::open("cpu");
   std::atomic<int> next_factor_;
+  std::atomic<int> next_rare_{0};
 };
 
 }  // namespace soak
