@@ -150,6 +150,8 @@ TEST_P(Compile, CommonMistakesGetTheirRemedy) {
   };
   EXPECT_THAT(error({axpy_source, "axpi"}, {float32, 1}),
               Has("no kernel is named 'axpi'", "valid: axpy"));
+  EXPECT_THAT(error({"#include <k.h>", "q", {.headers = {{"k.h", "__global__ void k() {}"}}}}),
+              Has("valid: k"));
   EXPECT_THAT(error(axpy, {"flaot32", 1}), Has("'flaot32'", "float32, float64"));
   EXPECT_THAT(error({"__device__ void helper() {}\n__global__ void k() {}", "helper"}),
               Has("valid: k"));

@@ -416,15 +416,19 @@ TEST_P(GpuConformance, ArraysGoIntoCapturesAndComeOut) {
   EXPECT_THAT(y.to_vector<float>(), ElementsAre(4));
 }
 
-TEST_P(GpuConformance, TellsWhoHoldsAnAddress) {
-  if (name != "cuda") GTEST_SKIP() << "only CUDA's array interface leaves the device out";
+class CudaConformance : public GpuConformance {};
+INSTANTIATE_TEST_SUITE_P(, CudaConformance, testing::Values("cuda"), parameter_name);
+
+TEST_P(CudaConformance, TellsWhoHoldsAnAddress) {
   const Buffer x = floats(4, 0);
   EXPECT_EQ(kjit::detail::cuda_ordinal_holding(x.slice(3, 1).address()), fake != nullptr ? 1 : 0);
   EXPECT_EQ(kjit::detail::cuda_ordinal_holding(&x), std::nullopt);
 }
 
-TEST_P(GpuConformance, LeavesNoErrorForTheHostToFind) {
-  if (name != "hip") GTEST_SKIP() << "CUDA's driver keeps no last error";
+class HipConformance : public GpuConformance {};
+INSTANTIATE_TEST_SUITE_P(, HipConformance, testing::Values("hip"), parameter_name);
+
+TEST_P(HipConformance, LeavesNoErrorForTheHostToFind) {
   int (*last_error)() = nullptr;
   driver_library(name).require(last_error, "hipGetLastError");
   std::vector<Buffer> held;

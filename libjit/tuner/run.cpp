@@ -91,14 +91,12 @@ void Run::report(Phase phase, const Trial* latest) const {
 
 /// Null where there is no cache to lock in, or after the longest wait.
 engine::Leases::Lease Run::wait_for(Digest lease) try {
-  const std::string dir = pipeline_.local.subfolder("locks");
-  if (dir.empty()) return nullptr;
-  engine::Leases::Bid bid(pipeline_.leases, concat(dir, '/', lease.str()),
-                          pipeline_.config.trust_shared_cache ? 0666 : 0600);
+  std::optional<engine::Leases::Bid> bid = pipeline_.leases.bid_in_cache(lease);
+  if (!bid) return nullptr;
   engine::Wait wait(pipeline_.log, pipeline_.config.wait_timeout, {},
                     [&] { return "another thread or process to tune on " + device_.info().id; });
   for (; wait.goes_on(); std::this_thread::sleep_for(100ms)) {
-    if (auto held = bid.attempt()) return held;
+    if (auto held = bid->attempt()) return held;
     report(Phase::waiting);
   }
   wait.report_giving_up();

@@ -4,7 +4,6 @@ import os
 import pty
 import re
 import select
-import shutil
 import subprocess
 
 import pytest
@@ -70,10 +69,8 @@ SETUPS = {
 
 
 @pytest.fixture
-def options(shell, share, tmp_path):
+def options(share, tmp_path):
     """For starting a shell among some files."""
-    if shutil.which(shell.split()[0]) is None:
-        pytest.skip("this shell is not installed")
     (tmp_path / "my kernel.cu").touch()
     (tmp_path / "input.txt").touch()
     (tmp_path / "include").mkdir()

@@ -6,6 +6,8 @@ request=(scale.cu --target sm_90 --entry scale --args 'int32,7' -D A=1 -I . --op
 filter=(--target sm_90 --entry scale)
 
 kcache doctor | holds .ok
+grep -q '^\.TH' <("$build/bin/kcache" man)
+for shell in bash zsh fish; do grep -q prewarm <("$build/bin/kcache" completion $shell); done
 kcache why "${request[@]}" | holds '.key and (.hit | not) and has("origin") and .reasons[0]'
 kcache compile "${request[@]}" --output a.cubin | holds '.origin == "compiled" and .bytes > 0 and .kernels'
 key=$(kcache compile scale.cu -t sm_90 -e scale -a int32,8 -o b.cubin | jq -r .key)
