@@ -416,6 +416,29 @@ TEST_P(GpuConformance, ArraysGoIntoCapturesAndComeOut) {
   EXPECT_THAT(y.to_vector<float>(), ElementsAre(4));
 }
 
+TEST_P(GpuConformance, AnArrayReleasedInACaptureKeepsItsOwner) {
+  const Runtime runtime(device, {});
+  const Buffer memory = floats(1, 1);
+  const auto owner = std::make_shared<int>();
+  const UseStream scope(stream);
+  std::optional<Array> x = Array::wrap(memory, {1}, {}, 0, runtime, owner);
+  add(x->buffer(), floats(1, 0));
+  const Graph graph(stream, [&] { x.reset(); });
+  EXPECT_EQ(owner.use_count(), 2);
+}
+
+TEST_P(GpuConformance, AnotherThreadsNewArrayStaysOutOfACapture) {
+  const Runtime runtime(device, {});
+  const float one = 1;
+  const UseStream scope(stream);
+  Array::from_host(&one, {1}, float32, runtime);  // Its memory goes back to the pool.
+  const Graph graph(stream, [&] {
+    std::jthread([&] {
+      EXPECT_EQ(Array::from_host(&one, {1}, float32, runtime).item<float>(), 1);
+    }).join();
+  });
+}
+
 class CudaConformance : public GpuConformance {};
 INSTANTIATE_TEST_SUITE_P(, CudaConformance, testing::Values("cuda"), parameter_name);
 

@@ -11,6 +11,7 @@ from ._core import _version
 from ._core import synchronize as _synchronize
 
 __version__: str = _version
+__array_api_version__: str = "2024.12"
 
 # The Python half, with the `typing` that it needs, takes longer to import than 200 cached kernels
 # take to find. So it waits for its first use, which templates, launches and dtypes are not.

@@ -30,6 +30,11 @@ bool Lane::is_done() const {
   return end_ && end_->done();
 }
 
+bool Lane::is_capturing() const {
+  const std::lock_guard lock(mutex_);
+  return !end_ && stream.is_capturing();
+}
+
 const LaneRef* entered_lane(const Device& device) {
   for (const LaneRef& lane : entered | std::views::reverse) {
     if (lane->stream.device() == device) return &lane;
@@ -63,6 +68,12 @@ bool Usage::is_only_on(const Lane& lane) const {
   const auto is_same = [&](const LaneRef& user) { return !user || user->stream == lane.stream; };
   const std::lock_guard lock(mutex_);
   return is_same(writer_) && std::ranges::all_of(readers_, is_same);
+}
+
+bool Usage::is_in_capture() const {
+  const auto captures = [](const LaneRef& user) { return user && user->is_capturing(); };
+  const std::lock_guard lock(mutex_);
+  return captures(writer_) || std::ranges::any_of(readers_, captures);
 }
 
 }  // namespace kjit::runtime

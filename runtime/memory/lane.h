@@ -20,6 +20,7 @@ class Lane {
   void follow(const Lane& other) const;
   /// Whether it has ended, and its work too.
   bool is_done() const;
+  bool is_capturing() const;
 
   const Stream stream;
 
@@ -43,6 +44,8 @@ class Usage {
   void write(const LaneRef& lane);
   /// Whether a write on this lane would wait for no other stream.
   bool is_only_on(const Lane& lane) const;
+  /// Whether to wait for its uses would be to join a graph's capture.
+  bool is_in_capture() const;
 
  private:
   mutable std::mutex mutex_;

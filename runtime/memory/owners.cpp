@@ -15,6 +15,12 @@ Owners::~Owners() {
 }
 
 void Owners::keep(std::shared_ptr<void> owner, Usage& usage, const LaneRef& lane) noexcept try {
+  // In a capture no event can tell when earlier work ends, and the graph may use the memory too.
+  if (lane->is_capturing() || usage.is_in_capture()) {
+    const std::lock_guard lock(mutex_);
+    kept_for_good_.push_back(std::move(owner));
+    return;
+  }
   usage.write(lane);
   Event end = lane->stream.record();
   {
@@ -26,8 +32,8 @@ void Owners::keep(std::shared_ptr<void> owner, Usage& usage, const LaneRef& lane
 }
 
 void Owners::drop_finished() {
-  std::vector<std::shared_ptr<void>>
-      finished;  // Dropped after the lock, as they run the host's code.
+  // They are dropped after the lock, as they run the host's code.
+  std::vector<std::shared_ptr<void>> finished;
   const std::lock_guard lock(mutex_);
   for (; !kept_.empty() && kept_.front().first.done(); kept_.pop_front()) {
     finished.push_back(std::move(kept_.front().second));

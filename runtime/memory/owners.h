@@ -21,6 +21,7 @@ class Owners {
  private:
   std::mutex mutex_;
   std::deque<std::pair<Event, std::shared_ptr<void>>> kept_;
+  std::vector<std::shared_ptr<void>> kept_for_good_;
 };
 
 }  // namespace kjit::runtime

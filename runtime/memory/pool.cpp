@@ -34,7 +34,11 @@ std::unique_ptr<Block> Pool::take_idle(std::size_t bytes, const Lane& lane) {
   auto& blocks = found->second;
   const auto own = std::find_if(blocks.rbegin(), blocks.rend(),
                                 [&](const auto& block) { return block->usage.is_only_on(lane); });
-  if (own != blocks.rend()) std::swap(*own, blocks.back());
+  if (own != blocks.rend()) {
+    std::swap(*own, blocks.back());
+  } else if (blocks.back()->usage.is_in_capture()) {
+    return nullptr;
+  }
   std::unique_ptr<Block> block = std::move(blocks.back());
   blocks.pop_back();
   stats_.bytes_idle -= bytes;
