@@ -1,6 +1,6 @@
 #pragma once
 
-// kjit for C99, and for any language that calls C. docs/embedding.md has an example, and the C++
+// kjit for C99, and for any language that calls C. docs/c.md has an example, and the C++
 // headers give each call's meaning in full.
 //
 // - A call that can fail returns a status, and on failure sets the handle that it makes to null.
