@@ -4,6 +4,7 @@
 #include "formats/elf.h"
 #include "support/sandbox.h"
 #include "support/synthetic.h"
+#include "tuner/record.h"
 
 // Input that is well framed and makes no sense. What tests/fuzz/ finds is kept here.
 namespace test {
@@ -36,6 +37,16 @@ TEST(MalformedEntry, HasARecipeThatNoUserCouldHaveAskedFor) {
   EXPECT_FALSE(replays([](cache::Entry& entry) { entry.recipe.include_dirs = UINT32_MAX; }));
   EXPECT_FALSE(replays([](cache::Entry& entry) { entry.recipe.specialization = "<"; }));
   EXPECT_FALSE(replays([](cache::Entry& entry) { entry.target = "sm"; }));
+}
+
+TEST(MalformedTuning, HasATimeThatNoClockGave) {
+  const auto is_read = [](double seconds) {
+    const tuner::Record record{.trials = {{.time = std::chrono::duration<double>(seconds)}}};
+    return tuner::Record::from(record.bytes()).has_value();
+  };
+  EXPECT_TRUE(is_read(1));
+  EXPECT_FALSE(is_read(-1));
+  EXPECT_FALSE(is_read(9e9));
 }
 
 class MalformedBinary : public Sandbox {
