@@ -9,10 +9,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-HEADER = (Path(__file__).parents[2] / "runtime/include/kjit/array/functions.h").read_text()
-UNARY, BINARY = (
-    re.findall(r"X\((\w+)\)", body) for body in re.findall(r"FUNCTIONS\(X\)((?:.*\\\n)*.*)", HEADER)
-)
+LIST = (Path(__file__).parents[2] / "runtime/include/kjit/array/elementwise.def").read_text()
+UNARY, BINARY = (re.findall(rf"KJIT_{kind}\((\w+)\)", LIST) for kind in ("UNARY", "BINARY"))
 DTYPES = [str(dtype) for dtype in kjit.DType if "float8" not in str(dtype)]
 # These round the same everywhere. The others are a maths library's.
 EXACT = [
