@@ -132,12 +132,14 @@ TEST_F(GuestOnCuda, TheHostsStreamAndMemoryStayItsOwn) {
   const Device device = Device::open("cuda");
   const Stream stream = device.create_stream();
   const Buffer memory = device.upload(std::vector<int>{1, 2, 3});
+  device.synchronize();
   const auto live = fake->live;
   device.adopt_memory(memory.slice(1, 1).address(), int32, 1)
       .clear(device.adopt_stream(stream.native()));
-  EXPECT_EQ(fake->live, live);
   stream.synchronize();
   EXPECT_THAT(memory.to_vector<int>(), ElementsAre(1, 0, 3));
+  device.synchronize();
+  EXPECT_EQ(fake->live, live);
   EXPECT_EQ(device.adopt_stream(nullptr), device.default_stream());
   EXPECT_EQ(device.adopt_stream(std::bit_cast<void*>(1L)), device.default_stream());
   EXPECT_THROW(device.allocate(uint8, 900'000'000), OutOfMemory);

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "core/access.h"
+#include "core/log.h"
 #include "drivers/device_name.h"
 #include "drivers/driver.h"
 #include "os/environment.h"
@@ -27,14 +28,18 @@ class Registry {
     return *registry;
   }
 
-  std::vector<DeviceInfo> list(Backend backend, std::vector<std::string>& faults) {
+  /// `absences` gets why there is no such driver, and `faults` what is wrong with one that is
+  /// there.
+  std::vector<DeviceInfo> list(Backend backend, std::vector<std::string>& faults,
+                               std::vector<std::string>& absences) {
     Api& api = api_of(backend);
     const std::lock_guard lock(api.mutex);
     try {
       if (!api.driver) api.start(backend);
       return api.driver->list(faults);
     } catch (const DeviceError& error) {
-      faults.push_back(concat(name_of(backend), ": ", error.what()));
+      (dynamic_cast<const Absent*>(&error) != nullptr ? absences : faults)
+          .push_back(concat(name_of(backend), ": ", error.what()));
       return {};
     }
   }
@@ -49,7 +54,7 @@ class Registry {
 
   std::shared_ptr<Context> adopt(Backend backend, void* context, void* device) {
     std::vector<std::string> faults;
-    const std::vector<DeviceInfo> devices = list(backend, faults);
+    const std::vector<DeviceInfo> devices = list(backend, faults, faults);
     if (devices.empty()) {
       throw DeviceError(
           concat("adopt: there is no ", name_of(backend), " device\n  ", join(faults, "\n  ")));
@@ -107,12 +112,24 @@ class Registry {
   std::array<Api, backends.size()> apis_;
 };
 
+/// Once in a process. A device has no engine, so it goes to the log that the variables describe.
+void warn_of_fallback(const DeviceInfo& cpu, const std::vector<std::string>& faults) {
+  static std::atomic_flag has_warned;
+  if (has_warned.test_and_set()) return;
+  Log(Config::from_environment())
+      .warn("running on the CPU (", cpu.name,
+            "), because a GPU's driver failed to start: ", join(faults, "; "),
+            "\n  set KJIT_DEVICE=cpu if that is meant");
+}
+
 std::optional<DeviceInfo> find_device(const DeviceName& name) {
   std::optional<DeviceInfo> fallback;
-  std::vector<std::string> faults;
+  std::vector<std::string> gpu_faults;
+  std::vector<std::string> others;
   for (const Backend backend : backends) {
     if (name.kind != DeviceName::Kind::automatic && backend != name.backend) continue;
-    for (DeviceInfo& device : Registry::get().list(backend, faults)) {
+    auto& faults = backend == Backend::opencl ? others : gpu_faults;
+    for (DeviceInfo& device : Registry::get().list(backend, faults, others)) {
       switch (name.kind) {
         case DeviceName::Kind::exact:
           if (device.id == name.id) return std::move(device);
@@ -127,6 +144,7 @@ std::optional<DeviceInfo> find_device(const DeviceName& name) {
       }
     }
   }
+  if (fallback && !gpu_faults.empty()) warn_of_fallback(*fallback, gpu_faults);
   return fallback;
 }
 
@@ -181,10 +199,10 @@ Device Device::open(std::string_view name) {
 
 std::vector<DeviceInfo> Device::list(std::vector<std::string>* faults) {
   std::vector<std::string> unwanted;
+  std::vector<std::string>& reasons = faults != nullptr ? *faults : unwanted;
   std::vector<DeviceInfo> devices;
   for (const Backend backend : backends) {
-    std::ranges::move(Registry::get().list(backend, faults != nullptr ? *faults : unwanted),
-                      std::back_inserter(devices));
+    std::ranges::move(Registry::get().list(backend, reasons, reasons), std::back_inserter(devices));
   }
   return devices;
 }

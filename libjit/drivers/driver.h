@@ -24,6 +24,12 @@ class Refused : public DeviceError {
   using DeviceError::DeviceError;
 };
 
+/// The machine has no such driver, or no device for it. Nothing is broken.
+class Absent : public DeviceError {
+ public:
+  using DeviceError::DeviceError;
+};
+
 /// Anything that belongs to one device. A context is never destroyed.
 class Resource {
  public:
@@ -200,7 +206,7 @@ class Driver {
   virtual std::optional<int> holder_of(const void*) const { return std::nullopt; }
 };
 
-/// Each throws DeviceError if its library is missing or doesn't start.
+/// Each throws DeviceError if its library doesn't load. A GPU's that is missing is Absent.
 std::unique_ptr<Driver> make_cuda_driver();
 std::unique_ptr<Driver> make_hip_driver();
 std::unique_ptr<Driver> make_opencl_driver();

@@ -40,6 +40,7 @@ struct Control {
   std::string architecture;
   int driver_version = 0;
   std::map<std::string, Emulation> kernels;  ///< By a part of the lowered name.
+  int start_status = 0;                      ///< What initializing the driver returns.
   int refuse_next_loads = 0;
   int refusal = 200;     ///< The status of those.
   int first_device = 0;  ///< The card that has the ordinal 0, as `*_VISIBLE_DEVICES` would choose.

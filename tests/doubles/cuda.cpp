@@ -12,11 +12,24 @@ using namespace doubles;
 
 std::array<Context, Gpu::devices> primary_contexts{
     {{.device = 0, .id = 1}, {.device = 1, .id = 2}}};
-thread_local std::vector<CUcontext> context_stack;
+
+/// It has no destructor, since the driver is still called after a thread's objects have ended.
+struct ContextStack {
+  bool empty() const { return size == 0; }
+  CUcontext back() const { return items.at(size - 1); }
+  void push_back(CUcontext context) { items.at(size++) = context; }
+  void pop_back() { --size; }
+
+  std::array<CUcontext, 16> items;
+  std::size_t size;
+};
+thread_local ContextStack context_stack;
+static_assert(std::is_trivially_destructible_v<ContextStack>);
+
 bool is_initialized = false;
 constexpr int most_shared = 227 << 10;
 
-Gpu& gpu = *new Gpu("sm_90", 13000, 48 << 10, [] {
+Gpu& gpu = *new Gpu("sm_90", 13000, {.shared_without_opt_in = 48 << 10}, [] {
   return context_stack.empty() ? nullptr : reinterpret_cast<Context*>(context_stack.back());
 });
 
@@ -40,8 +53,11 @@ CUresult answer(auto* place, auto value) {
 
 // clang-format off
 extern "C" Control* kjit_double_control() { return &gpu.control; }
+// For Python, which can't reach into a Control. `run` gets the bytes of the kernel's arguments.
+extern "C" void kjit_double_emulate(const char* kernel, size_t bytes, void (*run)(const char*)) { gpu.control.kernels[kernel] = {bytes, [run](const LaunchRecord& launch) { run(launch.parameters.data()); }}; }
+extern "C" const char* kjit_double_first_violation() { return gpu.control.violations.empty() ? nullptr : gpu.control.violations[0].c_str(); }
 
-CUresult cuInit(unsigned flags) { is_initialized = flags == 0; return CUDA_SUCCESS; }
+CUresult cuInit(unsigned flags) { is_initialized = flags == 0 && gpu.control.start_status == 0; return static_cast<CUresult>(gpu.control.start_status); }
 CUresult cuDriverGetVersion(int* version) { return answer(version, gpu.control.driver_version); }
 CUresult cuDeviceGetCount(int* count) { return answer(count, Gpu::devices); }
 CUresult cuDeviceGet(CUdevice* device, int ordinal) { return answer(device, ordinal); }
@@ -66,7 +82,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice) {
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK: return answer(value, 48 << 10);
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return answer(value, most_shared);
     case CU_DEVICE_ATTRIBUTE_WARP_SIZE: return answer(value, 32);
-    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return answer(value, 132);
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return answer(value, int{Gpu::multiprocessors});
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return answer(value, capability / 10);
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return answer(value, capability % 10);
     default: return result(gpu.violation(invalid_value, "asked for an unexpected attribute"));
@@ -75,6 +91,11 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice) {
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) { return answer(context, reinterpret_cast<CUcontext>(&primary_contexts.at(static_cast<size_t>(device)))); }
 CUresult cuCtxGetCurrent(CUcontext* context) { return answer(context, context_stack.empty() ? nullptr : context_stack.back()); }
+CUresult cuCtxSetCurrent(CUcontext context) {
+  if (!context_stack.empty()) context_stack.pop_back();
+  return cuCtxPushCurrent(context);
+}
+CUresult cuDevicePrimaryCtxGetState(CUdevice, unsigned* flags, int* is_active) { *flags = 0; *is_active = 1; return CUDA_SUCCESS; }
 CUresult cuCtxGetDevice(CUdevice* device) { return context_stack.empty() ? result(gpu.violation(no_context, "asked for the device of no context")) : answer(device, gpu.control.current_device()); }
 CUresult cuCtxGetId(CUcontext context, unsigned long long* id) { return answer(id, reinterpret_cast<const Context*>(context)->id); }
 CUresult cuCtxPushCurrent(CUcontext context) {
@@ -109,11 +130,11 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* which, void
   return CUDA_SUCCESS;
 }
 
-CUresult cuStreamCreate(CUstream* stream, unsigned) { return call(&Gpu::create, "stream", out(stream)); }
+CUresult cuStreamCreate(CUstream* stream, unsigned flags) { return call(&Gpu::create_stream, out(stream), flags); }
 CUresult cuStreamDestroy(CUstream stream) { return call(&Gpu::destroy, "stream", stream); }
 CUresult cuStreamSynchronize(CUstream stream) { return call(&Gpu::synchronize_stream, stream); }
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) { return call(&Gpu::wait, stream, event); }
-CUresult cuEventCreate(CUevent* event, unsigned) { return call(&Gpu::create, "event", out(event)); }
+CUresult cuEventCreate(CUevent* event, unsigned flags) { return call(&Gpu::create_event, out(event), flags); }
 CUresult cuEventDestroy(CUevent event) { return call(&Gpu::destroy, "event", event); }
 CUresult cuEventRecord(CUevent event, CUstream stream) { return call(&Gpu::record, event, stream); }
 CUresult cuEventSynchronize(CUevent event) { return call(&Gpu::synchronize_event, event); }
@@ -123,10 +144,11 @@ CUresult cuEventElapsedTime(float* time, CUevent start, CUevent end) { return ca
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode) { return call(&Gpu::begin_capture, stream); }
 CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) { return call(&Gpu::end_capture, stream, out(graph)); }
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) { return call(&Gpu::describe_capture, stream, status, nullptr); }
+CUresult cuStreamGetCaptureInfo(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph*, const CUgraphNode**, const CUgraphEdgeData**, size_t*) { return call(&Gpu::describe_capture, stream, status, id); }
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) { Gpu::exchange_capture_mode(mode); return CUDA_SUCCESS; }
-CUresult cuGraphInstantiateWithFlags(CUgraphExec* ready, CUgraph graph, unsigned long long) { return answer(out(ready), graph); }
+CUresult cuGraphInstantiateWithFlags(CUgraphExec* ready, CUgraph graph, unsigned long long) { return call(&Gpu::instantiate, out(ready), graph); }
 CUresult cuGraphLaunch(CUgraphExec ready, CUstream stream) { return call(&Gpu::replay, ready, stream); }
-CUresult cuGraphExecDestroy(CUgraphExec) { return CUDA_SUCCESS; }
+CUresult cuGraphExecDestroy(CUgraphExec ready) { return call(&Gpu::destroy, "executable graph", ready); }
 CUresult cuGraphDestroy(CUgraph graph) { return call(&Gpu::destroy, "graph", graph); }
 
 // Every driver also has the first version of each call, and older ones have no other of these.
@@ -139,7 +161,7 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) { return call(&Gp
 CUresult cuModuleUnload(CUmodule module) { return call(&Gpu::destroy, "module", module); }
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) { return call(&Gpu::function, out(function), module, name); }
 CUresult cuModuleGetGlobal(CUdeviceptr* pointer, size_t* size, CUmodule module, const char* name) { return call(&Gpu::variable, out(pointer), size, module, name); }
-CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction, int threads, size_t) { return answer(blocks, 2048 / threads); }
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction, int threads, size_t) { return answer(blocks, static_cast<int>(Gpu::occupancy(static_cast<unsigned>(threads)))); }
 
 CUresult cuFuncGetAttribute(int* value, CUfunction_attribute which, CUfunction function) {
   if (which == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK) return answer(value, 1024);

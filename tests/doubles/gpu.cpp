@@ -6,12 +6,12 @@
 // Handles and memory.
 namespace doubles {
 
-Gpu::Gpu(std::string architecture, int version, unsigned shared_without_opt_in,
+Gpu::Gpu(std::string architecture, int version, Rules rules,
          std::function<const Context*()> current)
     : control{.architecture = std::move(architecture),
               .driver_version = version,
               .current_device = [this] { return current_() != nullptr ? current_()->device : -1; }},
-      shared_without_opt_in_(shared_without_opt_in),
+      rules_(rules),
       current_(std::move(current)) {}
 
 Status Gpu::violation(Status status, const std::string& what) {
@@ -35,7 +35,7 @@ Gpu::Pointer Gpu::make(const char* kind) const {
 }
 
 Gpu::Pointer Gpu::find(const char* kind, void* handle) {
-  if (handle == nullptr && std::string_view(kind) == "stream") {
+  if (reinterpret_cast<std::uintptr_t>(handle) <= 1 && std::string_view(kind) == "stream") {
     return default_streams_.try_emplace(current_(), make("default stream")).first->second;
   }
   const auto found = objects_.find(handle);
@@ -51,10 +51,21 @@ void Gpu::create(const char* kind, void** handle) {
   ++control.live[kind];
 }
 
+void Gpu::create_stream(void** handle, unsigned flags) {
+  create("stream", handle);
+  objects_[*handle]->flags = flags;
+}
+
+void Gpu::create_event(void** handle, unsigned flags) {
+  create("event", handle);
+  objects_[*handle]->flags = flags;
+}
+
 void Gpu::destroy(const char* kind, void* handle) {
   if (handle == nullptr) refuse(invalid_handle, std::string("destroyed a null ") + kind);
   const Pointer object = find(kind, handle);
   if (object->kind == "module") check_safe("unloading");
+  object->is_destroyed = true;
   if (!object->work.empty()) destroyed_streams_.push_back(object);
   std::erase_if(objects_, [&](const auto& o) {
     return o.second == object || o.second->module.lock() == object;
@@ -79,11 +90,11 @@ void Gpu::allocate(void** address, std::size_t size) {
 
 void Gpu::free(void* address) {
   check_safe("freeing");
-  run_all();
+  if (rules_.free_waits) run_all();
   destroy("allocation", address);
 }
 
-const Gpu::Object* Gpu::holder(const void* address, std::size_t size) const {
+Gpu::Pointer Gpu::holder(const void* address, std::size_t size) const {
   const auto holds = [&](const std::string& bytes) {
     const auto offset =
         reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(bytes.data());
@@ -92,7 +103,7 @@ const Gpu::Object* Gpu::holder(const void* address, std::size_t size) const {
   for (const auto& [handle, object] : objects_) {
     const auto is_variable = [&](const auto& variable) { return holds(variable.second); };
     if (holds(object->bytes) || std::ranges::any_of(object->image.variables, is_variable)) {
-      return object.get();
+      return object;
     }
   }
   return nullptr;
@@ -100,7 +111,7 @@ const Gpu::Object* Gpu::holder(const void* address, std::size_t size) const {
 
 int Gpu::holder_of(const void* address) {
   const std::lock_guard lock(mutex_);
-  const Object* const object = holder(address, 1);
+  const Pointer object = holder(address, 1);
   return object != nullptr ? object->context->device : -1;
 }
 
@@ -110,12 +121,13 @@ void Gpu::copy(void* to, const void* from, std::size_t size, void* stream, bool 
       (holder(from, size) != nullptr) != from_device) {
     refuse(invalid_value, "copied outside an allocation, or the wrong way");
   }
-  enqueue(*find("stream", stream), [=] { std::memcpy(to, from, size); });
+  enqueue(*find("stream", stream), [=] { std::memcpy(to, from, size); },
+          {holder(to, size), holder(from, size)});
 }
 
 void Gpu::fill(void* to, unsigned char value, std::size_t size, void* stream) {
   if (holder(to, size) == nullptr) refuse(invalid_value, "filled outside an allocation");
-  enqueue(*find("stream", stream), [=] { std::memset(to, value, size); });
+  enqueue(*find("stream", stream), [=] { std::memset(to, value, size); }, {holder(to, size)});
 }
 
 }  // namespace doubles

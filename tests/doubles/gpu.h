@@ -23,8 +23,11 @@ enum Status : int {
   invalid_handle = 400,
   not_found = 500,
   not_ready = 600,
+  cooperative_too_large = 720,
   not_in_capture = 900,
-  broken_capture = 901
+  broken_capture = 901,
+  capture_isolation = 905,
+  capture_implicit = 906
 };
 
 /// Two devices that behave as the vendors' manuals say, at their strictest. Work runs only when
@@ -33,9 +36,18 @@ class Gpu {
  public:
   static constexpr int devices = 2;
   static constexpr std::size_t memory_bytes = 1 << 30;
+  static constexpr unsigned multiprocessors = 132;
+  static constexpr unsigned occupancy(unsigned block_threads) { return 2048 / block_threads; }
 
-  Gpu(std::string architecture, int version, unsigned shared_without_opt_in,
-      std::function<const Context*()> current);
+  /// Where the two drivers differ. HIP's rules are those of its source, `hipamd/src`.
+  struct Rules {
+    unsigned shared_without_opt_in;
+    bool keeps_images;           ///< A loaded binary's bytes must stay where they were.
+    bool free_waits;             ///< CUDA's manual says only that it may.
+    bool events_follow_streams;  ///< Asking about an event looks at the stream that it came from.
+  };
+
+  Gpu(std::string architecture, int version, Rules rules, std::function<const Context*()> current);
 
   /// Runs one of the operations below, which fail by throwing a Status.
   Status call(auto operation, const auto&... arguments) {
@@ -56,6 +68,8 @@ class Gpu {
   void fill(void* to, unsigned char value, std::size_t size, void* stream);
 
   void create(const char* kind, void** handle);
+  void create_stream(void** handle, unsigned flags);
+  void create_event(void** handle, unsigned flags);
   void destroy(const char* kind, void* handle);
   void synchronize_device();
   void synchronize_stream(void* stream);
@@ -69,7 +83,8 @@ class Gpu {
   void begin_capture(void* stream);
   void end_capture(void* stream, void** graph);
   void describe_capture(void* stream, void* status, void* id);
-  void replay(void* graph, void* stream);
+  void instantiate(void** ready, void* graph);
+  void replay(void* ready, void* stream);
 
   void load(void** module, const void* bytes);
   void function(void** handle, void* module, const char* name);
@@ -87,7 +102,6 @@ class Gpu {
   Status violation(Status status, const std::string& what);
 
   Control control;
-  bool needs_images = false;  ///< Whether a loaded binary's bytes must stay where they were.
 
  private:
   using Step = std::function<void()>;
@@ -97,15 +111,21 @@ class Gpu {
     bool is_broken = false;
     std::vector<Step> steps;
   };
+  struct Object;
+  struct Point {
+    std::shared_ptr<Object> stream;
+    bool is_reached = false;
+    int queries = 0;
+  };
   struct Object {
     std::string kind;
     const Context* context = nullptr;
     std::deque<Step> work;             // A stream's.
     std::shared_ptr<Capture> capture;  // What a stream is in, an event was in, or a graph holds.
-    bool is_reached = false;           // An event's.
-    int queries = 0;
-    std::weak_ptr<Object> stream;
-    Image image;  // A module's.
+    bool is_destroyed = false;
+    unsigned flags = 0;            // A stream's or an event's.
+    std::shared_ptr<Point> point;  // Where an event was last recorded.
+    Image image;                   // A module's.
     const char* source = nullptr;
     std::weak_ptr<Object> module;  // A function's.
     std::string name;
@@ -122,10 +142,11 @@ class Gpu {
   Pointer make(const char* kind) const;
   /// Refuses one that isn't alive and of the current context.
   Pointer find(const char* kind, void* handle);
-  const Object* holder(const void* address, std::size_t size) const;
+  Pointer holder(const void* address, std::size_t size) const;
 
-  static void enqueue(Object& stream, Step step);
-  static void run(Object& stream, const Object* until = nullptr);
+  /// The step is a violation if any of the memory that it `uses` has been freed by then.
+  void enqueue(Object& stream, Step step, const std::vector<Pointer>& uses = {});
+  static void run(Object& stream, const Point* until = nullptr);
   void run_all();
 
   /// Refuses a call if any capture is going on, and this thread's mode isn't relaxed.
@@ -133,8 +154,12 @@ class Gpu {
   [[noreturn]] void break_capture(Capture& capture, const std::string& call);
   bool is_going_on(const std::shared_ptr<Capture>& capture) const;
   Pointer find_uncaptured(const char* kind, void* handle, const std::string& call);
+  /// For a query or a wait on the host.
+  Point& point_of(void* event, const std::string& call);
+  /// The capture of a stream that is ordered with the default one, which then can't be used.
+  Capture* blocking_capture() const;
 
-  const unsigned shared_without_opt_in_;
+  const Rules rules_;
   const std::function<const Context*()> current_;
   std::recursive_mutex mutex_;
   std::map<const void*, Pointer> objects_;

@@ -20,7 +20,12 @@ thread_local hipError_t last_error = hipSuccess;
 // The runtime's static objects end with the process, and a call after that crashes.
 bool has_ended = false;
 
-Gpu& gpu = *new Gpu("gfx90a:sramecc+:xnack-", 50221153, 64 << 10, [] {
+constexpr Gpu::Rules rules{.shared_without_opt_in = 64 << 10,
+                           .keeps_images = true,
+                           .free_waits = true,
+                           .events_follow_streams = true};
+
+Gpu& gpu = *new Gpu("gfx90a:sramecc+:xnack-", 50221153, rules, [] {
   if (has_ended) std::abort();
   return &contexts.at(static_cast<std::size_t>(current));
 });
@@ -48,9 +53,8 @@ hipError_t answer(auto* place, auto value) {
 extern "C" Control* kjit_double_control() { return &gpu.control; }
 
 hipError_t hipInit(unsigned) {
-  gpu.needs_images = true;
   std::atexit([] { has_ended = true; });
-  return hipSuccess;
+  return static_cast<hipError_t>(gpu.control.start_status);
 }
 hipError_t hipGetLastError() { return std::exchange(last_error, hipSuccess); }
 hipError_t hipDriverGetVersion(int* version) { return answer(version, gpu.control.driver_version); }
@@ -81,7 +85,7 @@ hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t which, int) {
     case hipDeviceAttributeMaxGridDimZ: return answer(value, 65535);
     case hipDeviceAttributeMaxSharedMemoryPerBlock: return answer(value, 64 << 10);
     case hipDeviceAttributeWarpSize: return answer(value, 64);
-    case hipDeviceAttributeMultiprocessorCount: return answer(value, 110);
+    case hipDeviceAttributeMultiprocessorCount: return answer(value, int{Gpu::multiprocessors});
     default: return result(gpu.violation(invalid_value, "asked for an unexpected attribute"));
   }
 }
@@ -93,11 +97,11 @@ hipError_t hipMemcpyDtoHAsync(void* to, hipDeviceptr_t from, size_t size, hipStr
 hipError_t hipMemcpyDtoDAsync(hipDeviceptr_t to, hipDeviceptr_t from, size_t size, hipStream_t stream) { return call(&Gpu::copy, to, from, size, stream, true, true); }
 hipError_t hipMemsetD8Async(hipDeviceptr_t to, unsigned char value, size_t size, hipStream_t stream) { return call(&Gpu::fill, to, value, size, stream); }
 
-hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned) { return call(&Gpu::create, "stream", out(stream)); }
+hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned flags) { return call(&Gpu::create_stream, out(stream), flags); }
 hipError_t hipStreamDestroy(hipStream_t stream) { return call(&Gpu::destroy, "stream", stream); }
 hipError_t hipStreamSynchronize(hipStream_t stream) { return call(&Gpu::synchronize_stream, stream); }
 hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned) { return call(&Gpu::wait, stream, event); }
-hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned) { return call(&Gpu::create, "event", out(event)); }
+hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags) { return call(&Gpu::create_event, out(event), flags); }
 hipError_t hipEventDestroy(hipEvent_t event) { return call(&Gpu::destroy, "event", event); }
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) { return call(&Gpu::record, event, stream); }
 hipError_t hipEventSynchronize(hipEvent_t event) { return call(&Gpu::synchronize_event, event); }
@@ -109,16 +113,16 @@ hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph) { return c
 hipError_t hipStreamIsCapturing(hipStream_t stream, hipStreamCaptureStatus* status) { return call(&Gpu::describe_capture, stream, status, nullptr); }
 hipError_t hipStreamGetCaptureInfo(hipStream_t stream, hipStreamCaptureStatus* status, unsigned long long* id) { return call(&Gpu::describe_capture, stream, status, id); }
 hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode* mode) { Gpu::exchange_capture_mode(mode); return hipSuccess; }
-hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t* ready, hipGraph_t graph, unsigned long long) { return answer(out(ready), graph); }
+hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t* ready, hipGraph_t graph, unsigned long long) { return call(&Gpu::instantiate, out(ready), graph); }
 hipError_t hipGraphLaunch(hipGraphExec_t ready, hipStream_t stream) { return call(&Gpu::replay, ready, stream); }
-hipError_t hipGraphExecDestroy(hipGraphExec_t) { return hipSuccess; }
+hipError_t hipGraphExecDestroy(hipGraphExec_t ready) { return call(&Gpu::destroy, "executable graph", ready); }
 hipError_t hipGraphDestroy(hipGraph_t graph) { return call(&Gpu::destroy, "graph", graph); }
 
 hipError_t hipModuleLoadData(hipModule_t* module, const void* image) { return call(&Gpu::load, out(module), image); }
 hipError_t hipModuleUnload(hipModule_t module) { return call(&Gpu::destroy, "module", module); }
 hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, const char* name) { return call(&Gpu::function, out(function), module, name); }
 hipError_t hipModuleGetGlobal(hipDeviceptr_t* pointer, size_t* size, hipModule_t module, const char* name) { return call(&Gpu::variable, pointer, size, module, name); }
-hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, hipFunction_t, int threads, size_t) { return answer(blocks, 2048 / threads); }
+hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, hipFunction_t, int threads, size_t) { return answer(blocks, static_cast<int>(Gpu::occupancy(static_cast<unsigned>(threads)))); }
 
 hipError_t hipFuncGetAttribute(int* value, hipFunction_attribute which, hipFunction_t function) {
   if (which == HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK) return answer(value, 1024);

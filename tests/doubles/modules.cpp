@@ -18,6 +18,12 @@ bool runs_on(const Image& image, const std::string& device) {
   if (!image.architecture.starts_with("sm_")) return false;
   const int code = std::stoi(image.architecture.substr(3));
   const int card = std::stoi(device.substr(3));
+  // The programming guide: binary compatibility doesn't hold for Tegra, nor between it and the
+  // rest.
+  const auto is_tegra = [](int number) {
+    return std::ranges::count(std::array{53, 62, 72, 87, 101, 110}, number) != 0;
+  };
+  if (!image.is_ptx && (is_tegra(code) || is_tegra(card))) return code == card;
   return code <= card && (image.is_ptx || code / 10 == card / 10);
 }
 
@@ -85,11 +91,20 @@ void Gpu::launch(void* function, LaunchRecord record, void* stream, void** value
       volume(record.cluster) > object->largest_cluster) {
     refuse(invalid_value, "launched too large a grid, block or cluster");
   }
-  if (record.shared + kernel.shared_bytes > shared_without_opt_in_ &&
+  if (record.shared + kernel.shared_bytes > rules_.shared_without_opt_in &&
       record.shared > object->dynamic_shared) {
     refuse(invalid_value, "used large shared memory without opting in");
   }
+  if (record.cooperative &&
+      volume(record.grid) > multiprocessors * occupancy(volume(record.block))) {
+    throw cooperative_too_large;
+  }
+  std::vector<Pointer> uses;
   for (const auto& [position, place] : kernel.parameters) {
+    if (void* address = nullptr; place.second == sizeof address) {
+      std::memcpy(static_cast<void*>(&address), values[position], sizeof address);
+      uses.push_back(holder(address, 1));
+    }
     record.parameters.resize(place.first + place.second);
     std::memcpy(record.parameters.data() + place.first, values[position], place.second);
   }
@@ -103,15 +118,18 @@ void Gpu::launch(void* function, LaunchRecord record, void* stream, void** value
     }
     body = emulation.run;
   }
-  enqueue(*find("stream", stream), [this, code = object->module, body, record] {
-    if (code.expired()) {
-      violation(invalid_handle, "unloaded a module whose kernel was still to run");
-    } else if (needs_images && std::memcmp(code.lock()->source, ELFMAG, SELFMAG) != 0) {
-      violation(invalid_image, "freed the bytes of a module whose kernel was still to run");
-    } else if (body) {
-      body(record);
-    }
-  });
+  enqueue(
+      *find("stream", stream),
+      [this, code = module, body, record] {
+        if (code->is_destroyed) {
+          violation(invalid_handle, "unloaded a module whose kernel was still to run");
+        } else if (rules_.keeps_images && std::memcmp(code->source, ELFMAG, SELFMAG) != 0) {
+          violation(invalid_image, "freed the bytes of a module whose kernel was still to run");
+        } else if (body) {
+          body(record);
+        }
+      },
+      uses);
   ++control.launches;
   control.last_launch = std::move(record);
 }

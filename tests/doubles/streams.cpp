@@ -11,15 +11,28 @@ namespace {
 enum CaptureMode { global, thread_local_only, relaxed };
 thread_local CaptureMode capture_mode = global;
 
+constexpr unsigned non_blocking = 1;
+constexpr unsigned without_timing = 2;
+
 }  // namespace
 
-void Gpu::enqueue(Object& stream, Step step) {
-  if (!stream.capture) return stream.work.push_back(std::move(step));
+void Gpu::enqueue(Object& stream, Step step, const std::vector<Pointer>& uses) {
+  if (Capture* const capture = blocking_capture(); capture && stream.kind == "default stream") {
+    break_capture(*capture, "using the default stream");
+  }
+  Step checked = [this, uses, step = std::move(step)] {
+    if (std::ranges::any_of(uses, [](const Pointer& used) { return used && used->is_destroyed; })) {
+      violation(invalid_value, "freed memory that queued work was still to use");
+    } else {
+      step();
+    }
+  };
+  if (!stream.capture) return stream.work.push_back(std::move(checked));
   if (stream.capture->is_broken) throw broken_capture;
-  stream.capture->steps.push_back(std::move(step));
+  stream.capture->steps.push_back(std::move(checked));
 }
 
-void Gpu::run(Object& stream, const Object* until) {
+void Gpu::run(Object& stream, const Point* until) {
   while (!stream.work.empty() && (until == nullptr || !until->is_reached)) {
     const Step step = std::move(stream.work.front());
     stream.work.pop_front();
@@ -52,9 +65,9 @@ void Gpu::synchronize_stream(void* stream) {
 void Gpu::record(void* event, void* stream) {
   const Pointer marker = find("event", event);
   const Pointer queue = find("stream", stream);
-  marker->stream = queue;
+  const auto point = marker->point = std::make_shared<Point>(Point{queue});
   marker->capture = queue->capture;
-  if (!queue->capture) enqueue(*queue, [marker] { marker->is_reached = true; });
+  if (!queue->capture) enqueue(*queue, [point] { point->is_reached = true; });
 }
 
 void Gpu::wait(void* stream, void* event) {
@@ -65,31 +78,46 @@ void Gpu::wait(void* stream, void* event) {
   }
   if (marker->capture) {
     if (!is_going_on(marker->capture)) throw invalid_value;
-    if (stream == nullptr) break_capture(*marker->capture, "joining the default stream");
+    if (queue->kind == "default stream") {
+      break_capture(*marker->capture, "joining the default stream");
+    }
     queue->capture = marker->capture;
     return;
   }
-  enqueue(*queue, [marker] {
-    if (const Pointer other = marker->stream.lock()) run(*other, marker.get());
-  });
+  const std::shared_ptr<Point> point = marker->point;
+  if (!point) return;
+  if (rules_.events_follow_streams && point->stream->capture) {
+    refuse(capture_isolation, "waited for an earlier event of a stream that is being captured");
+  }
+  enqueue(*queue, [point] { run(*point->stream, point.get()); });
+}
+
+Gpu::Point& Gpu::point_of(void* event, const std::string& call) {
+  const Pointer marker = find_uncaptured("event", event, call);
+  if (!marker->point) refuse(invalid_handle, call + " that was never recorded");
+  if (const Object& stream = *marker->point->stream; rules_.events_follow_streams) {
+    if (stream.is_destroyed) refuse(invalid_handle, call + " whose stream was destroyed");
+    if (stream.capture) break_capture(*stream.capture, call + " of a captured stream");
+  }
+  return *marker->point;
 }
 
 void Gpu::synchronize_event(void* event) {
-  const Pointer marker = find_uncaptured("event", event, "waiting for an event");
-  if (const Pointer stream = marker->stream.lock()) run(*stream, marker.get());
+  const Point& point = point_of(event, "waiting for an event");
+  run(*point.stream, &point);
 }
 
 void Gpu::query(void* event) {
-  const Pointer marker = find_uncaptured("event", event, "querying an event");
-  if (++marker->queries > 20) synchronize_event(event);  // Polling is waiting.
-  if (!marker->is_reached) throw not_ready;
+  Point& point = point_of(event, "querying an event");
+  if (++point.queries > 20) run(*point.stream, &point);  // Polling is waiting.
+  if (!point.is_reached) throw not_ready;
 }
 
 void Gpu::elapsed(float* milliseconds, void* start, void* end) {
   for (void* const event : {start, end}) {
-    if (!find_uncaptured("event", event, "timing an event")->is_reached) {
-      refuse(not_ready, "timed an event before it was reached");
-    }
+    const Pointer marker = find_uncaptured("event", event, "timing an event");
+    if ((marker->flags & without_timing) != 0) refuse(invalid_handle, "timed an untimed event");
+    if (!marker->point->is_reached) refuse(not_ready, "timed an event before it was reached");
   }
   *milliseconds = 2;
 }
@@ -107,6 +135,17 @@ void Gpu::check_safe(const std::string& call) {
 void Gpu::break_capture(Capture& capture, const std::string& call) {
   capture.is_broken = true;
   refuse(not_in_capture, call + " broke a capture");
+}
+
+Gpu::Capture* Gpu::blocking_capture() const {
+  if (captures_.empty()) return nullptr;
+  for (const auto& [handle, object] : objects_) {
+    if (object->kind == "stream" && object->context == current_() && object->capture &&
+        (object->flags & non_blocking) == 0) {
+      return object->capture.get();
+    }
+  }
+  return nullptr;
 }
 
 bool Gpu::is_going_on(const std::shared_ptr<Capture>& capture) const {
@@ -137,14 +176,22 @@ void Gpu::end_capture(void* stream, void** graph) {
 }
 
 void Gpu::describe_capture(void* stream, void* status, void* id) {
-  const Capture* const capture = find("stream", stream)->capture.get();
+  const Pointer queue = find("stream", stream);
+  if (queue->kind == "default stream" && blocking_capture() != nullptr) throw capture_implicit;
+  const Capture* const capture = queue->capture.get();
   const int state = capture == nullptr ? 0 : capture->is_broken ? 2 : 1;
   std::memcpy(status, &state, sizeof state);
   if (state == 1 && id != nullptr) std::memcpy(id, &capture->id, sizeof capture->id);
 }
 
-void Gpu::replay(void* graph, void* stream) {
-  for (const Step& step : find("graph", graph)->capture->steps) {
+void Gpu::instantiate(void** ready, void* graph) {
+  const Pointer source = find("graph", graph);
+  create("executable graph", ready);
+  objects_[*ready]->capture = source->capture;
+}
+
+void Gpu::replay(void* ready, void* stream) {
+  for (const Step& step : find("executable graph", ready)->capture->steps) {
     enqueue(*find("stream", stream), step);
   }
 }

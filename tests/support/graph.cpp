@@ -11,9 +11,11 @@ namespace test {
 using namespace kjit;
 using drivers::gpu::GpuContext;
 
+namespace {
+
+/// Calls the driver's function, by its name after `cu` or `hip`.
 template <class... Arguments>
-void Graph::call(const std::string& name, Arguments... arguments) const {
-  const Device device = stream_.device();
+void call(const Device& device, const std::string& name, Arguments... arguments) {
   const bool is_cuda = device.info().backend == Backend::cuda;
   int (*function)(Arguments...) = nullptr;
   driver_library(is_cuda ? "cuda" : "hip")
@@ -22,22 +24,38 @@ void Graph::call(const std::string& name, Arguments... arguments) const {
   EXPECT_EQ(function(arguments...), 0) << name;
 }
 
+}  // namespace
+
+void* create_native_stream(const Device& device, bool non_blocking) {
+  void* stream = nullptr;
+  call(device, device.info().backend == Backend::cuda ? "StreamCreate" : "StreamCreateWithFlags",
+       &stream, non_blocking ? 1U : 0U);
+  return stream;
+}
+
+void destroy_native_stream(const Stream& stream) {
+  const Device device = stream.device();
+  call(device, device.info().backend == Backend::cuda ? "StreamDestroy_v2" : "StreamDestroy",
+       stream.native());
+}
+
 Graph::Graph(Stream stream, const std::function<void()>& work) : stream_(std::move(stream)) {
   constexpr int global_mode = 0;
   const bool is_cuda = stream_.device().info().backend == Backend::cuda;
-  call(is_cuda ? "StreamBeginCapture_v2" : "StreamBeginCapture", stream_.native(), global_mode);
+  call(stream_.device(), is_cuda ? "StreamBeginCapture_v2" : "StreamBeginCapture", stream_.native(),
+       global_mode);
   EXPECT_NO_THROW(work());
-  call("StreamEndCapture", stream_.native(), &graph_);
-  if (graph_ != nullptr) call("GraphInstantiateWithFlags", &ready_, graph_, 0ULL);
+  call(stream_.device(), "StreamEndCapture", stream_.native(), &graph_);
+  if (graph_ != nullptr) call(stream_.device(), "GraphInstantiateWithFlags", &ready_, graph_, 0ULL);
 }
 
 Graph::~Graph() {
-  if (ready_ != nullptr) call("GraphExecDestroy", ready_);
-  if (graph_ != nullptr) call("GraphDestroy", graph_);
+  if (ready_ != nullptr) call(stream_.device(), "GraphExecDestroy", ready_);
+  if (graph_ != nullptr) call(stream_.device(), "GraphDestroy", graph_);
 }
 
 void Graph::replay() const {
-  if (ready_ != nullptr) call("GraphLaunch", ready_, stream_.native());
+  if (ready_ != nullptr) call(stream_.device(), "GraphLaunch", ready_, stream_.native());
   stream_.synchronize();
 }
 

@@ -6,6 +6,10 @@
 
 namespace test {
 
+/// A stream of the host's own. One that is not `non_blocking` is ordered with the default stream.
+void* create_native_stream(const kjit::Device& device, bool non_blocking);
+void destroy_native_stream(const kjit::Stream& stream);
+
 /// Plays a host that captures a graph, in the mode that forbids the most, through a GPU's driver or
 /// its double. A call that fails, or a capture that was broken, fails the test.
 class Graph {
@@ -19,10 +23,6 @@ class Graph {
   void replay() const;
 
  private:
-  /// The driver's function, by its name after `cu` or `hip`.
-  template <class... Arguments>
-  void call(const std::string& name, Arguments... arguments) const;
-
   kjit::Stream stream_;
   void* graph_ = nullptr;
   void* ready_ = nullptr;

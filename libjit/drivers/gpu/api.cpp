@@ -36,6 +36,7 @@ std::string_view likely_cause(int status) {
     case 709: return "the device's context was destroyed or reset";
     case 209: return "the binary is for another architecture";
     case 218: return "the driver's compiler rejected the PTX";
+    case 221: return "the driver's compiler for PTX is not installed";
     case 222: return "the PTX is from a compiler newer than the driver; update the driver";
     case 400: return "a handle is another device's, or was destroyed";
     case 500: return "the binary has no such symbol";
@@ -46,7 +47,8 @@ std::string_view likely_cause(int status) {
     case 710: return "an assert in a kernel failed; the process must restart to use the device";
     case 716: return "a kernel used a misaligned address";
     case 719: return "a kernel trapped or used a bad pointer";
-    case 720: return "a cooperative grid must fit on the device at once; see Kernel::occupancy";
+    case 720:
+      return "a cooperative grid must fit on the device at once; see the kernel's occupancy";
     case 803: return "the driver's library and its kernel module are different versions; reboot";
     case 804: return "the forward-compatibility package doesn't support this GPU";
     case 900:
@@ -61,10 +63,18 @@ std::string_view likely_cause(int status) {
 }
 
 bool refuses_binary(int status) {
-  return std::ranges::count(std::array{200, 209, 218, 300, 303, 500}, status) != 0;
+  return std::ranges::count(std::array{200, 209, 218, 221, 222, 300, 303, 500}, status) != 0;
 }
 
 }  // namespace
+
+bool is_not_found(const Error& error, const std::string& library) {
+  return contains(error.what(), library + ": cannot open");
+}
+
+std::string cuda_version_text(int version) {
+  return concat(version / 1000, '.', version % 1000 / 10);
+}
 
 void Api::report(int status, const char* call) const {
   forget_failure();
@@ -75,9 +85,17 @@ void Api::report(int status, const char* call) const {
   throw DeviceError(message);
 }
 
+void Api::check_start(int status, const char* call) const try {
+  check(status, call);
+} catch (const DeviceError& error) {
+  const bool found_none = status == vendor::no_device || status == vendor::invalid_device;
+  if (found_none && expects_no_gpu()) throw Absent(error.what());
+  throw;
+}
+
 void Api::initialize() const {
   if (is_initialized_) return;
-  call(init, 0U);
+  check_start(init.function(0), init.name);
   // Handlers run in reverse, so this one comes ahead of those that the driver has registered.
   std::atexit([] { has_exit_reached_driver = true; });
   is_initialized_ = true;
@@ -119,7 +137,7 @@ DeviceInfo Api::describe(int ordinal) const {
 std::vector<DeviceInfo> Api::list(std::vector<std::string>& faults) {
   initialize();
   int count = 0;
-  call(device_count, &count);
+  check_start(device_count.function(&count), device_count.name);
   std::vector<DeviceInfo> devices;
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     try {

@@ -35,6 +35,9 @@ class Api : public Driver, public vendor::Gpu {
     return succeeded;
   }
 
+  /// Keeps a failed call from showing in the host's next check for errors.
+  virtual void forget_failure() const noexcept {}
+
   /// Whether `exit` has come as far as the driver's own clean-up, after which HIP's calls crash.
   static bool is_ending();
   int version() const;
@@ -55,8 +58,8 @@ class Api : public Driver, public vendor::Gpu {
 
  protected:
   virtual std::string error_name(int status) const = 0;
-  /// Keeps a failed call from showing in the host's next check for errors.
-  virtual void forget_failure() const noexcept {}
+  /// Whether a driver that finds no GPU is as it should be.
+  virtual bool expects_no_gpu() const = 0;
   /// The device that a binding is on.
   virtual int device_of(std::uintptr_t binding) const = 0;
   virtual const vendor::DeviceAttributes& attributes() const = 0;
@@ -69,12 +72,20 @@ class Api : public Driver, public vendor::Gpu {
 
  private:
   [[noreturn]] void report(int status, const char* call) const;
+  /// As `check`, but a machine that is meant to have no GPU gets Absent.
+  void check_start(int status, const char* call) const;
   DeviceInfo describe(int ordinal) const;
   int handle_of(const DeviceInfo& info) const;
 
   Backend backend_;
   mutable bool is_initialized_ = false;  ///< The registry makes one call at a time.
 };
+
+/// Whether a library failed to load because there is none, and not because of a fault in it.
+bool is_not_found(const Error& error, const std::string& library);
+
+/// `12.4`, of a version as CUDA counts it.
+std::string cuda_version_text(int version);
 
 inline std::array<unsigned, 3> extents(const Dim3& d) {
   return {static_cast<unsigned>(d.x), static_cast<unsigned>(d.y), static_cast<unsigned>(d.z)};

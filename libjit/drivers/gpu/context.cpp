@@ -1,56 +1,97 @@
 #include "drivers/gpu/context.h"
 
+#include "drivers/gpu/queue.h"
+
 namespace kjit::drivers::gpu {
 
 GpuContext::GpuContext(const Api& driver, DeviceInfo info, std::uintptr_t binding)
     : Context(std::move(info), driver.native(binding), driver.version()),
       api(driver),
       binding_(binding),
-      default_queue_(make_queue(nullptr, false)) {}
+      default_queue_(std::make_shared<GpuQueue>(*this, nullptr, GpuQueue::Owner::driver)) {}
 
-void GpuContext::retire(LoadedModule module) {
-  const std::lock_guard lock(mutex_);
-  retired_.push_back(std::move(module));
+void* GpuContext::create_stream() const {
+  void* stream = nullptr;
+  call(api.stream_create, &stream, vendor::stream_non_blocking);
+  return stream;
 }
 
-void GpuContext::unload_after(const auto& wait, auto... arguments) {
-  std::list<LoadedModule> idle;
-  std::unique_lock lock(mutex_);
-  idle.swap(retired_);
-  lock.unlock();
+std::shared_ptr<Queue> GpuContext::create_queue() {
+  return std::make_shared<GpuQueue>(*this, create_stream(), GpuQueue::Owner::kjit);
+}
+
+std::shared_ptr<Queue> GpuContext::adopt_queue(void* native) {
+  if (reinterpret_cast<std::uintptr_t>(native) == vendor::stream_legacy) return default_queue_;
+  return std::make_shared<GpuQueue>(*this, native, GpuQueue::Owner::host);
+}
+
+bool GpuContext::is_capturing(void* stream) const {
+  if (stream == nullptr) return false;
+  const Scope scope(*this);
+  int status = 0;
+  api.call(api.stream_is_capturing, stream, &status);
+  return status != 0;
+}
+
+CaptureId GpuContext::capture_of(void* stream) const {
+  if (!is_capturing(stream)) return std::nullopt;
+  int status = 0;
+  unsigned long long id = 0;
+  call(api.stream_capture, stream, &status, &id);
+  return id;
+}
+
+void GpuContext::retire(std::shared_ptr<void> resource) { retire(Resources{std::move(resource)}); }
+
+void GpuContext::retire(Resources resources) {
+  const std::lock_guard lock(mutex_);
+  retired_.splice(retired_.end(), resources);
+}
+
+GpuContext::Resources GpuContext::take_retired() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(retired_, {});
+}
+
+bool GpuContext::release_retired(std::shared_ptr<void> another) {
+  Resources idle = take_retired();
+  if (another.use_count() != 0) idle.push_back(std::move(another));
+  if (idle.empty()) return false;
+  if (work.wait()) return true;
+  retire(std::move(idle));
+  return false;
+}
+
+void GpuContext::synchronize() {
+  Resources idle = take_retired();
   try {
-    call(wait, arguments...);
+    call(api.synchronize);
   } catch (const DeviceError&) {
-    lock.lock();
-    retired_.splice(retired_.end(), idle);
+    retire(std::move(idle));
     throw;
   }
-  for (const LoadedModule& module : idle) release([&] { call(api.module_unload, module.handle); });
+  work.prune();
 }
-
-void GpuContext::unload_retired() try {
-  if (const std::lock_guard lock(mutex_); retired_.empty()) return;
-  allocate(1);  // Freed at once, for the wait that comes with it.
-} catch (const OutOfMemory&) {
-  return;  // Whatever is freed next unloads them.
-}
-
-void GpuContext::synchronize() { unload_after(api.synchronize); }
 
 std::shared_ptr<Allocation> GpuContext::allocate(std::size_t bytes) {
   if (bytes == 0) return adopt(nullptr, 0, nullptr);
   void* address = nullptr;
-  call(api.allocate, &address, bytes);
-  const auto free = [this](void* memory) { release([&] { unload_after(api.free, memory); }); };
-  return std::make_shared<GpuAllocation>(*this, address, bytes,
-                                         std::shared_ptr<void>(address, free));
+  try {
+    call(api.allocate, &address, bytes);
+  } catch (const OutOfMemory&) {
+    if (!release_retired()) throw;
+    call(api.allocate, &address, bytes);
+  }
+  const auto free = [this](void* memory) { release([&] { call(api.free, memory); }); };
+  return adopt(address, bytes, {address, free});
 }
 
 std::shared_ptr<Allocation> GpuContext::adopt(void* address, std::size_t bytes,
                                               std::shared_ptr<void> owner) {
-  // The host may hand its memory on at once, with no call to the driver.
   if (owner.use_count() != 0) {
-    owner = {address, [this, kept = std::move(owner)](void*) { release([&] { synchronize(); }); }};
+    owner = {address, [this, kept = std::move(owner)](void*) mutable {
+               release([&] { release_retired(std::move(kept)); });
+             }};
   }
   return std::make_shared<GpuAllocation>(*this, address, bytes, std::move(owner));
 }

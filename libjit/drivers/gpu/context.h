@@ -1,15 +1,17 @@
 #pragma once
 
+// One CUDA or HIP device: making it current, its memory, and releasing what its work has used.
+
 #include <list>
 #include <mutex>
 
 #include "drivers/gpu/api.h"
+#include "drivers/gpu/work_tracker.h"
 
 namespace kjit::drivers::gpu {
 
-/// The host may be capturing a graph on any thread, and no call tells. Waiting for the whole
-/// context would break its capture, so kjit's own memory and modules rely on the wait that both
-/// vendors' manuals promise of freeing memory, which a capture survives.
+/// The host may be capturing a graph on any thread, so only `synchronize` waits for the whole
+/// device.
 class GpuContext final : public Context {
  public:
   GpuContext(const Api& driver, DeviceInfo info, std::uintptr_t binding);
@@ -72,26 +74,32 @@ class GpuContext final : public Context {
     return;
   }
 
-  struct LoadedModule {
-    Binary binary;  ///< HIP reads the code again after loading.
-    void* handle = nullptr;
-  };
-  /// Has it unloaded after the next wait for all work. It calls no driver, so an engine may end
-  /// after the context has.
-  void retire(LoadedModule module);
+  /// A stream that is not ordered with the default one.
+  void* create_stream() const;
+  bool is_capturing(void* stream) const;
+  CaptureId capture_of(void* stream) const;
+
+  /// Drops the resource after the next wait for kjit's work. It calls no driver, so an engine may
+  /// end after the context has.
+  void retire(std::shared_ptr<void> resource);
 
   const Api& api;
+  Relays relays;
+  WorkTracker work{*this};
 
  private:
-  /// Makes a call that waits for all work, and then unloads the modules that were retired before.
-  void unload_after(const auto& wait, auto... arguments);
-  void unload_retired();
-  std::shared_ptr<Queue> make_queue(void* stream, bool is_ours);
+  using Resources = std::list<std::shared_ptr<void>>;
+
+  void retire(Resources resources);
+  Resources take_retired();
+  /// Waits for kjit's work, and drops what was retired and `another`. While a capture prevents that
+  /// wait, they stay retired. Returns whether any was dropped.
+  bool release_retired(std::shared_ptr<void> another = nullptr);
 
   std::uintptr_t binding_;
   std::shared_ptr<Queue> default_queue_;
   std::mutex mutex_;
-  std::list<LoadedModule> retired_;
+  Resources retired_;
 };
 
 /// Memory that `owner` keeps alive. With none, it is the host's to keep.

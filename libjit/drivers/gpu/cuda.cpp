@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
 
 #include "base/text.h"
 #include "drivers/gpu/api.h"
@@ -8,6 +9,8 @@ namespace kjit::drivers {
 namespace {
 
 using namespace gpu;
+
+constexpr const char* library_name = "libcuda.so.1";
 
 /// Opens a device in its primary context, which the CUDA runtime and every framework share.
 class CudaApi final : public Api {
@@ -117,12 +120,18 @@ class CudaApi final : public Api {
     return cuda_.error_name(status, &name) == 0 && name != nullptr ? name : "an unknown error";
   }
 
+  /// The library comes only with the driver, so its GPUs are missing only if they were hidden.
+  bool expects_no_gpu() const override {
+    const char* const visible = std::getenv("CUDA_VISIBLE_DEVICES");
+    return visible != nullptr && (visible[0] == '\0' || visible[0] == '-');
+  }
+
   const vendor::DeviceAttributes& attributes() const override { return vendor::cuda_attributes; }
 
   void complete(DeviceInfo& info, int device, int version) const override {
     info.architecture = concat("sm_", attribute(vendor::cuda_capability_major, device),
                                attribute(vendor::cuda_capability_minor, device));
-    info.driver = concat("CUDA ", version / 1000, '.', version % 1000 / 10);
+    info.driver = "CUDA " + cuda_version_text(version);
     info.max_shared_bytes =
         std::max(info.max_shared_bytes, attribute(vendor::cuda_max_shared_bytes_opt_in, device));
   }
@@ -133,9 +142,12 @@ class CudaApi final : public Api {
 }  // namespace
 
 std::unique_ptr<Driver> make_cuda_driver() try {
-  return std::make_unique<CudaApi>(os::SharedLibrary("libcuda.so.1"));
+  return std::make_unique<CudaApi>(os::SharedLibrary(library_name));
 } catch (const Error& error) {
-  throw DeviceError(concat(error.what(), "; running on an NVIDIA GPU needs NVIDIA's driver"));
+  const std::string message =
+      concat(error.what(), "; running on an NVIDIA GPU needs NVIDIA's driver");
+  if (is_not_found(error, library_name)) throw Absent(message);
+  throw DeviceError(message);
 }
 
 }  // namespace kjit::drivers

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "base/text.h"
@@ -9,6 +11,9 @@ namespace kjit::drivers {
 namespace {
 
 using namespace gpu;
+
+/// The library is also hipRTC's, and so is on machines with no AMD GPU. Its kernel driver is not.
+bool has_kernel_driver() { return ::access("/dev/kfd", F_OK) == 0; }
 
 class HipApi final : public Api {
  public:
@@ -48,6 +53,7 @@ class HipApi final : public Api {
   std::string error_name(int status) const override { return hip_.error_name(status); }
   // From ROCm 7 on, a failure stays until it is read, and a host reads it after its next launch.
   void forget_failure() const noexcept override { hip_.take_last_error(); }
+  bool expects_no_gpu() const override { return !has_kernel_driver(); }
   const vendor::DeviceAttributes& attributes() const override { return vendor::hip_attributes; }
 
   /// Only `hipDeviceProp_t` has the architecture, and its layout differs between releases. In all
@@ -91,15 +97,17 @@ std::vector<std::string> runtime_candidates() {
 }  // namespace
 
 std::unique_ptr<Driver> make_hip_driver() {
-  std::string fault = "libamdhip64 was not found";
+  std::string fault;
   for (const std::string& name : runtime_candidates()) {
     try {
       return std::make_unique<HipApi>(os::SharedLibrary(name));
     } catch (const Error& error) {
-      if (!contains(error.what(), name + ": cannot open")) fault = error.what();
+      if (!is_not_found(error, name)) fault = error.what();
     }
   }
-  throw DeviceError(fault + "; running on an AMD GPU needs ROCm");
+  constexpr const char* remedy = "; running on an AMD GPU needs ROCm";
+  if (fault.empty()) throw Absent(concat("libamdhip64 was not found", remedy));
+  throw DeviceError(fault + remedy);
 }
 
 }  // namespace kjit::drivers

@@ -1,23 +1,38 @@
 #include <atomic>
-#include <new>
 
+#include "base/text.h"
+#include "core/architecture.h"
 #include "core/binary_data.h"
-#include "drivers/gpu/context.h"
+#include "drivers/gpu/queue.h"
 
 namespace kjit::drivers::gpu {
 namespace {
 
+struct LoadedModule {
+  LoadedModule(const GpuContext& context, Binary code) : gpu(context), binary(std::move(code)) {
+    // The bytes are a std::string's, so PTX ends in the zero that the driver looks for.
+    gpu.call(gpu.api.module_load, &handle, static_cast<const void*>(binary.code().data()));
+  }
+  LoadedModule(const LoadedModule&) = delete;
+  LoadedModule& operator=(const LoadedModule&) = delete;
+  ~LoadedModule() {
+    gpu.release([&] { gpu.call(gpu.api.module_unload, handle); });
+  }
+
+  const GpuContext& gpu;
+  const Binary binary;  ///< HIP reads the code again after loading.
+  void* handle = nullptr;
+};
+
 class GpuProgram final : public Program {
  public:
-  GpuProgram(GpuContext& context, Binary binary)
-      : gpu(context), is_pinned(data_of(binary).interface.has_state), module_{std::move(binary)} {
-    // The bytes are a std::string's, so PTX ends in the zero that the driver looks for.
-    gpu.call(gpu.api.module_load, &module_.handle,
-             static_cast<const void*>(module_.binary.code().data()));
-  }
+  GpuProgram(GpuContext& context, const Binary& binary)
+      : gpu(context),
+        is_pinned(data_of(binary).interface.has_state),
+        module_(std::make_unique<LoadedModule>(context, binary)) {}
   ~GpuProgram() override {
     if (is_pinned) {
-      os::abandon(new (std::nothrow) Binary(module_.binary));
+      os::abandon(module_.release());
     } else {
       gpu.release([&] { gpu.retire(std::move(module_)); });
     }
@@ -28,8 +43,8 @@ class GpuProgram final : public Program {
   std::pair<std::shared_ptr<Allocation>, std::size_t> variable(std::size_t index) override {
     void* address = nullptr;
     std::size_t size = 0;
-    gpu.call(gpu.api.module_variable, &address, &size, module_.handle,
-             module_.binary.variables()[index].lowered_name.c_str());
+    gpu.call(gpu.api.module_variable, &address, &size, module_->handle,
+             module_->binary.variables()[index].lowered_name.c_str());
     return {std::make_shared<GpuAllocation>(gpu, address, size, shared_from_this()), 0};
   }
 
@@ -38,7 +53,7 @@ class GpuProgram final : public Program {
   std::atomic<bool> is_pinned;
 
  private:
-  GpuContext::LoadedModule module_;
+  std::unique_ptr<LoadedModule> module_;
 };
 
 class GpuFunction final : public Function {
@@ -57,6 +72,7 @@ class GpuFunction final : public Function {
     }
     allow_shared(launch.config.shared);
     gpu_.api.start(handle_, launch.config, launch.queue.native(), launch.values);
+    static_cast<GpuQueue&>(launch.queue).track_work();
   }
 
   std::uint32_t occupancy(std::uint32_t block_threads, std::size_t shared) override {
@@ -95,18 +111,31 @@ class GpuFunction final : public Function {
 
 std::unique_ptr<Function> GpuProgram::function(const KernelInfo& kernel) {
   void* handle = nullptr;
-  gpu.call(gpu.api.module_function, &handle, module_.handle, kernel.lowered_name.c_str());
+  gpu.call(gpu.api.module_function, &handle, module_->handle, kernel.lowered_name.c_str());
   return std::make_unique<GpuFunction>(*this, handle);
+}
+
+/// The driver compiles PTX itself, and only PTX that is no newer than it. A cubin has no such rule.
+std::string explain_refused_ptx(const GpuContext& gpu, const Binary& binary) {
+  CudaArchitecture real = CudaArchitecture::parse(gpu.target().str()).value();
+  real.variant = CudaArchitecture::parse(binary.target().str()).value().variant;
+  return concat("the driver, which supports CUDA ", cuda_version_text(gpu.driver_version()),
+                ", refused PTX from CUDA ", cuda_version_text(data_of(binary).interface.min_driver),
+                "; compile for ", real.str(), " instead of ", binary.target().str(),
+                ", or update the driver");
 }
 
 }  // namespace
 
-std::shared_ptr<Program> GpuContext::load(const Binary& binary, std::string_view) {
-  unload_retired();
+std::shared_ptr<Program> GpuContext::load(const Binary& binary, std::string_view) try {
+  release_retired();
   auto program = std::make_shared<GpuProgram>(*this, binary);
   // Loading is lazy, so a bad binary may show only now.
   if (!binary.kernels().empty()) program->function(binary.kernels()[0]);
   return program;
+} catch (const Refused& error) {
+  if (binary.format() != Format::ptx) throw;
+  throw Refused(concat(explain_refused_ptx(*this, binary), "\n  ", error.what()));
 }
 
 }  // namespace kjit::drivers::gpu

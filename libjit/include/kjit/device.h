@@ -172,8 +172,8 @@ class KJIT_API Device {
   }
 
   /// `count` elements of the host's memory, at an address that the device can reach. After the
-  /// last view, `owner` is kept until the device's work has ended, by a wait that breaks any
-  /// graph's capture. Without one nothing waits, and the host must keep the memory for that long.
+  /// last view, `owner` is kept until the work on kjit's streams has ended, and kjit's work on the
+  /// host's. Without one nothing waits, and the host must keep the memory for that long.
   Buffer adopt_memory(void* address, DType dtype, std::size_t count,
                       std::shared_ptr<void> owner = nullptr) const;
   /// All of a `cl_mem` of this device's context, which is retained.
