@@ -24,6 +24,10 @@ struct Engine::Process {
 
   explicit Process(Config config) : state(std::make_shared<State>(std::move(config))) {}
 
+  /// Obtains a kernel that is not in memory, and keeps it there under `key`.
+  Kernel load_kernel(Digest key, const Template& source, const Specialization& specialization,
+                     const Device& device, const std::optional<Target>& target) const;
+
   const unsigned generation = os::fork_generation();
   /// Slow calls hold a copy, so that one still running when the program exits finds it whole.
   const std::shared_ptr<State> state;
@@ -99,17 +103,35 @@ Binary Engine::compile(const Template& source, const Specialization& specializat
   return state->pipeline.obtain(Request{source, specialization, target});
 }
 
+Kernel Engine::Process::load_kernel(Digest key, const Template& source,
+                                    const Specialization& specialization, const Device& device,
+                                    const std::optional<Target>& target) const {
+  const auto held = state;
+  const std::uint64_t epoch = held->pipeline.memory.epoch();
+  Kernel kernel = only_kernel_of(held->loader.obtain(source, specialization, device, target));
+  held->pipeline.memory.insert(key, Access::data(kernel), epoch);
+  return kernel;
+}
+
 Kernel Engine::kernel(const Template& source, const Specialization& specialization,
                       const Device& device) {
   const Digest key = memory_key(source, specialization, Access::data(device)->digest());
   if (auto hit = process().state->pipeline.memory.find(key)) {
     return from_memory<Kernel>(std::move(hit));
   }
-  const auto state = process().state;
-  const std::uint64_t epoch = state->pipeline.memory.epoch();
-  Kernel kernel = only_kernel_of(state->loader.obtain(source, specialization, device));
-  state->pipeline.memory.insert(key, Access::data(kernel), epoch);
-  return kernel;
+  return process().load_kernel(key, source, specialization, device, std::nullopt);
+}
+
+Kernel Engine::kernel(const Template& source, const Specialization& specialization,
+                      const Device& device, const Target& target) {
+  const Digest on = Access::data(device)->digest();
+  const Digest built_for = Access::digest(target);
+  const Digest key =
+      memory_key(source, specialization, {on.high ^ built_for.high, on.low ^ built_for.low});
+  if (auto hit = process().state->pipeline.memory.find(key)) {
+    return from_memory<Kernel>(std::move(hit));
+  }
+  return process().load_kernel(key, source, specialization, device, target);
 }
 
 Module Engine::module(const Template& source, const std::vector<std::string>& names,

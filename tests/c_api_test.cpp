@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "support/sandbox.h"
+#include "support/on_double.h"
 #include "vendor/opencl.h"
 
 // tests/consumer/main.c is the same API from C, through the shared library.
@@ -267,6 +267,48 @@ TEST_F(CApiOnDevice, LaunchesInTheHostsContextQueueAndMemory) {
   arguments[4].kind = 0;
   EXPECT_THAT(message_of(kjit_launch(kernel, &launch, arguments.data(), 8), KJIT_INVALID_ARGUMENT),
               Has("argument 5"));
+}
+
+class CApiOnCuda : public OnDouble {
+ protected:
+  CApiOnCuda() : OnDouble("cuda") {}
+};
+
+TEST_F(CApiOnCuda, AKernelTakesItsTargetAndItsLaunchAttributes) {
+  CEngine engine;
+  CTemplate source;
+  CDevice device;
+  CKernel kernel;
+  ASSERT_OK(kjit_engine_create(nullptr, &engine.object));
+  ASSERT_OK(kjit_template_from_source(R"(__global__ void k() {
+      __shared__ volatile int staged[100];
+      staged[threadIdx.x] = 1;
+      asm volatile("wgmma.fence.sync.aligned;");
+    })",
+                                      nullptr, &source.object));
+  ASSERT_OK(kjit_device_open("cuda", &device.object));
+  ASSERT_OK(kjit_kernel_get_for_target(engine, source, nullptr, device, "sm_90a", &kernel.object));
+
+  kjit_kernel_info info{.size = sizeof info};
+  uint32_t blocks = 0;
+  ASSERT_OK(kjit_kernel_describe(kernel, &info));
+  ASSERT_OK(kjit_kernel_occupancy(kernel, 256, 0, &blocks));
+  EXPECT_TRUE(info.registers > 0 && info.shared_bytes >= 400 && info.max_threads == 1024);
+  EXPECT_EQ(blocks, 8);
+
+  kjit_launch_config launch{.size = sizeof launch,
+                            .rank = 2,
+                            .grid = {4, 6},
+                            .block = {32, 1},
+                            .cluster = {2, 3},
+                            .cooperative = 1};
+  const doubles::LaunchRecord& last = fake->last_launch;
+  ASSERT_OK(kjit_launch(kernel, &launch, nullptr, 0));
+  EXPECT_THAT(last.cluster, ElementsAre(2, 3, 1));
+  EXPECT_TRUE(last.cooperative && !last.dependent);
+  launch.size = offsetof(kjit_launch_config, cluster);  // As in the first release.
+  ASSERT_OK(kjit_launch(kernel, &launch, nullptr, 0));
+  EXPECT_TRUE(last.cluster[0] == 0 && !last.cooperative);
 }
 
 }  // namespace

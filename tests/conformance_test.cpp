@@ -95,6 +95,8 @@ class Conformance : public Sandbox, public testing::WithParamInterface<const cha
     EXPECT_THAT(std::exchange(fake->violations, {}), IsEmpty());
     live_before_["module"] += pinned_modules;
     for (const auto& [kind, count] : fake->live) {
+      // HIP's relays stay. Driver.StreamsAndEventsAreBounded counts those.
+      if (name == "hip" && kind == "stream") continue;
       EXPECT_EQ(count, live_before_[kind]) << "leaked: " << kind;
     }
     EXPECT_EQ(fake->current_device(), name == "cuda" ? -1 : 0);
@@ -290,6 +292,18 @@ TEST_P(Conformance, LoadsAReadyBinary) {
               Has("sm_75", device.info().architecture));
 }
 
+TEST_P(Conformance, BuildsForTheTargetThatIsAsked) {
+  const Target own = device.target();
+  const Kernel kernel = engine->kernel(axpy, {float32, 1}, device, own);
+  const Buffer y = floats(2, 1);
+  kernel.launch({.block = 2}, 2.0F, y, y, 2);
+  EXPECT_THAT(y.to_vector<float>(), ElementsAre(3, 3));
+  EXPECT_THAT(error_of<InvalidArgument>(
+                  [&] { engine->kernel(axpy, {float32, 1}, device, Target::parse("sm_87")); }),
+              Has("sm_87 can't run on", own.str()));
+  EXPECT_EQ(engine->stats().compiles, 1);
+}
+
 TEST_P(Conformance, ASecondRunBuildsNothing) {
   saxpy();
   engine.emplace(config);
@@ -344,16 +358,100 @@ class GpuConformance : public Conformance {
 };
 INSTANTIATE_TEST_SUITE_P(, GpuConformance, testing::Values("cuda", "hip"), parameter_name);
 
-// Unloading a module relies on this.
-TEST_P(GpuConformance, FreeingWaitsForEveryStream) {
-  const Template slow(
-      R"(__global__ void slow() { for (long long start = clock64(); clock64() - start < 200000000;) {} })",
+/// Keeps a card busy for a tenth of a second.
+const Template& slow_source() {
+  static const Template source(
+      "__global__ void slow(void*) {"
+      "  for (long long start = clock64(); clock64() - start < 200000000;) {} }",
       "slow");
-  std::optional<Buffer> unrelated = device.allocate(uint8, 1);
-  engine->kernel(slow, {}, device).launch({.stream = stream});
-  const Event end = stream.record();
-  unrelated.reset();
+  return source;
+}
+
+TEST_P(GpuConformance, FreeingWaitsForEveryStream) {
+  const Kernel slow = engine->kernel(slow_source(), {}, device);
+  const Stream hosts = device.adopt_stream(create_native_stream(device, true));
+  for (const Stream& each : {device.default_stream(), stream, hosts}) {
+    std::optional<Buffer> used = device.allocate(uint8, 1);
+    const Event start = each.record();
+    slow.launch({.stream = each}, *used);
+    used.reset();
+    EXPECT_TRUE(start.done());
+  }
+  destroy_native_stream(hosts);
+}
+
+TEST_P(GpuConformance, WorkOnAStreamThatTheHostDestroyedKeepsItsModuleAndMemory) {
+  const Buffer y = floats(1, 1);
+  {
+    const Buffer x = floats(1, 2);
+    const Stream hosts = device.adopt_stream(create_native_stream(device, true));
+    engine->kernel(slow_source(), {}, device).launch({.stream = hosts}, nullptr);
+    saxpy().launch({.stream = hosts}, 1.0F, x, y, 1);
+    destroy_native_stream(hosts);
+    engine.reset();
+  }
+  EXPECT_THAT(y.to_vector<float>(), ElementsAre(3));
+}
+
+TEST_P(GpuConformance, AnEventOutlivesItsStream) {
+  const Buffer x = floats(1, 2);
+  std::optional<Stream> brief = device.create_stream();
+  const Event start = brief->record();
+  x.clear(brief);
+  const Event end = brief->record();
+  brief.reset();
+  stream.wait(end);
+  end.synchronize();
   EXPECT_TRUE(end.done());
+  EXPECT_GE(end.since(start).count(), 0);
+  EXPECT_THAT(x.to_vector<float>(), ElementsAre(0));
+}
+
+TEST_P(GpuConformance, WarmingUpOnAStreamLeavesItFitToCapture) {
+  pinned_modules = 1;
+  const Runtime runtime(device, {});
+  const float one = 1;
+  const Array x = Array::from_host(&one, {1}, float32, runtime);
+  const Array y = Array::from_host(&one, {1}, float32, runtime);
+  const auto step = [&] {
+    const UseStream scope(stream);
+    add(x.buffer(), y.buffer());
+  };
+  step();
+  const Event warm = stream.record();
+  const Stream side = device.create_stream();
+  const Graph graph(stream, [&] {
+    step();
+    side.wait(warm);
+    warm.synchronize();
+    EXPECT_TRUE(warm.done());
+  });
+  graph.replay();
+  EXPECT_THAT(y.to_vector<float>(), ElementsAre(3));
+}
+
+TEST_P(GpuConformance, ReleasingAnAdoptedBufferLeavesACaptureValid) {
+  pinned_modules = 1;
+  const Buffer x = floats(1, 2);
+  const Stream hosts = device.adopt_stream(create_native_stream(device, true));
+  const Stream blocking = device.adopt_stream(create_native_stream(device, false));
+  for (const Stream& captured : {stream, hosts, blocking}) {
+    const Buffer y = floats(1, 1);
+    const auto owner = std::make_shared<int>();
+    std::optional<Buffer> adopted = device.adopt_memory(y.address(), float32, 1, owner);
+    saxpy().launch({.stream = captured}, 1.0F, x, *adopted, 1);
+    const Graph graph(captured, [&] {
+      saxpy().launch({.stream = captured}, 1.0F, x, y, 1);
+      std::jthread([&] { adopted.reset(); }).join();
+    });
+    device.allocate(uint8, 1);  // Freeing it releases what had to wait for the capture's end.
+    EXPECT_EQ(owner.use_count(), 1);
+    EXPECT_THAT(y.to_vector<float>(), ElementsAre(3));
+    graph.replay();
+    EXPECT_THAT(y.to_vector<float>(), ElementsAre(5));
+  }
+  destroy_native_stream(hosts);
+  destroy_native_stream(blocking);
 }
 
 TEST_P(GpuConformance, ACaptureSurvivesWhatKjitDoesBesideIt) {

@@ -142,6 +142,26 @@ TEST_P(Driver, TheDoubleItselfRefusesWhatACaptureForbids) {
               ElementsAre("waiting for the device broke a capture"));
 }
 
+TEST_P(Driver, StreamsAndEventsAreBounded) {
+  const Kernel kernel = Engine(config).kernel(axpy, {float32, 2}, device);
+  const Stream hosts = device.create_stream();
+  const auto before = fake->live;
+  for (int round = 0; round < 200; ++round) {
+    launch(kernel, {.stream = device.adopt_stream(hosts.native())});
+    hosts.synchronize();
+    launch(kernel, {.stream = device.create_stream()});
+    if (round % 4 == 0) device.allocate(uint8, 1);
+  }
+  EXPECT_LE(fake->live["stream"], before.at("stream") + 8);
+  EXPECT_LE(fake->live["event"], 24);
+}
+
+TEST_P(Driver, MemoryThatWaitedForACapturesEndIsFreedWhenItIsNeeded) {
+  std::optional<Buffer> large = device.allocate(uint8, 300 << 20);
+  const Graph graph(device.create_stream(), [&] { large.reset(); });
+  EXPECT_EQ(device.allocate(uint8, 300 << 20).size(), 300 << 20);
+}
+
 TEST_P(Driver, ADestroyedStreamsWorkIsWaitedForLikeAnyOther) {
   const Buffer x = device.upload(std::vector<int>{1});
   x.clear(device.create_stream());
@@ -197,6 +217,78 @@ TEST_F(OtherCards, AnOldDriverGetsTheCompilerThatItCanLoad) {
     ::setenv("CUDA_PATH", downloaded("nvrtc12/nvidia/cuda_nvrtc").c_str(), 1);
     EXPECT_EQ(Engine(config).kernel(axpy, {float32, 1}, device).binary().compiler(), "NVRTC 12.9");
   });
+}
+
+TEST_F(OtherCards, AVariantsInstructionsNeedItsTarget) {
+  on_card("sm_90", 13000, [&](const Device& device) {
+    const Template fence(R"(__global__ void k() { asm volatile("wgmma.fence.sync.aligned;"); })",
+                         "k");
+    Engine engine(config);
+    EXPECT_THROW(engine.kernel(fence, {}, device), CompileError);
+    const Kernel kernel = engine.kernel(fence, {}, device, Target::parse("sm_90a"));
+    kernel.launch({.block = 128});
+    EXPECT_EQ(kernel.binary().target().str(), "sm_90a");
+    engine.kernel(fence, {}, device, Target::parse("sm_90a"));
+    EXPECT_EQ(engine.stats().memory_hits, 1);
+    EXPECT_THROW(engine.kernel(fence, {}, device), CompileError);
+  });
+}
+
+TEST_F(OtherCards, AChosenTargetGetsTheCompilerThatTheDriverCanLoad) {
+  on_card("sm_90", 12040, [&](const Device& device) {
+    config.nvrtc = "";
+    ::setenv("CUDA_PATH", downloaded("nvrtc12/nvidia/cuda_nvrtc").c_str(), 1);
+    const Kernel kernel =
+        Engine(config).kernel(axpy, {float32, 1}, device, Target::parse("sm_90a"));
+    EXPECT_EQ(kernel.binary().compiler(), "NVRTC 12.9");
+  });
+}
+
+TEST_F(OtherCards, PtxThatIsTooNewNamesBothVersionsAndAnArchitecture) {
+  on_card("sm_90", 12040, [&](const Device& device) {
+    config.nvrtc = downloaded("nvrtc12/nvidia/cuda_nvrtc/lib");
+    Engine engine(config);
+    const Target ptx = Target::parse("compute_80");
+    const auto names_them = Has("supports CUDA 12.4", "PTX from CUDA 12.9", "compile for sm_90 ");
+    EXPECT_THAT(error_of<DeviceError>([&] { engine.kernel(axpy, {float32, 1}, device, ptx); }),
+                names_them);
+    EXPECT_THAT(
+        error_of<DeviceError>([&] { engine.load(engine.compile(axpy, {int32, 1}, ptx), device); }),
+        names_them);
+    gpu_double("cuda")->violations.clear();
+  });
+}
+
+/// What opening `auto` twice says, where a driver's start returns `status`.
+class FailedStart : public Sandbox {
+ protected:
+  void expect_warning(const char* backend, int status, const char* visible_devices,
+                      const testing::Matcher<const std::string&>& matches) {
+    in_new_process(path(""), [&] {
+      for (const char* name : {"KJIT_TEST_GPU", "KJIT_DEVICE", "KJIT_LOG"}) ::unsetenv(name);
+      ::setenv("CUDA_VISIBLE_DEVICES", visible_devices, 1);
+      gpu_double(backend)->start_status = status;
+      testing::internal::CaptureStderr();
+      EXPECT_TRUE(Device::open().info().is_cpu);
+      EXPECT_THAT(testing::internal::GetCapturedStderr(), matches);
+      testing::internal::CaptureStderr();
+      Device::open();
+      EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+    });
+  }
+};
+
+TEST_F(FailedStart, AutoWarnsOfCudasFault) {
+  expect_warning("cuda", 803, "0", Has("warning", "on the CPU", "cuInit", "kernel module"));
+}
+TEST_F(FailedStart, AutoWarnsOfHipsFault) {
+  expect_warning("hip", 3, "", Has("warning", "on the CPU", "hipInit"));
+}
+TEST_F(FailedStart, AutoWarnsOfGpusThatAreMissing) {
+  expect_warning("cuda", 100, "0", Has("no GPU is visible"));
+}
+TEST_F(FailedStart, AutoIsSilentAboutGpusThatWereHidden) {
+  expect_warning("cuda", 100, "", IsEmpty());
 }
 
 TEST_F(OtherCards, ABundleServesAnyTargetThatTheCardRuns) {

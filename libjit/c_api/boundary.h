@@ -4,6 +4,8 @@
 #include <kjit/engine.h>
 #include <kjit/error.h>
 
+#include <algorithm>
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +31,9 @@ struct kjit_buffer {
 };
 struct kjit_kernel {
   kjit::Kernel value;
+};
+struct kjit_module {
+  kjit::Module value;
 };
 
 /// What every C function does on the way in and out.
@@ -64,6 +69,10 @@ kjit_status create(const char* function, Handle** out, const auto& make) {
 inline std::string_view text_or_empty(const char* text) { return text != nullptr ? text : ""; }
 std::vector<std::string> texts_of(const char* const* list);
 
+inline std::optional<Stream> stream_of(const kjit_stream* stream) {
+  return stream != nullptr ? std::optional(stream->value) : std::nullopt;
+}
+
 /// The size that a caller's struct starts with. Throws InvalidArgument for one that can't be right.
 std::size_t size_of_struct(const void* given);
 /// Copies a caller's struct over a zeroed one of ours. A later release's fields must be zero.
@@ -74,6 +83,14 @@ Struct read_struct(const Struct* given) {
   Struct ours{};
   if (given != nullptr) read_struct(given, &ours, sizeof ours);
   return ours;
+}
+
+/// Fills as much of a caller's struct as it has room for. A later release's fields become zero.
+template <class Struct>
+void write_struct(Struct ours, Struct* given) {
+  ours.size = size_of_struct(given);
+  std::memset(given, 0, ours.size);
+  std::memcpy(given, &ours, std::min(ours.size, sizeof ours));
 }
 
 /// The C constants count from 1, in the order of the C++ enumeration.

@@ -1,7 +1,6 @@
 #include <kjit/cache.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "base/text.h"
 #include "c_api/boundary.h"
@@ -145,18 +144,37 @@ kjit_status kjit_compile(kjit_engine* engine, const kjit_template* source,
   });
 }
 
+kjit_status kjit_binary_from_bytes(const void* bytes, size_t size, kjit_binary** binary) {
+  return create(__func__, binary, [&] {
+    return Binary::from_bytes({static_cast<const char*>(KJIT_REQUIRED(bytes)), size});
+  });
+}
+
+kjit_status kjit_binary_from_file(const char* path, kjit_binary** binary) {
+  return create(__func__, binary, [&] { return Binary::from_file(KJIT_REQUIRED(path)); });
+}
+
+kjit_status kjit_link(kjit_engine* engine, kjit_binary* const* inputs, size_t count,
+                      const char* target, kjit_binary** binary) {
+  return create(__func__, binary, [&] {
+    std::vector<Binary> list;
+    list.reserve(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      list.push_back(required(KJIT_REQUIRED(inputs)[i], "an input")->value);
+    }
+    return KJIT_REQUIRED(engine)->value.link(list, Target::parse(KJIT_REQUIRED(target)));
+  });
+}
+
 kjit_status kjit_binary_describe(const kjit_binary* binary, kjit_binary_info* info) {
   return guarded(__func__, [&] {
     const Binary& described = KJIT_REQUIRED(binary)->value;
     const std::vector<KernelInfo>& kernels = described.kernels();
-    const kjit_binary_info ours{
-        .size = size_of_struct(KJIT_REQUIRED(info)),
-        .code = described.code().data(),
-        .code_size = described.code().size(),
-        .lowered_name = kernels.size() == 1 ? kernels[0].lowered_name.c_str() : nullptr,
-        .log = described.log().c_str()};
-    std::memset(info, 0, ours.size);
-    std::memcpy(info, &ours, std::min(ours.size, sizeof ours));
+    write_struct({.code = described.code().data(),
+                  .code_size = described.code().size(),
+                  .lowered_name = kernels.size() == 1 ? kernels[0].lowered_name.c_str() : nullptr,
+                  .log = described.log().c_str()},
+                 KJIT_REQUIRED(info));
   });
 }
 

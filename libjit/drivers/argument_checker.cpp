@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "core/dtypes.h"
 #include "drivers/handles.h"
+#include "formats/inspect.h"
 
 namespace kjit {
 namespace {
@@ -26,8 +27,22 @@ bool takes_bytes(const Parameter& parameter) {
 
 }  // namespace
 
-ArgumentChecker::ArgumentChecker(const KernelInfo& kernel, const drivers::Context& context)
-    : kernel_(kernel), context_(context) {
+// Only a refusal needs names, so they are read from the code then, and not stored beside it.
+std::string detail::argument_label(const Binary& binary, const KernelInfo& kernel,
+                                   std::size_t index) {
+  std::vector<std::string> names;
+  if (binary.format() == Format::hsaco) {
+    names = formats::hsaco_parameter_names(binary.code(), kernel.lowered_name);
+  }
+  names.resize(index + 1);
+  // What follows a dot is the compiler's own, as in `x.coerce`.
+  const std::string name = names[index].substr(0, names[index].find('.'));
+  return concat(name.empty() ? "" : "for " + in_quotes(name) + ", ", "argument ", index + 1);
+}
+
+ArgumentChecker::ArgumentChecker(Binary binary, const KernelInfo& kernel,
+                                 const drivers::Context& context)
+    : binary_(std::move(binary)), kernel_(kernel), context_(context) {
   for (const Parameter& parameter : kernel.parameters) {
     if (parameter.is_hidden()) break;
     Rule& rule = rules_.emplace_back(Rule{parameter});
@@ -96,7 +111,8 @@ void ArgumentChecker::lay_out(const Argument* arguments, std::size_t given, void
 
 void ArgumentChecker::refuse(std::size_t index, const Argument& argument) const {
   const Parameter& parameter = rules_[index].parameter;
-  const std::string where = concat("launch ", kernel_.name, ": argument ", index + 1);
+  const std::string where =
+      concat("launch ", kernel_.name, ": ", detail::argument_label(binary_, kernel_, index));
   const auto misaligned = [&](std::uint64_t position) {
     return position % parameter.pointee_alignment == 0
                ? ""

@@ -12,7 +12,8 @@ namespace kjit {
 /// Holds a launch's arguments against a kernel's parameters, and lays them out for a driver.
 class ArgumentChecker {
  public:
-  ArgumentChecker(const KernelInfo& kernel, const drivers::Context& context);
+  /// `kernel` is one of the binary's.
+  ArgumentChecker(Binary binary, const KernelInfo& kernel, const drivers::Context& context);
 
   /// The parameters that a caller passes.
   std::size_t count() const { return rules_.size(); }
@@ -33,6 +34,7 @@ class ArgumentChecker {
   bool accepts(const Rule& rule, const Argument& argument) const;
   [[noreturn]] void refuse(std::size_t index, const Argument& argument) const;
 
+  Binary binary_;
   const KernelInfo& kernel_;
   const drivers::Context& context_;
   std::vector<Rule> rules_;

@@ -34,8 +34,9 @@ std::size_t index_of(const auto& items, std::string_view name, std::string_view 
 Kernel make_kernel(const ModuleData& module, const KernelInfo& info) {
   drivers::Context& context = *Access::data(module.device);
   context.check_process();
-  return Access::make<Kernel>(std::make_shared<const DataOf<Kernel>>(DataOf<Kernel>{
-      module, info, context, module.program->function(info), ArgumentChecker(info, context)}));
+  return Access::make<Kernel>(std::make_shared<const DataOf<Kernel>>(
+      DataOf<Kernel>{module, info, context, module.program->function(info),
+                     ArgumentChecker(module.binary, info, context)}));
 }
 
 }  // namespace

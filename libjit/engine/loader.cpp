@@ -32,6 +32,12 @@ Request device_build_of(const Binary& binary, const drivers::Context& context,
   return {seal(std::move(data)), recipe->specialization, device_build_target()};
 }
 
+void check_runs(const drivers::Context& context, const Target& target) {
+  if (can_run(context.target(), target)) return;
+  throw InvalidArgument(concat("a binary for ", target.str(), " can't run on ", context.info().id,
+                               ", which is ", context.target().str()));
+}
+
 void check_loadable(const Binary& binary, const drivers::Context& context) {
   constexpr std::array unloadable{Format::lto_ir, Format::device_binary, Format::tuning,
                                   Format::source};
@@ -39,19 +45,18 @@ void check_loadable(const Binary& binary, const drivers::Context& context) {
     throw InvalidArgument(concat("can't load ", name_of(binary.format()), " as it is",
                                  binary.format() == Format::lto_ir ? "; link it first" : ""));
   }
-  if (!can_run(context.target(), binary.target())) {
-    throw InvalidArgument(concat("a binary for ", binary.target().str(), " can't run on ",
-                                 context.info().id, ", which is ", context.target().str()));
-  }
+  check_runs(context, binary.target());
 }
 
 }  // namespace
 
 Module Loader::obtain(const Template& source, const Specialization& specialization,
-                      const Device& device) {
+                      const Device& device, const std::optional<Target>& target) {
   const drivers::Context& context = *Access::data(device);
   context.check_process();
-  const Binary binary = binary_for(source, specialization, context, std::nullopt);
+  if (target) check_runs(context, *target);
+  const Request request{source, specialization, target.value_or(context.target())};
+  const Binary binary = binary_for(request, target.has_value(), context, std::nullopt);
   try {
     return load(binary, device);
   } catch (const drivers::Refused& error) {
@@ -61,12 +66,13 @@ Module Loader::obtain(const Template& source, const Specialization& specializati
     }
     pipeline_.log.warn("building ", binary.recipe()->str(), " again: ", error.what());
   }
-  return load(binary_for(source, specialization, context, data_of(binary).code_digest), device);
+  return load(binary_for(request, target.has_value(), context, data_of(binary).code_digest),
+              device);
 }
 
-Binary Loader::binary_for(const Template& source, const Specialization& specialization,
-                          const drivers::Context& context, std::optional<Digest> refused) {
-  Request request{source, specialization, context.target()};
+Binary Loader::binary_for(Request request, bool is_exact, const drivers::Context& context,
+                          std::optional<Digest> refused) {
+  const Target wanted = request.target;
   const auto query_with = [&](ToolchainPtr toolchain) {
     Query query(request, std::move(toolchain));
     query.driver_version = context.driver_version();
@@ -75,11 +81,11 @@ Binary Loader::binary_for(const Template& source, const Specialization& speciali
   };
 
   // Look first, since choosing a compiler may start one.
-  const ToolchainPtr likely = pipeline_.compilers.likely(context.target());
+  const ToolchainPtr likely = pipeline_.compilers.likely(wanted);
   Counter miss = nullptr;
   if (auto hit = pipeline_.find(query_with(likely), miss)) return std::move(*hit);
-  if (pipeline_.lookup.is_lenient(query_with(likely))) {
-    for (const Target& target : runnable_targets(context.target())) {
+  if (!is_exact && pipeline_.lookup.is_lenient(query_with(likely))) {
+    for (const Target& target : runnable_targets(wanted)) {
       request.target = target;
       Query second_best = query_with(likely);
       second_best.only_lenient_tiers = true;
@@ -88,13 +94,25 @@ Binary Loader::binary_for(const Template& source, const Specialization& speciali
     }
   }
 
-  request.target = context.target();
+  request.target = wanted;
   if (pipeline_.config.compile == CompilePolicy::forbid) {
     return pipeline_.obtain(query_with(likely), miss);
   }
-  auto [toolchain, target] = pipeline_.compilers.choose(context.target(), context.driver_version());
+  auto [toolchain, target] = is_exact
+                                 ? std::pair(compiler_for(wanted, context), wanted)
+                                 : pipeline_.compilers.choose(wanted, context.driver_version());
   request.target = std::move(target);
   return pipeline_.obtain(query_with(std::move(toolchain)), miss);
+}
+
+ToolchainPtr Loader::compiler_for(const Target& target, const drivers::Context& context) {
+  ToolchainPtr first = pipeline_.compilers.choose(target);
+  const auto cuda = CudaArchitecture::parse(target.str());
+  if (!cuda) return first;
+  // A compiler builds every variant of the architectures that it lists.
+  const Target plain = Target::parse(CudaArchitecture{cuda->number, 0, cuda->is_ptx}.str());
+  auto [loadable, best] = pipeline_.compilers.choose(plain, context.driver_version());
+  return best == plain ? loadable : first;
 }
 
 std::shared_ptr<Loader::Loaded> Loader::place_for(const Binary& binary,

@@ -16,9 +16,10 @@ class Loader {
  public:
   explicit Loader(Pipeline& pipeline) : pipeline_(pipeline) {}
 
-  /// Obtains the best binary for the device, and loads it. One that the driver refuses is built
-  /// again, once.
-  Module obtain(const Template& source, const Specialization& specialization, const Device& device);
+  /// Obtains a binary for the target, or else the best one for the device, and loads it. One that
+  /// the driver refuses is built again, once.
+  Module obtain(const Template& source, const Specialization& specialization, const Device& device,
+                const std::optional<Target>& target = std::nullopt);
   Module load(const Binary& binary, const Device& device);
 
  private:
@@ -30,8 +31,11 @@ class Loader {
     std::shared_ptr<drivers::Program> kept;
   };
 
-  Binary binary_for(const Template& source, const Specialization& specialization,
-                    const drivers::Context& context, std::optional<Digest> refused);
+  /// With `is_exact`, no other target that the device runs will do.
+  Binary binary_for(Request request, bool is_exact, const drivers::Context& context,
+                    std::optional<Digest> refused);
+  /// One whose code the driver can load, if there is one.
+  ToolchainPtr compiler_for(const Target& target, const drivers::Context& context);
   std::shared_ptr<Loaded> place_for(const Binary& binary, const drivers::Context& context);
   std::shared_ptr<drivers::Program> program_for(const Binary& binary, drivers::Context& context,
                                                 Loaded& place);

@@ -46,12 +46,21 @@ KernelInfo read_kernel(const Json& description) {
   return kernel;
 }
 
-Contents read_metadata(std::string_view note) try {
+/// Gives the metadata to `read`.
+auto with_metadata(const Elf& elf, const auto& read) try {
+  const auto note = elf.note("AMDGPU", metadata_note);
+  if (!note) throw Malformed("the hsaco has no metadata; it must be code object V4 or later");
   Json metadata;
   ShallowParser parser(metadata);
-  if (!Json::sax_parse(note, &parser, Json::input_format_t::msgpack)) {
+  if (!Json::sax_parse(*note, &parser, Json::input_format_t::msgpack)) {
     throw Malformed("the hsaco's metadata nests too deeply");
   }
+  return read(metadata);
+} catch (const Json::exception& error) {
+  throw Malformed(concat("the hsaco's metadata can't be read: ", error.what()));
+}
+
+Contents read_contents(const Json& metadata) {
   const auto triple = metadata.at("amdhsa.target").get<std::string>();
   Contents contents{.target = triple.substr(std::min(triple.find("gfx"), triple.size())),
                     .interface = {.format = Format::hsaco}};
@@ -59,17 +68,26 @@ Contents read_metadata(std::string_view note) try {
     contents.interface.kernels.push_back(read_kernel(kernel));
   }
   return contents;
-} catch (const Json::exception& error) {
-  throw Malformed(concat("the hsaco's metadata can't be read: ", error.what()));
 }
 
 }  // namespace
 
+std::vector<std::string> hsaco_parameter_names(std::string_view bytes, std::string_view kernel) {
+  return with_metadata(Elf(bytes), [&](const Json& metadata) {
+    std::vector<std::string> names;
+    for (const Json& description : metadata.at("amdhsa.kernels")) {
+      if (description.at(".name").get<std::string>() != kernel) continue;
+      for (const Json& argument : description.value(".args", Json::array())) {
+        names.push_back(argument.value(".name", ""));
+      }
+    }
+    return names;
+  });
+}
+
 Contents read_hsaco(std::string_view bytes) {
   const Elf elf(bytes);
-  const auto note = elf.note("AMDGPU", metadata_note);
-  if (!note) throw Malformed("the hsaco has no metadata; it must be code object V4 or later");
-  Contents contents = read_metadata(*note);
+  Contents contents = with_metadata(elf, read_contents);
 
   std::set<std::string_view> kernels;
   for (const KernelInfo& kernel : contents.interface.kernels) kernels.insert(kernel.lowered_name);

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/interface.h"
 
@@ -20,6 +21,9 @@ Contents read_cubin(std::string_view bytes);
 Contents read_hsaco(std::string_view bytes);
 Contents read_ptx(std::string_view text);
 Contents read_spirv(std::string_view bytes);
+
+/// What the compiler called a kernel's parameters. A name that it left out is empty.
+std::vector<std::string> hsaco_parameter_names(std::string_view bytes, std::string_view kernel);
 
 /// Corrects `has_state` by what the instructions of this PTX refer to, and drops the static members
 /// of templates that none does.

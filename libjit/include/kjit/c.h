@@ -47,6 +47,7 @@ typedef struct kjit_device kjit_device;
 typedef struct kjit_stream kjit_stream;
 typedef struct kjit_buffer kjit_buffer;
 typedef struct kjit_kernel kjit_kernel;
+typedef struct kjit_module kjit_module;
 
 // Engines and their caches
 
@@ -115,6 +116,12 @@ KJIT_API void kjit_template_destroy(kjit_template* source);
 KJIT_API kjit_status kjit_compile(kjit_engine* engine, const kjit_template* source,
                                   const char* specialization, const char* target,
                                   kjit_binary** binary);
+/// A ready cubin, hsaco or SPIR-V module. The bytes are copied.
+KJIT_API kjit_status kjit_binary_from_bytes(const void* bytes, size_t size, kjit_binary** binary);
+KJIT_API kjit_status kjit_binary_from_file(const char* path, kjit_binary** binary);
+/// Links PTX, and CUDA C++ compiled with `-rdc=true` or `-dlto`, into a cubin.
+KJIT_API kjit_status kjit_link(kjit_engine* engine, kjit_binary* const* inputs, size_t count,
+                               const char* target, kjit_binary** binary);
 
 /// Its pointers live as long as the binary.
 typedef struct kjit_binary_info {
@@ -155,8 +162,8 @@ KJIT_API void kjit_stream_destroy(kjit_stream* stream);
 KJIT_API kjit_status kjit_buffer_allocate(const kjit_device* device, const char* dtype,
                                           size_t count, kjit_buffer** buffer);
 /// `release` is called once with `data`, on any thread, when the buffer is destroyed and the
-/// device's work has ended; and never if this call fails. If it is null nothing waits, and the host
-/// must keep the memory for that long.
+/// work that kjit knows of has ended; and never if this call fails. If it is null nothing waits,
+/// and the host must keep the memory for that long.
 KJIT_API kjit_status kjit_buffer_adopt(const kjit_device* device, void* address, const char* dtype,
                                        size_t count, void (*release)(void* data), void* data,
                                        kjit_buffer** buffer);
@@ -177,6 +184,25 @@ KJIT_API void kjit_buffer_destroy(kjit_buffer* buffer);
 KJIT_API kjit_status kjit_kernel_get(kjit_engine* engine, const kjit_template* source,
                                      const char* specialization, const kjit_device* device,
                                      kjit_kernel** kernel);
+/// The same for a target of the caller's choice, such as `sm_90a`.
+KJIT_API kjit_status kjit_kernel_get_for_target(kjit_engine* engine, const kjit_template* source,
+                                                const char* specialization,
+                                                const kjit_device* device, const char* target,
+                                                kjit_kernel** kernel);
+
+/// The last three are zero where the binary doesn't record them.
+typedef struct kjit_kernel_info {
+  size_t size;
+  uint32_t max_threads;   ///< The largest block that it can run on its device.
+  uint32_t registers;     ///< For each thread.
+  uint32_t shared_bytes;  ///< Static shared memory, for each block.
+  uint32_t stack_bytes;   ///< For each thread.
+} kjit_kernel_info;
+
+KJIT_API kjit_status kjit_kernel_describe(const kjit_kernel* kernel, kjit_kernel_info* info);
+/// How many blocks fit on one multiprocessor at once. OpenCL doesn't tell, and fails.
+KJIT_API kjit_status kjit_kernel_occupancy(const kjit_kernel* kernel, uint32_t block_threads,
+                                           size_t shared, uint32_t* blocks);
 KJIT_API kjit_status kjit_kernel_native(const kjit_kernel* kernel, void** function);
 KJIT_API void kjit_kernel_destroy(kjit_kernel* kernel);
 
@@ -189,6 +215,9 @@ typedef struct kjit_launch_config {
   int64_t block[3];
   size_t shared;
   const kjit_stream* stream;
+  int64_t cluster[3];   ///< In blocks, and of the same rank; all 0 for none. Needs sm_90.
+  int32_t cooperative;  ///< Lets the whole grid synchronize. Needs CUDA.
+  int32_t dependent;    ///< May start before the previous kernel ends. Needs sm_90.
 } kjit_launch_config;
 
 enum {
@@ -219,6 +248,22 @@ typedef struct kjit_argument {
 /// Checks the arguments and the grid, then starts the kernel and returns.
 KJIT_API kjit_status kjit_launch(const kjit_kernel* kernel, const kjit_launch_config* config,
                                  const kjit_argument* arguments, size_t count);
+
+// Modules: kernels that are loaded together, and share their variables
+
+/// `names` lists the kernels, such as `scan<int, 4>`; null means every one that is not a template.
+/// `defines` is a specialization with no template arguments, or null.
+KJIT_API kjit_status kjit_module_get(kjit_engine* engine, const kjit_template* source,
+                                     const char* const* names, const char* defines,
+                                     const kjit_device* device, kjit_module** module);
+KJIT_API kjit_status kjit_module_load(kjit_engine* engine, const kjit_binary* binary,
+                                      const kjit_device* device, kjit_module** module);
+KJIT_API kjit_status kjit_module_kernel(const kjit_module* module, const char* name,
+                                        kjit_kernel** kernel);
+/// The bytes of a `__device__` or `__constant__` variable, to read and write.
+KJIT_API kjit_status kjit_module_variable(const kjit_module* module, const char* name,
+                                          kjit_buffer** buffer);
+KJIT_API void kjit_module_destroy(kjit_module* module);
 
 #ifdef __cplusplus
 }

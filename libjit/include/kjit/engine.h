@@ -69,6 +69,11 @@ class KJIT_API Engine {
   /// does, or DeviceError.
   Kernel kernel(const Template& source, const Specialization& specialization, const Device& device);
 
+  /// The same for a target of the caller's choice, such as `sm_90a`. Throws InvalidArgument if the
+  /// device can't run it.
+  Kernel kernel(const Template& source, const Specialization& specialization, const Device& device,
+                const Target& target);
+
   /// Builds the named kernels, such as `scan<int, 4>`, into one module. No names means every
   /// kernel that is not a template. The template's own entry is ignored.
   Module module(const Template& source, const std::vector<std::string>& names,

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <vector>
@@ -159,4 +160,10 @@ class KJIT_API Module {
   std::shared_ptr<const Data> data_;
 };
 
+namespace detail {
+
+/// For messages: `for 'x', argument 2`, or `argument 2` if the binary has no name for it.
+std::string argument_label(const Binary& binary, const KernelInfo& kernel, std::size_t index);
+
+}  // namespace detail
 }  // namespace kjit
