@@ -1,5 +1,9 @@
-"""A kjit kernel as a PyTorch operator, forward and backward, checked and then used in training."""
+"""A kjit kernel as a PyTorch operator, forward and backward, checked and then used in training.
 
+Its argument is the device, such as `cuda`. By default it runs on the CPU.
+"""
+
+import sys
 from typing import Any
 
 import kjit
@@ -28,13 +32,13 @@ def run(template: kjit.Template, *inputs: torch.Tensor) -> torch.Tensor:
     x = inputs[0]
     result = torch.empty(x.shape, dtype=x.dtype, device=x.device)
     device = f"hip{x.device.index}" if x.is_cuda and torch.version.hip else str(x.device)
+    # On a GPU, the launch goes to PyTorch's current stream.
     template.kernel(x.dtype, device=device).launch(
         (x.numel() + BLOCK - 1) // BLOCK,
         BLOCK,
         *(each.contiguous() for each in inputs),
         result,
         x.numel(),
-        stream=torch.cuda.current_stream(x.device) if x.is_cuda else None,
     )
     if not x.is_cuda:
         kjit.synchronize(device)  # PyTorch takes a CPU operator's result as ready.
@@ -78,6 +82,7 @@ def train() -> tuple[float, float]:
 
 
 if __name__ == "__main__":
+    torch.set_default_device(sys.argv[1] if sys.argv[1:] else "cpu")
     torch.manual_seed(0)
     sample = torch.randn(5, 7, dtype=torch.float64, requires_grad=True)
     print("gradcheck:", torch.autograd.gradcheck(snake, sample))

@@ -107,7 +107,7 @@ void bind_python_methods(nb::class_<Array>& type) {
     type.def(
         name,
         [function = name](const nb::args& arguments, const nb::kwargs& keywords) {
-          return python_function("kjit._methods", function)(*arguments, **keywords);
+          return call(python_function("kjit._methods", function), *arguments, **keywords);
         },
         nb::sig(signature.c_str()), doc);
   }
@@ -139,7 +139,7 @@ Operand operand_from(nb::handle value, const Array* beside) {
   if (const Array* array = array_or_null(value)) return *array;
   if (const auto scalar = scalar_from(value)) return *scalar;
   const nb::object device = beside != nullptr ? nb::cast(beside->runtime()) : nb::none();
-  return nb::cast<Array>(python_function("kjit", "asarray")(value, "device"_a = device));
+  return nb::cast<Array>(call(python_function("kjit", "asarray"), value, "device"_a = device));
 }
 
 void bind_array(nb::module_& module) {
@@ -162,7 +162,8 @@ void bind_array(nb::module_& module) {
           "T", [](const Array& self) { return permute_dims(self); },
           "A view with the axes reversed.")
       .def_prop_ro(
-          "mT", [](nb::handle self) { return python_function("kjit", "matrix_transpose")(self); },
+          "mT",
+          [](nb::handle self) { return call(python_function("kjit", "matrix_transpose"), self); },
           nb::sig("def mT(self) -> Array"), "A view with the last two axes swapped.")
       .def(
           "copy", [](const Array& self) { return released([&] { return self.copy(); }); },

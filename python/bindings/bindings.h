@@ -1,46 +1,34 @@
 #pragma once
 
 #include <kjit/array.h>
-#include <kjit/interrupt.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "gil.h"
+
 // What the parts of the extension module share. Names that start with an underscore are for the
 // package's own Python.
 namespace kjit::python {
 
-namespace nb = nanobind;
 using namespace nb::literals;
 
 void bind_devices(nb::module_& module);
 void bind_templates(nb::module_& module);
+void bind_kernels(nb::module_& module);
 void bind_array(nb::module_& module);
 void bind_functions(nb::module_& module);
 void bind_cache(nb::module_& module);
 void bind_linear(nb::module_& module);
 void bind_tuning(nb::module_& module);
 
-/// Runs Python's signal handlers, and tells whether one raised. Call it without the GIL.
-bool signal_raised();
-
-/// Runs `work` without the GIL. Ctrl-C stops a compile in it.
-auto released(const auto& work) {
-  try {
-    const nb::gil_scoped_release release;
-    const Interruptible interruptible(signal_raised);
-    return work();
-  } catch (const Cancelled&) {
-    if (PyErr_Occurred() != nullptr) throw nb::python_error();
-    throw;
-  }
-}
-
 /// Takes kjit's, NumPy's or PyTorch's dtype, its name, or a Python type.
 DType dtype_from(nb::handle value);
 /// Takes a Device, its name or None.
 Runtime runtime_from(nb::handle device);
+/// Every device that Python has opened, once each.
+std::vector<Runtime> open_runtimes();
 /// Takes kjit's or another library's stream, or a native handle.
 Stream stream_from(nb::handle stream, const Device& device);
 
@@ -67,7 +55,7 @@ inline nb::dict dict_of(std::initializer_list<std::pair<const char*, nb::object>
 }
 /// A function in one of the package's modules.
 inline nb::object python_function(const char* module, const char* name) {
-  return nb::module_::import_(module).attr(name);
+  return park_if_ended([&] { return nb::module_::import_(module); }).attr(name);
 }
 
 }  // namespace kjit::python

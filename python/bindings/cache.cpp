@@ -37,7 +37,7 @@ nb::dict prewarm(const Source& source, const nb::iterable& specializations,
   const Progress done = released([&] {
     const Batch batch = default_engine()->submit(std::move(requests));
     while (!batch.wait_for(50ms)) {
-      if (signal_raised()) throw Cancelled("prewarm was interrupted");
+      if (should_stop()) throw Cancelled("prewarm was interrupted");
     }
     const Progress progress = batch.progress();
     for (std::size_t i = 0; i < progress.total; ++i) batch.get(i);

@@ -21,7 +21,7 @@ void wait_for_device(const Runtime& runtime) {
   std::future<void> done = task.get_future();
   std::thread(std::move(task)).detach();
   while (done.wait_for(50ms) != std::future_status::ready) {
-    if (signal_raised()) throw Cancelled("the wait was interrupted");
+    if (should_stop()) throw Cancelled("the wait was interrupted");
   }
   done.get();
   runtime.synchronize();  // Lets go of the memory that other streams were using.
@@ -34,12 +34,7 @@ std::map<std::string, Runtime>& opened() {
 }
 
 void synchronize(nb::handle device) {
-  std::vector<Runtime> runtimes;
-  if (!device.is_none()) runtimes.push_back(runtime_from(device));
-  for (const auto& [name, runtime] : opened()) {
-    const auto is_same = [&](const Runtime& other) { return other.device() == runtime.device(); };
-    if (device.is_none() && std::ranges::none_of(runtimes, is_same)) runtimes.push_back(runtime);
-  }
+  const auto runtimes = device.is_none() ? open_runtimes() : std::vector{runtime_from(device)};
   released([&] {
     for (const Runtime& runtime : runtimes) wait_for_device(runtime);
   });
@@ -68,11 +63,10 @@ void bind_device(nb::module_& module) {
       .def_prop_ro("memory_bytes", info(&DeviceInfo::memory_bytes), "The size of its memory.")
       .def_prop_ro("compute_units", info(&DeviceInfo::compute_units), "Multiprocessors or cores.")
       .def_prop_ro("stream", &Runtime::stream, "Where this thread's work on it goes.")
-      .def("limit_memory", &Runtime::limit_memory, "bytes"_a,
-           nb::call_guard<nb::gil_scoped_release>(),
+      .def("limit_memory", &Runtime::limit_memory, "bytes"_a, nb::call_guard<ReleaseGil>(),
            "Caps the memory of its arrays and of the pool behind them.")
-      .def("release_idle_memory", &Runtime::release_idle_memory,
-           nb::call_guard<nb::gil_scoped_release>(), "Gives the pool's idle memory back.")
+      .def("release_idle_memory", &Runtime::release_idle_memory, nb::call_guard<ReleaseGil>(),
+           "Gives the pool's idle memory back.")
       .def(
           "stats",
           [](const Runtime& self) {
@@ -182,10 +176,20 @@ Runtime runtime_from(nb::handle device) {
   return opened().emplace(name, std::move(runtime)).first->second;
 }
 
+std::vector<Runtime> open_runtimes() {
+  std::vector<Runtime> runtimes;
+  for (const auto& [name, runtime] : opened()) {
+    if (std::ranges::count(runtimes, runtime.device(), &Runtime::device) == 0) {
+      runtimes.push_back(runtime);
+    }
+  }
+  return runtimes;
+}
+
 Stream stream_from(nb::handle stream, const Device& device) {
   if (nb::isinstance<Stream>(stream)) return nb::cast<Stream>(stream);
   nb::object handle = nb::borrow(stream);
-  if (nb::hasattr(stream, "__cuda_stream__")) handle = stream.attr("__cuda_stream__")()[1];
+  if (nb::hasattr(stream, "__cuda_stream__")) handle = call(stream.attr("__cuda_stream__"))[1];
   for (const char* name : {"cuda_stream", "ptr", "int_ptr"}) {
     if (nb::hasattr(handle, name)) handle = handle.attr(name);
   }

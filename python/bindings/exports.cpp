@@ -60,7 +60,7 @@ nb::object to_dlpack(Array array, std::optional<std::int64_t> stream,
     if (dl_device->first != dl_cpu || copy == false) {
       throw nb::buffer_error("__dlpack__: the array is on another device; use to_device");
     }
-    return nb::cast(array).attr("numpy")().attr("__dlpack__")("max_version"_a = max_version);
+    return call(nb::cast(array).attr("numpy")).attr("__dlpack__")("max_version"_a = max_version);
   }
   if (place.first == dl_opencl) {
     throw nb::buffer_error("__dlpack__: this OpenCL device's memory can't be shared");

@@ -9,11 +9,13 @@
 namespace kjit::python {
 namespace {
 
-std::shared_ptr<void> holding(nb::object object) {
-  return {object.release().ptr(), [](void* held) {
+/// Keeps something whose end needs the GIL.
+template <class Held>
+std::shared_ptr<Held> holding(Held held) {
+  return {new Held(std::move(held)), [](Held* kept) {
             if (!nb::is_alive()) return;
-            const nb::gil_scoped_acquire acquire;
-            nb::handle(static_cast<PyObject*>(held)).dec_ref();
+            const AcquireGil acquire;
+            delete kept;
           }};
 }
 
@@ -24,7 +26,7 @@ Runtime gpu_named(const char* backend, int ordinal) {
 /// Takes a capsule, or an object with host memory.
 template <class... Access>
 std::optional<Foreign> imported(nb::handle source, const std::optional<Runtime>& gpu) {
-  auto tensor = std::make_shared<nb::ndarray<Access...>>();
+  auto tensor = holding(nb::ndarray<Access...>());
   if (!nb::try_cast(source, *tensor, false)) return std::nullopt;
   const nb::dlpack::dtype given = tensor->dtype();
   const auto dtype = dtype_where([&](DType each) {
@@ -49,30 +51,48 @@ std::optional<Foreign> imported_as_allowed(nb::handle source, const std::optiona
   return writable ? std::move(writable) : imported<nb::ro>(source, gpu);
 }
 
-std::optional<Foreign> through_dlpack(nb::object object) {
-  // PyTorch exports no tensor that autograd follows, and keeps lazy signs to itself.
-  if (nb::hasattr(object, "requires_grad") && nb::hasattr(object, "resolve_neg")) {
-    object = object.attr("detach")().attr("resolve_conj")().attr("resolve_neg")();
+/// PyTorch exports no tensor that autograd follows, and keeps lazy signs to itself.
+nb::object exportable(nb::handle object) {
+  if (!nb::hasattr(object, "requires_grad") || !nb::hasattr(object, "resolve_neg")) {
+    return nb::borrow(object);
   }
-  const nb::object place = object.attr("__dlpack_device__")();
-  const auto kind = nb::cast<int>(nb::int_(place[0]));
-  if (kind == dl_opencl) throw InvalidArgument("DLPack's OpenCL memory can't be shared");
-  std::optional<Runtime> gpu;
-  nb::object stream = nb::none();
-  if (kind == dl_cuda || kind == dl_cuda_managed || kind == dl_rocm) {
-    gpu = gpu_named(kind == dl_rocm ? "hip" : "cuda", nb::cast<int>(place[1]));
-    // The default stream is 1 on CUDA, and 0 on ROCm.
-    const auto native = reinterpret_cast<std::uintptr_t>(gpu->stream().native());
-    stream = nb::cast(native == 0 && kind != dl_rocm ? 1 : native);
-  }
+  return call(call(call(object.attr("detach")).attr("resolve_conj")).attr("resolve_neg"));
+}
+
+nb::object capsule_of(nb::handle object, nb::handle stream) {
   const nb::object method = object.attr("__dlpack__");
   try {
-    return imported_as_allowed(method("stream"_a = stream, "max_version"_a = nb::make_tuple(1, 0)),
-                               gpu);
+    return call(method, "stream"_a = stream, "max_version"_a = nb::make_tuple(1, 0));
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_TypeError)) throw;
-    return imported_as_allowed(method("stream"_a = stream), gpu);
+    return call(method, "stream"_a = stream);
   }
+}
+
+std::optional<Foreign> through_dlpack(nb::handle object, const Runtime& gpu) {
+  // PyTorch and CuPy tell their current stream, and leave the ordering to us.
+  const nb::object known = call(python_function("kjit._frameworks", "export"), exportable(object));
+  const Stream stream = known.is_none() ? gpu.stream() : stream_from(known[1], gpu.device());
+  // DLPack calls the default stream 1 on CUDA, and 0 on ROCm.
+  auto number = reinterpret_cast<std::uintptr_t>(stream.native());
+  if (number == 0 && gpu.device().info().backend == Backend::cuda) number = 1;
+  const nb::object capsule = known.is_none() ? capsule_of(object, nb::cast(number)) : known[0];
+
+  std::optional<Foreign> foreign = imported_as_allowed(capsule, gpu);
+  if (foreign) {
+    foreign->stream = stream;
+    foreign->is_on_current_stream = !known.is_none();
+  }
+  return foreign;
+}
+
+/// The GPU that an array with `__dlpack_device__` is on. Nothing for host memory.
+std::optional<Runtime> dlpack_gpu_of(nb::handle object) {
+  const nb::object place = call(object.attr("__dlpack_device__"));
+  const auto kind = nb::cast<int>(nb::int_(place[0]));
+  if (kind == dl_opencl) throw InvalidArgument("DLPack's OpenCL memory can't be shared");
+  if (kind != dl_cuda && kind != dl_cuda_managed && kind != dl_rocm) return std::nullopt;
+  return gpu_named(kind == dl_rocm ? "hip" : "cuda", nb::cast<int>(place[1]));
 }
 
 /// NumPy's `__array_interface__`, or the CUDA one that follows it.
@@ -105,8 +125,7 @@ Foreign through_interface(nb::handle object, const nb::dict& fields, std::option
     throw InvalidArgument("the array's shape and strides differ in length");
   }
   if (foreign.gpu && given("stream")) {
-    const Stream ours = foreign.gpu->stream();
-    ours.wait(stream_from(fields["stream"], ours.device()).record());
+    foreign.stream = stream_from(fields["stream"], foreign.gpu->device());
   }
   return foreign;
 }
@@ -149,26 +168,35 @@ void gather(const Foreign& array, std::size_t axis, std::int64_t offset, std::st
   }
 }
 
+std::optional<Foreign> through_buffer(nb::handle object, bool has_dlpack) {
+  // A NumPy scalar's buffer doesn't always tell its type, and a ctypes array's has no strides.
+  nb::object source = nb::borrow(object);
+  if (!has_dlpack) {
+    source = nb::hasattr(object, "__array__") ? call(object.attr("__array__"))
+                                              : python_function("builtins", "memoryview")(object);
+  }
+  if (auto foreign = imported_as_allowed(source, std::nullopt)) return foreign;
+  if (!nb::hasattr(source, "__array_interface__")) return std::nullopt;
+  return through_interface(source, nb::cast<nb::dict>(source.attr("__array_interface__")),
+                           std::nullopt);
+}
+
 }  // namespace
 
 std::optional<Foreign> Foreign::of(nb::handle object, const Runtime* likely) {
-  if (PyObject_CheckBuffer(object.ptr()) != 0) {
-    // A NumPy scalar's buffer doesn't always tell its type, and a ctypes array's has no strides.
-    nb::object source = nb::borrow(object);
-    if (!nb::hasattr(object, "__dlpack__")) {
-      source = nb::hasattr(object, "__array__") ? object.attr("__array__")()
-                                                : python_function("builtins", "memoryview")(object);
-    }
-    if (auto foreign = imported_as_allowed(source, std::nullopt)) return foreign;
-    if (nb::hasattr(source, "__array_interface__")) {
-      return through_interface(source, nb::cast<nb::dict>(source.attr("__array_interface__")),
-                               std::nullopt);
-    }
+  // Where it lives comes first: CuPy's and JAX's arrays have the buffer protocol on a GPU too.
+  const bool has_dlpack = nb::hasattr(object, "__dlpack_device__");
+  if (has_dlpack) {
+    if (const auto gpu = dlpack_gpu_of(object)) return through_dlpack(object, *gpu);
+  } else if (nb::hasattr(object, "__cuda_array_interface__")) {
+    const auto fields = nb::cast<nb::dict>(object.attr("__cuda_array_interface__"));
+    return through_interface(object, fields, gpu_holding(fields, likely));
   }
-  if (nb::hasattr(object, "__dlpack__")) return through_dlpack(nb::borrow(object));
-  if (!nb::hasattr(object, "__cuda_array_interface__")) return std::nullopt;
-  const auto fields = nb::cast<nb::dict>(object.attr("__cuda_array_interface__"));
-  return through_interface(object, fields, gpu_holding(fields, likely));
+  if (PyObject_CheckBuffer(object.ptr()) != 0) {
+    if (auto foreign = through_buffer(object, has_dlpack)) return foreign;
+  }
+  if (!has_dlpack) return std::nullopt;
+  return imported_as_allowed(capsule_of(exportable(object), nb::none()), std::nullopt);
 }
 
 bool Foreign::is_contiguous() const {
@@ -184,6 +212,7 @@ bool Foreign::is_reached_by(const Runtime& runtime) const {
 }
 
 Array Foreign::wrapped(const Runtime& on, bool keeps) const {
+  if (stream && *stream != on.stream()) on.stream().wait(stream->record());
   const auto [low, count] = span_of(*this);
   const Buffer memory = on.device().adopt_memory(element_at(*this, low), dtype, count);
   return Array::wrap(is_read_only ? memory.read_only() : memory, shape, strides, -low, on,

@@ -7,13 +7,14 @@ namespace kjit::python {
 
 /// Another library's array, as it describes itself.
 struct Foreign {
-  /// Nothing for an object that is no array. An array on a GPU is made ready for this thread's
-  /// stream there; one that any GPU may reach is taken to be on `likely`, if that is one.
+  /// Nothing for an object that is no array. One that any GPU may reach is taken to be on `likely`,
+  /// if that is one.
   static std::optional<Foreign> of(nb::handle object, const Runtime* likely);
 
   bool is_contiguous() const;
   bool is_reached_by(const Runtime& runtime) const;
-  /// In place. With `keeps`, the array holds the owner until its work has ended.
+  /// In place, with this thread's stream ordered after `stream`. With `keeps`, the array holds the
+  /// owner until its work has ended.
   Array wrapped(const Runtime& on, bool keeps) const;
   /// A contiguous copy, on any device.
   Array copied(const Runtime& on) const;
@@ -25,6 +26,10 @@ struct Foreign {
   bool is_read_only;
   std::optional<Runtime> gpu;   ///< Nothing for host memory.
   std::shared_ptr<void> owner;  ///< May be dropped with or without the GIL.
+  /// On a GPU, the elements are ready for work on this stream.
+  std::optional<Stream> stream{};
+  /// Whether that is its library's current stream, where the library goes on to use it.
+  bool is_on_current_stream = false;
 };
 
 /// `__dlpack_device__`, `__dlpack__` and `__cuda_array_interface__`.

@@ -15,7 +15,7 @@ auto without_gil(Result (*function)(Arguments...)) {
 Scalar number_from(nb::handle value) {
   if (const auto scalar = scalar_from(value)) return *scalar;
   if (nb::hasattr(value, "item") && axes_of(value) == 0) {
-    if (const auto scalar = scalar_from(value.attr("item")())) return *scalar;
+    if (const auto scalar = scalar_from(call(value.attr("item")))) return *scalar;
   }
   throw nb::type_error(("a number is needed, not " + type_of(value)).c_str());
 }
@@ -70,7 +70,9 @@ std::optional<Array> import_array(nb::handle object, nb::handle device, std::opt
     if (foreign->gpu) return *foreign->gpu;
     return runtime_from(nb::str(shares_host || wants_sharing ? "cpu" : "auto"));
   }();
-  if (wants_sharing && foreign->is_reached_by(on)) return foreign->wrapped(on, true);
+  if (wants_sharing && foreign->is_reached_by(on)) {
+    return released([&] { return foreign->wrapped(on, true); });
+  }
   if (copy == false) {
     throw InvalidArgument("copy=False: " + on.device().info().id +
                           " can't reach the array's memory");
@@ -194,7 +196,7 @@ void bind_functions(nb::module_& module) {
            [](const nb::callable& function, const nb::tuple& arguments, const nb::dict& keywords) {
              runtime::Fusion fusion;
              try {
-               nb::object result = function(*arguments, **keywords);
+               nb::object result = call(function, *arguments, **keywords);
                released([&] { fusion.close(); });
                return result;
              } catch (const nb::python_error&) {
@@ -205,7 +207,7 @@ void bind_functions(nb::module_& module) {
       .def("_with_exact_shapes",
            [](const nb::callable& function, const nb::tuple& arguments, const nb::dict& keywords) {
              const UseExactShapes exact;
-             return function(*arguments, **keywords);
+             return call(function, *arguments, **keywords);
            });
 }
 

@@ -40,7 +40,8 @@ Array view_at(const Array& array, nb::handle key) {
 std::optional<Array> selection_in(const Array& self, nb::handle key) {
   if (!nb::isinstance<nb::list>(key) && !nb::hasattr(key, "__dlpack__")) return std::nullopt;
   if (const Array* array = array_or_null(key)) return *array;
-  return nb::cast<Array>(python_function("kjit", "asarray")(key, "device"_a = self.runtime()));
+  return nb::cast<Array>(
+      call(python_function("kjit", "asarray"), key, "device"_a = self.runtime()));
 }
 
 /// A list takes the array's dtype at once, so that a number that doesn't fit is refused.
@@ -48,8 +49,8 @@ Operand source_from(const Array& self, nb::handle value) {
   if (!nb::isinstance<nb::list>(value) && !nb::isinstance<nb::tuple>(value)) {
     return operand_from(value, &self);
   }
-  return nb::cast<Array>(python_function("kjit", "asarray")(value, "dtype"_a = self.dtype(),
-                                                            "device"_a = self.runtime()));
+  return nb::cast<Array>(call(python_function("kjit", "asarray"), value, "dtype"_a = self.dtype(),
+                              "device"_a = self.runtime()));
 }
 
 }  // namespace

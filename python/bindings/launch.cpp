@@ -1,5 +1,6 @@
 #include "launch.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <memory_resource>
@@ -25,7 +26,8 @@ std::uint16_t bfloat16_bits(float x) {
 
 class Converter {
  public:
-  Converter(const Kernel& kernel, const Runtime& on) : kernel_(kernel.info()), on_(on) {}
+  Converter(const Kernel& kernel, const Runtime& on)
+      : binary_(kernel.binary()), kernel_(kernel.info()), on_(on) {}
 
   Converted convert(std::size_t index, nb::handle value) {
     index_ = index;
@@ -39,7 +41,10 @@ class Converter {
       case Parameter::Kind::structure: return bytes(value);
       default:
         // A NumPy scalar tells its size, which the binary doesn't tie to a type.
-        return value.is_none() || nb::hasattr(value, "__dlpack__") ? pointer(value) : bytes(value);
+        return value.is_none() || nb::hasattr(value, "__dlpack__") ||
+                       nb::hasattr(value, "__cuda_array_interface__")
+                   ? pointer(value)
+                   : bytes(value);
     }
   }
 
@@ -48,8 +53,9 @@ class Converter {
 
   [[noreturn]] void refuse(const std::string& got) const {
     PyErr_Clear();
-    throw InvalidArgument("launch " + kernel_.name + ": argument " + std::to_string(index_ + 1) +
-                          " must be " + parameter().str() + ", and is " + got);
+    throw InvalidArgument("launch " + kernel_.name + ": " +
+                          kjit::detail::argument_label(binary_, kernel_, index_) + " must be " +
+                          parameter().str() + ", and is " + got);
   }
 
   Converted pointer(nb::handle value) const {
@@ -104,6 +110,7 @@ class Converter {
     return std::string(copy.c_str(), copy.size());
   }
 
+  const Binary& binary_;
   const KernelInfo& kernel_;
   const Runtime& on_;
   std::size_t index_ = 0;
@@ -136,6 +143,34 @@ void start(const Kernel& kernel, const Runtime& on, const LaunchConfig& config,
   guests.copy_back();
 }
 
+/// The current streams of the libraries that the arguments come from, once each.
+std::vector<Stream> current_streams_of(const std::pmr::vector<Converted>& converted) {
+  std::vector<Stream> streams;
+  for (const Converted& each : converted) {
+    const auto* foreign = std::get_if<Foreign>(&each);
+    if (foreign != nullptr && foreign->is_on_current_stream &&
+        std::ranges::count(streams, foreign->stream) == 0) {
+      streams.push_back(*foreign->stream);
+    }
+  }
+  return streams;
+}
+
+/// Runs on the first of the libraries' streams, unless this thread has chosen one of its own, and
+/// makes the others wait for it.
+void start_among(const std::vector<Stream>& streams, const Kernel& kernel, const Runtime& on,
+                 LaunchConfig& config, const std::pmr::vector<Converted>& converted) {
+  std::optional<UseStream> scope;
+  if (config.stream == on.device().default_stream() && config.stream != streams[0]) {
+    config.stream = streams[0];
+    scope.emplace(streams[0]);
+  }
+  start(kernel, on, config, converted);
+  for (const Stream& stream : streams) {
+    if (stream != config.stream) stream.wait(config.stream->record());
+  }
+}
+
 }  // namespace
 
 void launch(const Kernel& kernel, const Runtime& on, LaunchConfig config, const nb::args& arguments,
@@ -152,7 +187,11 @@ void launch(const Kernel& kernel, const Runtime& on, LaunchConfig config, const 
   for (const nb::handle value : arguments) {
     converted.push_back(converter.convert(converted.size(), value));
   }
-  released([&] { start(kernel, on, config, converted); });
+  const auto followers = stream.is_none() ? current_streams_of(converted) : std::vector<Stream>();
+  released([&] {
+    followers.empty() ? start(kernel, on, config, converted)
+                      : start_among(followers, kernel, on, config, converted);
+  });
 }
 
 Dim3 extents_from(nb::handle value, const char* what) {

@@ -6,8 +6,8 @@
 
 namespace kjit::python {
 
-/// Converts each argument to what its parameter takes, and launches on `stream`, or if that is
-/// None, on this thread's.
+/// Converts each argument to what its parameter takes, and launches on `stream`. If that is
+/// None, the launch is ordered both ways with the current stream of each argument's library.
 void launch(const Kernel& kernel, const Runtime& on, LaunchConfig config, const nb::args& arguments,
             nb::handle stream);
 

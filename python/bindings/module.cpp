@@ -42,11 +42,6 @@ void bind_dtypes(nb::module_& module) {
 
 }  // namespace
 
-bool signal_raised() {
-  const nb::gil_scoped_acquire acquire;
-  return PyErr_Occurred() != nullptr || PyErr_CheckSignals() != 0;
-}
-
 DType dtype_from(nb::handle value) {
   if (DType dtype{}; nb::try_cast(value, dtype, false)) return dtype;
   if (value.is(&PyLong_Type)) return int64;
@@ -74,10 +69,12 @@ NB_MODULE(_core, module) {
   // Launches in flight and daemon threads may hold objects at exit.
   nb::set_leak_warnings(false);
   bind_errors(module);
+  prepare_for_exit();
   bind_dtypes(module);
   bind_devices(module);
   bind_array(module);
   bind_functions(module);
+  bind_kernels(module);
   bind_templates(module);
   bind_cache(module);
   bind_linear(module);

@@ -5,7 +5,7 @@
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/tuple.h>
 
-#include "launch.h"
+#include "kernels.h"
 
 namespace kjit::python {
 namespace {
@@ -14,10 +14,16 @@ using Path = std::filesystem::path;
 using Strings = std::vector<std::string>;
 using Headers = std::map<std::string, std::string>;
 
-void with_value(nb::handle given, const auto& use) {
+void with_value(nb::handle value, const auto& use) {
+  // A scalar of NumPy's, or of any array library, stands for the Python number that it holds.
+  const bool is_scalar = !PyLong_CheckExact(value.ptr()) && !nb::isinstance<DType>(value) &&
+                         !value.is_type() && nb::hasattr(value, "item") && axes_of(value) == 0;
+  const nb::object given = is_scalar ? call(value.attr("item")) : nb::borrow(value);
   if (nb::isinstance<nb::bool_>(given)) return use(nb::cast<bool>(given));
   if (nb::isinstance<nb::str>(given)) return use(nb::cast<std::string>(given));
-  if (nb::isinstance<nb::float_>(given)) return use(std::string(nb::repr(given).c_str()));
+  if (nb::isinstance<nb::float_>(given)) {
+    return use(std::string(nb::repr(nb::float_(nb::cast<double>(given))).c_str()));
+  }
   if (Extents shape; PySequence_Check(given.ptr()) != 0 && nb::try_cast(given, shape)) {
     return use(Shape(shape.data(), shape.size()));
   }
@@ -84,70 +90,7 @@ Source source_from(const SourceState& state) {
   return rebuilt(text, entry, std::move(options), path);
 }
 
-void bind_kernel(nb::module_& module) {
-  nb::class_<Binary>(module, "Binary", "Compiled code.")
-      .def_prop_ro(
-          "key", [](const Binary& b) { return b.key().str(); }, "What `kcache show` takes.")
-      .def_prop_ro(
-          "target", [](const Binary& b) { return b.target().str(); }, "What it is for.")
-      .def_prop_ro(
-          "origin", [](const Binary& b) { return std::string(name_of(b.origin())); },
-          "Where it first came from: compiled, disk, bundle or remote.")
-      .def_prop_ro(
-          "code", [](const Binary& b) { return nb::bytes(b.code().data(), b.code().size()); },
-          "The cubin, PTX, hsaco or SPIR-V.")
-      .def_prop_ro("log", &Binary::log, "The compiler's warnings.");
-
-  nb::class_<Launchable>(module, "Kernel",
-                         "A kernel loaded on a device. `Template.kernel` makes one.")
-      .def(
-          "launch",
-          [](Launchable& self, nb::handle grid, nb::handle block, const nb::args& arguments,
-             nb::handle stream, std::size_t shared) {
-            const Kernel& kernel = self.kernel();
-            launch(kernel, *self.runtime,
-                   {extents_from(grid, "grid"), extents_from(block, "block"), shared}, arguments,
-                   stream);
-          },
-          "grid"_a, "block"_a, "arguments"_a, "stream"_a = nb::none(), "shared"_a = 0,
-          nb::sig("def launch(self, grid: int | Sequence[int], block: int | Sequence[int], "
-                  "*arguments: object, stream: object = None, shared: int = 0) -> None"),
-          "Checks the arguments, starts the kernel and returns.\n\nA pointer takes a contiguous "
-          "array "
-          "of any library, which is kept alive until the launch ends. `shared` is the bytes of "
-          "`extern __shared__` memory.")
-      .def_prop_ro(
-          "binary", [](Launchable& self) { return self.kernel().binary(); }, "Its code.")
-      .def_prop_ro(
-          "device", [](Launchable& self) { return self.kernel(), *self.runtime; }, "Where it runs.")
-      .def_prop_ro(
-          "max_threads", [](Launchable& self) { return self.kernel().max_threads(); },
-          "The largest block that it can run.")
-      .def("__repr__",
-           [](Launchable& self) {
-             return "<kjit.Kernel " + self.kernel().info().name + " on " + self.device + ">";
-           })
-      .def("__getstate__",
-           [](const Launchable& self) {
-             return std::tuple(self.source, self.specialization.str(), self.device);
-           })
-      .def("__setstate__",
-           [](Launchable* self, const std::tuple<Source, std::string, std::string>& state) {
-             const auto& [source, text, device] = state;
-             new (self) Launchable{source, Specialization::parse(text), device};
-           });
-}
-
 }  // namespace
-
-const Kernel& Launchable::kernel() {
-  if (loaded) return *loaded;
-  const Runtime on = runtime_from(nb::cast(device));
-  const Kernel made =
-      released([&] { return on.engine().kernel(source.code, specialization, on.device()); });
-  if (!loaded) runtime = on, loaded = made;  // Another thread may have been quicker.
-  return *loaded;
-}
 
 Specialization specialization_from(nb::handle arguments, nb::handle defines) {
   Specialization result;
@@ -164,7 +107,6 @@ Specialization specialization_from(nb::handle arguments, nb::handle defines) {
 
 void bind_templates(nb::module_& module) {
   nb::class_<Source> type(module, "Template", "Kernel source, and the name of the kernel in it.");
-  bind_kernel(module);
   type.def(
           "__init__",
           [](Source* self, const std::string& source, const std::string& entry, std::string name,
@@ -196,19 +138,39 @@ void bind_templates(nb::module_& module) {
       .def(
           "kernel",
           [](const Source& self, const nb::args& arguments, nb::handle device, nb::handle defines,
-             const Strings& options) {
-            Launchable made{with_options(self, options), specialization_from(arguments, defines),
-                            runtime_from(device).device().info().id};
+             const Strings& options, const std::optional<std::string>& target) {
+            Launchable made{
+                KernelRecipe{with_options(self, options), specialization_from(arguments, defines),
+                             target ? std::optional(Target::parse(*target)) : std::nullopt},
+                runtime_from(device).device().info().id};
             made.kernel();
             return made;
           },
           "arguments"_a, "device"_a = nb::none(), "defines"_a = nb::none(),
-          "options"_a = nb::tuple(),
+          "options"_a = nb::tuple(), "target"_a = nb::none(),
           nb::sig("def kernel(self, *arguments: object, device: Device | str | None = None, "
-                  "defines: Mapping[str, object] | None = None, options: Sequence[str] = ()) -> "
-                  "Kernel"),
+                  "defines: Mapping[str, object] | None = None, options: Sequence[str] = (), "
+                  "target: str | None = None) -> Kernel"),
           "Specializes, compiles or finds, and loads it.\n\nA template argument is a dtype, an "
-          "integer, a bool, a shape, or C++ as text.")
+          "integer, a bool, a shape, or C++ as text. `target`, such as `sm_90a`, replaces the "
+          "device's own.")
+      .def(
+          "module",
+          [](const Source& self, const Strings& names, nb::handle device, nb::handle defines,
+             const Strings& options) {
+            const Runtime on = runtime_from(device);
+            const Template code = with_options(self, options).code;
+            const Specialization macros = specialization_from(nb::tuple(), defines);
+            return LoadedModule{
+                released([&] { return on.engine().module(code, names, on.device(), macros); }), on};
+          },
+          "names"_a = nb::tuple(), nb::kw_only(), "device"_a = nb::none(), "defines"_a = nb::none(),
+          "options"_a = nb::tuple(),
+          nb::sig("def module(self, names: Sequence[str] = (), *, device: Device | str | None = "
+                  "None, defines: Mapping[str, object] | None = None, options: Sequence[str] = ()) "
+                  "-> Module"),
+          "Builds and loads kernels together, such as `scan<int, 4>`, so that they share their "
+          "variables.\n\nNo names means every kernel that is not a template.")
       .def(
           "compile",
           [](const Source& self, const nb::args& arguments, const std::string& target,

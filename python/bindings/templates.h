@@ -1,6 +1,7 @@
 #pragma once
 
-#include <kjit/kernel.h>
+#include <kjit/specialization.h>
+#include <kjit/template.h>
 
 #include "bindings.h"
 
@@ -10,18 +11,6 @@ namespace kjit::python {
 struct Source {
   Template code;
   std::string path;
-};
-
-/// A Kernel, and what makes it again in another process.
-struct Launchable {
-  /// An unpickled one is loaded at its first use, so that an error reaches the task that uses it.
-  const Kernel& kernel();
-
-  Source source;
-  Specialization specialization;
-  std::string device;
-  std::optional<Kernel> loaded{};
-  std::optional<Runtime> runtime{};
 };
 
 /// Takes template arguments, and a dict of defines or None.

@@ -1,6 +1,6 @@
 #include <kjit/engine.h>
 
-#include "templates.h"
+#include "kernels.h"
 
 // The tuner. kjit/_tuning.py gives it its signatures.
 namespace kjit::python {
@@ -28,10 +28,10 @@ nb::tuple tuple_of(const Trial& trial) {
 /// Tells `report` of each trial, and lets Ctrl-C cancel. `report` must outlive the result.
 std::function<bool(const TuningProgress&)> progress_for(nb::handle report) {
   return [report](const TuningProgress& progress) {
-    if (signal_raised()) return false;
-    const nb::gil_scoped_acquire acquire;
+    if (should_stop()) return false;
+    const AcquireGil acquire;
     if (progress.latest != nullptr) {
-      report(tuple_of(*progress.latest), progress.done, progress.total);
+      call(report, tuple_of(*progress.latest), progress.done, progress.total);
     }
     return true;
   };
@@ -55,20 +55,20 @@ nb::tuple tune(nb::handle task, const Source& source, const Runtime& on) {
   const auto tolerance = nb::cast<std::optional<double>>(task.attr("tolerance"));
 
   native.allows = [&](const Variant& variant) {
-    const nb::gil_scoped_acquire acquire;
-    return nb::cast<bool>(task.attr("allows")(dict_of(variant)));
+    const AcquireGil acquire;
+    return nb::cast<bool>(call(task.attr("allows"), dict_of(variant)));
   };
   native.specialize = [&](const Variant& variant) {
-    const nb::gil_scoped_acquire acquire;
-    const nb::object both = task.attr("specialize")(dict_of(variant));
+    const AcquireGil acquire;
+    const nb::object both = call(task.attr("specialize"), dict_of(variant));
     return specialization_from(both[0], both[1]);
   };
   native.run = [&](const Variant& variant, const Kernel& kernel, const Stream& stream) {
-    const Launchable launchable{source, native.specialize(variant), on.device().info().id, kernel,
-                                on};
-    const nb::gil_scoped_acquire acquire;
+    const Launchable launchable{KernelRecipe{source, native.specialize(variant)},
+                                on.device().info().id, kernel, on};
+    const AcquireGil acquire;
     try {
-      task.attr("run")(dict_of(variant), launchable, stream);
+      call(task.attr("run"), dict_of(variant), launchable, stream);
     } catch (const nb::python_error& error) {
       // The tuner skips a variant that can't be launched, and ends at any other error.
       const std::string message = nb::str(error.value()).c_str();
@@ -101,7 +101,7 @@ void bind_tuning(nb::module_& module) {
            [](const nb::callable& function, std::size_t trials, double seconds,
               const nb::callable& report) {
              const UseTuning tuning(budget_from(trials, seconds), progress_for(report));
-             return function();
+             return call(function);
            })
       .def("_tune", tune)
       .def("_tuned",

@@ -2,7 +2,7 @@
 # says what may change in them.
 enable_language(C)
 
-foreach(release IN ITEMS 0.1)
+foreach(release IN ITEMS 0.1 0.2)
   file(GLOB sources CONFIGURE_DEPENDS ${release}/*.cpp)
   add_executable(kjit-${release}-cxx ${sources})
   target_link_libraries(kjit-${release}-cxx PRIVATE kjit::shared GTest::gtest_main)
@@ -14,7 +14,15 @@ foreach(release IN ITEMS 0.1)
   target_link_libraries(kjit-${release}-c PRIVATE kjit::shared)
   set_target_properties(kjit-${release}-c PROPERTIES C_STANDARD 99)
 
-  foreach(part IN ITEMS Programs Commands Stored)
+  # A release's commands come with its first new flag, and its stored files when it is recorded.
+  set(parts Programs)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${release}/commands.sh)
+    list(APPEND parts Commands)
+  endif()
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${release}/stored)
+    list(APPEND parts Stored)
+  endif()
+  foreach(part IN LISTS parts)
     set(test Compatibility.${part}/${release})
     add_test(NAME ${test} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check ${part} ${PROJECT_BINARY_DIR} ${release})
     set_tests_properties(${test} PROPERTIES TIMEOUT 1200 COST 80)

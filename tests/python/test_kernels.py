@@ -317,3 +317,21 @@ def test_importing_loads_no_numpy_and_everything_public_has_a_docstring(python):
     assert [
         each for each in functions if len((each.__doc__ or "").rpartition("\n\n")[2]) < 10
     ] == []
+
+
+@pytest.mark.parametrize(
+    "value", [np.float64(0.5), np.float32(0.1), np.float16(2), np.True_, np.uint8(3), np.array(4)]
+)
+def test_a_numpy_scalar_specializes_as_its_python_number(value):
+    def key(value):
+        argument = 0 if isinstance(value, float | np.floating) else value
+        template = kjit.Template("template <auto A> __global__ void k(double* x) { *x = V; }", "k")
+        return template.compile(argument, target="sm_90", defines={"V": value}).key
+
+    assert key(value) == key(value.item())
+
+
+def test_a_modules_kernel_refuses_to_be_pickled():
+    kernel = kjit.Template("__global__ void k() {}").module().kernel("k")
+    with pytest.raises(TypeError, match="build the module in each process"):
+        pickle.dumps(kernel)

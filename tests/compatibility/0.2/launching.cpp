@@ -1,0 +1,18 @@
+// The calls that this release adds to the C++ API.
+#include <gtest/gtest.h>
+#include <kjit/kjit.h>
+
+namespace {
+
+using namespace kjit;
+
+TEST(Engine, BuildsAKernelForAChosenTarget) {
+  const Device device = Device::open("cpu");
+  const Kernel fetch =
+      Engine().kernel(Template::from_file("counter.cu", "fetch"), {}, device, device.target());
+  const Buffer out = device.allocate(int32, 1);
+  fetch.launch({}, out);
+  EXPECT_EQ(out.to_vector<std::int32_t>()[0], 1);
+}
+
+}  // namespace

@@ -1,0 +1,44 @@
+"""The names that this release adds to the Python API."""
+
+import kjit
+import pytest
+
+
+def test_modules():
+    module = kjit.Template.from_file("counter.cu").module(
+        names=["bump<STEP>"], device="cpu", defines={"STEP": 3}, options=["-DUNUSED"]
+    )
+    assert isinstance(module, kjit.Module)
+    total = module.variable(name="total", dtype=kjit.int32)
+    total[...] = 10
+    module.kernel(name="bump<STEP>").launch(1, 1)
+    assert total.tolist() == [13]
+    assert module.binary.target == "spirv64"
+
+
+def test_ready_binaries(tmp_path):
+    seven = kjit.Template("__global__ void seven(int* x) { *x = 7; }")
+    code = seven.compile(target="spirv64").code
+    (tmp_path / "k.spv").write_bytes(code)
+    for binary in kjit.Binary.from_bytes(code=code), kjit.Binary.from_file(path=tmp_path / "k.spv"):
+        x = kjit.zeros(1, dtype=kjit.int32)
+        binary.load(device="cpu").kernel("seven").launch(1, 1, x)
+        assert x.item() == 7
+
+
+def test_linking():
+    texts = (
+        "__device__ int f(); __global__ void k(int* x) { *x = f(); }",
+        "__device__ int f() { return 1; }",
+    )
+    parts = [kjit.Template(text, options=["-rdc=true"]).compile(target="sm_90") for text in texts]
+    assert kjit.link(inputs=parts, target="sm_90").code.startswith(b"\x7fELF")
+
+
+def test_kernels():
+    kernel = kjit.Template("__global__ void k() {}", "k").kernel(target="spirv64")
+    assert kernel.registers == kernel.shared_bytes == kernel.stack_bytes == 0
+    assert kernel.occupancy(block=kernel.max_threads + 1, shared=0) == 0
+    for needs_cuda in {"cluster": 1}, {"cooperative": True}, {"dependent": True}:
+        with pytest.raises(kjit.InvalidArgument):
+            kernel.launch(1, 1, **needs_cuda)
