@@ -1,5 +1,9 @@
 #include "bare.h"
 
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "base/text.h"
 #include "core/dtypes.h"
 #include "frontends/toolchain.h"
@@ -31,13 +35,14 @@ void check(int status) {
   if (status != 0) throw Error(concat("a bare compile failed with ", status));
 }
 
-BareCompiler bare_nvrtc(const frontends::Setup& setup, const Target& target) {
+BareCompiler bare_nvrtc(const frontends::Setup& setup, const Target& target, bool with_own_cache) {
   for (const std::string& companion : setup.companions) os::SharedLibrary{companion};
   std::vector<std::string> options{"-arch=" + target.str(), "-std=c++17"};
-  if (setup.version >= 12090) options.emplace_back("--no-cache");
+  if (setup.version >= 12090 && !with_own_cache) options.emplace_back("--no-cache");
   for (const std::string& dir : setup.include_dirs) options.push_back("-I" + dir);
-  return [options, api = vendor::Nvrtc(os::SharedLibrary(setup.library))](const std::string& source,
-                                                                          const std::string& name) {
+  const bool is_ptx = target.str().starts_with("compute_");
+  return [options, is_ptx, api = vendor::Nvrtc(os::SharedLibrary(setup.library))](
+             const std::string& source, const std::string& name) {
     std::vector<const char*> arguments;
     arguments.reserve(options.size());
     for (const std::string& option : options) arguments.push_back(option.c_str());
@@ -46,9 +51,11 @@ BareCompiler bare_nvrtc(const frontends::Setup& setup, const Target& target) {
     check(api.add_name(program, name.c_str()));
     check(api.compile(program, static_cast<int>(arguments.size()), arguments.data()));
     std::size_t size = 0;
-    check(api.cubin_size(program, &size));
-    check(api.cubin(program, std::string(size, '\0').data()));
+    check((is_ptx ? api.ptx_size : api.cubin_size)(program, &size));
+    std::string code(size, '\0');
+    check((is_ptx ? api.ptx : api.cubin)(program, code.data()));
     api.destroy(&program);
+    return code;
   };
 }
 
@@ -66,8 +73,10 @@ BareCompiler bare_hiprtc(const frontends::Setup& setup, const Target& target) {
     check(api.compile(program, arguments.size(), arguments.data()));
     std::size_t size = 0;
     check(api.code_size(program, &size));
-    check(api.code(program, std::string(size, '\0').data()));
+    std::string code(size, '\0');
+    check(api.code(program, code.data()));
     api.destroy(&program);
+    return code;
   };
 }
 
@@ -82,13 +91,14 @@ std::vector<Specialization> every_pair(std::initializer_list<DType> dtypes,
 
 }  // namespace
 
-BareCompiler bare_compiler(const Target& target) {
+BareCompiler bare_compiler(const Target& target, bool with_own_cache) {
   const Config config = Config::from_environment();
   const bool is_cuda = target.backend() == Backend::cuda;
   frontends::ToolchainSearch search(target.backend(), is_cuda ? config.nvrtc : config.hiprtc,
                                     [](const auto&) { return Digest{}; });
   if (search.at(0) == nullptr) throw ToolchainError(search.remedy());
-  return (is_cuda ? bare_nvrtc : bare_hiprtc)(search.at(0)->setup, target);
+  const frontends::Setup& setup = search.at(0)->setup;
+  return is_cuda ? bare_nvrtc(setup, target, with_own_cache) : bare_hiprtc(setup, target);
 }
 
 Workload workload(const std::string& name) {
@@ -113,6 +123,19 @@ std::string name_expression(const Workload& work, const Specialization& speciali
   const std::vector<std::string> arguments = specialization.arguments();
   return concat(work.source.entry(), '<', info_of(parse_dtype(arguments[0])).cuda_type, ", ",
                 arguments[1], '>');
+}
+
+bool run_again(std::vector<std::string> arguments) {
+  std::string program = os::executable_path();
+  std::vector<char*> pointers{program.data()};
+  for (std::string& argument : arguments) pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+  pid_t child = 0;
+  int status = 1;
+  if (::posix_spawn(&child, program.c_str(), nullptr, nullptr, pointers.data(), environ) == 0) {
+    ::waitpid(child, &status, 0);
+  }
+  return status == 0;
 }
 
 int run_bare_loop(const std::string& name) {

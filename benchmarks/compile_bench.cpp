@@ -1,25 +1,12 @@
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include "bare.h"
-#include "os/shared_library.h"
 
 namespace bench {
 namespace {
 
 /// A new process, so that loading the compiler counts here as it does for kjit's workers.
-void cold_bare(State& state, std::string name) {
-  std::string program = os::executable_path();
-  std::string option = bare_loop_option;
+void cold_bare(State& state, const std::string& name) {
   for ([[maybe_unused]] auto _ : state) {
-    pid_t child = 0;
-    int status = 1;
-    std::array<char*, 4> arguments{program.data(), option.data(), name.data(), nullptr};
-    if (::posix_spawn(&child, program.c_str(), nullptr, nullptr, arguments.data(), environ) == 0) {
-      ::waitpid(child, &status, 0);
-    }
-    if (status != 0) state.SkipWithError("the bare loop failed");
+    if (!run_again({bare_loop_option, name})) state.SkipWithError("the bare loop failed");
   }
 }
 
@@ -45,7 +32,7 @@ void compile_singly(State& state, const std::string& name, int warm_up, int step
   int size = 0;
   const auto next = [&] {
     const Specialization specialization{float32, size += step};
-    is_bare ? bare(work.source.source(), name_expression(work, specialization))
+    is_bare ? static_cast<void>(bare(work.source.source(), name_expression(work, specialization)))
             : static_cast<void>(engine.compile(work.source, specialization, work.target));
   };
   for (int i = 0; i < warm_up; ++i) next();

@@ -6,6 +6,7 @@
 
 #include "bare.h"
 #include "bench.h"
+#include "warm_start.h"
 
 namespace bench {
 namespace {
@@ -82,6 +83,9 @@ int main(int argc, char** argv) {
   if (argc == 3 && argv[1] == std::string_view(bench::bare_loop_option)) {
     return bench::run_bare_loop(argv[2]);
   }
+  if (argc == 4 && argv[1] == std::string_view(bench::warm_start_option)) {
+    return bench::run_warm_start(argv[2], argv[3]);
+  }
 
   // The vendors' own caches are off, or empty.
   const kjit::os::ScratchDir pocl_cache;
@@ -98,6 +102,5 @@ int main(int argc, char** argv) {
   benchmark::Initialize(&count, arguments.data());
   if (benchmark::ReportUnrecognizedArguments(count, arguments.data())) return 2;
   bench::Reporter reporter;
-  benchmark::RunSpecifiedBenchmarks(&reporter);
-  return reporter.failed ? 1 : 0;
+  return benchmark::RunSpecifiedBenchmarks(&reporter) == 0 || reporter.failed ? 1 : 0;
 }
