@@ -25,7 +25,7 @@ struct Engine::Process {
   explicit Process(Config config) : state(std::make_shared<State>(std::move(config))) {}
 
   /// Obtains a kernel that is not in memory, and keeps it there under `key`.
-  Kernel load_kernel(Digest key, const Template& source, const Specialization& specialization,
+  KJIT_HIDDEN Kernel load_kernel(Digest key, const Template& source, const Specialization& specialization,
                      const Device& device, const std::optional<Target>& target) const;
 
   const unsigned generation = os::fork_generation();

@@ -60,8 +60,8 @@ void bind_module(nb::class_<LoadedModule>& type) {
                                  self.runtime);
             });
           },
-          "name"_a, "dtype"_a = uint8,
-          nb::sig("def variable(self, name: str, dtype: object = DType.uint8) -> Array"),
+          "name"_a, "dtype"_a = "uint8",
+          nb::sig("def variable(self, name: str, dtype: object = 'uint8') -> Array"),
           "A `__device__` or `__constant__` variable, as a flat array to read and assign to.")
       .def_prop_ro(
           "binary", [](const LoadedModule& self) { return self.module.binary(); }, "Its code.");

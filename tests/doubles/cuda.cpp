@@ -58,6 +58,8 @@ extern "C" void kjit_double_emulate(const char* kernel, size_t bytes, void (*run
 extern "C" const char* kjit_double_first_violation() { return gpu.control.violations.empty() ? nullptr : gpu.control.violations[0].c_str(); }
 
 CUresult cuInit(unsigned flags) { is_initialized = flags == 0 && gpu.control.start_status == 0; return static_cast<CUresult>(gpu.control.start_status); }
+// NVRTC asks for the driver's private functions, for its cache, and does without them.
+CUresult cuGetExportTable(const void**, const CUuuid*) { return CUDA_ERROR_NOT_SUPPORTED; }
 CUresult cuDriverGetVersion(int* version) { return answer(version, gpu.control.driver_version); }
 CUresult cuDeviceGetCount(int* count) { return answer(count, Gpu::devices); }
 CUresult cuDeviceGet(CUdevice* device, int ordinal) { return answer(device, ordinal); }
