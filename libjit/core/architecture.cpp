@@ -1,6 +1,7 @@
 #include "core/architecture.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.h"
 #include "core/access.h"
@@ -10,10 +11,19 @@ namespace {
 
 constexpr int oldest_cuda_architecture = 20;
 
+/// The GPUs of Jetson and DRIVE boards. Their numbers fall among the cards', but each is a family
+/// of its own: NVIDIA promises no binary compatibility between them, nor between them and the
+/// cards.
+bool is_tegra(int number) {
+  return std::ranges::count(std::array{32, 53, 62, 72, 87, 101, 110}, number) != 0;
+}
+
 bool can_run_cuda(int device, CudaArchitecture code) {
-  if (code.variant == 'a') return device == code.number;
-  const bool same_family = device / 10 == code.number / 10;
-  return device >= code.number && (same_family || (code.is_ptx && code.variant == 0));
+  if (code.is_ptx && code.variant == 0) return device >= code.number;
+  if (code.variant == 'a' || is_tegra(device) || is_tegra(code.number)) {
+    return device == code.number;
+  }
+  return device >= code.number && device / 10 == code.number / 10;
 }
 
 /// A feature that the code leaves out matches either setting.
