@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "os/environment.h"
 #include "os/files.h"
+#include "os/home.h"
 
 namespace kjit {
 namespace {
@@ -68,6 +69,12 @@ unsigned parse_count(std::string_view text) {
 }
 
 std::string parse_text(std::string_view text) { return std::string(text); }
+
+std::vector<std::string> parse_paths(std::string_view text) {
+  std::vector<std::string> paths = os::path_list(text);
+  for (std::string& path : paths) path = os::expand_home(path);
+  return paths;
+}
 
 /// What an editor puts around the text is no part of the secret.
 std::string read_secret(const std::string& path) try {
@@ -138,13 +145,13 @@ std::chrono::milliseconds parse_duration(std::string_view text) {
 
 Config Config::from_environment() {
   Config config;
-  read("KJIT_CACHE_DIR", config.cache_dir, parse_text);
+  read("KJIT_CACHE_DIR", config.cache_dir, os::expand_home);
   read("KJIT_MEMORY_ONLY", config.memory_only, parse_switch);
   read("KJIT_CACHE_MAX_SIZE", config.max_cache_size, parse_size);
   read("KJIT_MAX_MEMORY_ENTRIES", config.max_memory_entries, parse_count);
   read("KJIT_TRUST_SHARED_CACHE", config.trust_shared_cache, parse_switch);
-  read("KJIT_BUNDLES", config.bundles, os::path_list);
-  read("KJIT_IMMUTABLE_DIRS", config.immutable_dirs, os::path_list);
+  read("KJIT_BUNDLES", config.bundles, parse_paths);
+  read("KJIT_IMMUTABLE_DIRS", config.immutable_dirs, parse_paths);
   read("KJIT_REMOTE", config.remote.url, parse_text);
   read("KJIT_REMOTE_KEY_FILE", config.remote.key, read_secret);
   read("KJIT_REMOTE_KEY", config.remote.key, trim);
@@ -152,7 +159,7 @@ Config Config::from_environment() {
   read("KJIT_REMOTE_READ_ONLY", config.remote.read_only, parse_switch);
   read("KJIT_REMOTE_WITH_SOURCE", config.remote.with_source, parse_switch);
   read("KJIT_REMOTE_TIMEOUT", config.remote.timeout, parse_duration);
-  read("KJIT_REMOTE_CA_FILE", config.remote.ca_file, parse_text);
+  read("KJIT_REMOTE_CA_FILE", config.remote.ca_file, os::expand_home);
   read("KJIT_COMPILE", config.compile, parse_policy);
   read("KJIT_RECOMPILE", config.recompile, parse_switch);
   read("KJIT_COMPILE_TIMEOUT", config.compile_timeout, parse_duration);
@@ -160,8 +167,8 @@ Config Config::from_environment() {
   read("KJIT_MAX_COMPILES", config.max_compiles, parse_count);
   read("KJIT_WAIT_TIMEOUT", config.wait_timeout, parse_duration);
   read("KJIT_WORKER_IDLE_TIMEOUT", config.worker_idle_timeout, parse_duration);
-  read("KJIT_NVRTC", config.nvrtc, parse_text);
-  read("KJIT_HIPRTC", config.hiprtc, parse_text);
+  read("KJIT_NVRTC", config.nvrtc, os::expand_home);
+  read("KJIT_HIPRTC", config.hiprtc, os::expand_home);
   read("KJIT_LOG", config.log_level, parse_log_level);
   return config;
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "os/environment.h"
 #include "os/files.h"
+#include "os/home.h"
 #include "os/shared_library.h"
 
 namespace kjit::frontends {
@@ -26,7 +27,7 @@ class Places {
     if (prefix.empty()) return;
     add(reason, prefix + (os::is_dir(prefix + "/lib64") ? "/lib64" : "/lib"));
   }
-  void add_variable(const char* name) { add_prefix(name, os::variable(name)); }
+  void add_variable(const char* name) { add_prefix(name, os::expand_home(os::variable(name))); }
 
   std::vector<ToolchainSearch::Place> list;
 };

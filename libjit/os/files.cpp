@@ -14,6 +14,7 @@
 #include <memory>
 
 #include "base/text.h"
+#include "os/home.h"
 
 namespace kjit::os {
 namespace {
@@ -39,7 +40,8 @@ void write_beside(const std::string& path, std::string_view bytes, const auto& f
 
 }  // namespace
 
-std::string absolute(const std::string& path) {
+std::string absolute(const std::string& given) {
+  std::string path = expand_home(given);
   if (path.starts_with('/')) return path;
   std::array<char, PATH_MAX> current{};
   if (::getcwd(current.data(), current.size()) == nullptr) {
@@ -105,7 +107,7 @@ std::optional<std::string> read_file(const std::string& path, std::size_t limit)
 
 std::string read_user_file(const std::string& path, std::size_t limit) {
   try {
-    const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    const Descriptor file(::open(expand_home(path).c_str(), O_RDONLY | O_CLOEXEC));
     if (!file) throw SystemError("open");
     if (stamp_of(file).size <= limit) {
       std::string bytes = file.read(limit + 1);

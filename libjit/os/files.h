@@ -10,7 +10,7 @@
 
 namespace kjit::os {
 
-/// Prefixes the current folder. Links and `..` are left for the system to follow at each use.
+/// Expands a `~`, or prefixes the current folder. Links and `..` stay, to be followed at each use.
 std::string absolute(const std::string& path);
 /// With every link followed, or empty if there is no such file.
 std::string real_path(const std::string& path);
@@ -42,7 +42,7 @@ Descriptor open_dir(const std::string& path);
 
 /// Up to `limit` bytes. Nothing, with `errno` set, unless it is a regular file that can be read.
 std::optional<std::string> read_file(const std::string& path, std::size_t limit = SIZE_MAX);
-/// A file or pipe that the user named. Throws InvalidArgument, also if it is longer than `limit`.
+/// A file or pipe as the user named it, `~` and all. Throws InvalidArgument, also past `limit`.
 std::string read_user_file(const std::string& path, std::size_t limit);
 
 /// Readers see the old file or the new one. Throws SystemError.

@@ -4,9 +4,11 @@
 #include <grp.h>
 #include <pwd.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -31,6 +33,19 @@ bool is_own_group(gid_t id) {
   ::getgrgid_r(id, &members, group_buffer.data(), group_buffer.size(), &found);
   return user != nullptr && found != nullptr && found->gr_mem[0] == nullptr &&
          std::string_view(user->pw_name) == found->gr_name && id != 0;
+}
+
+/// FUSE carries sshfs, GlusterFS, JuiceFS, virtiofs and object stores. But it is also the root of a
+/// rootless container, and the way to an NTFS disk.
+bool is_local_fuse(const std::string& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) return false;
+  const std::string device = concat(major(status.st_dev), ':', minor(status.st_dev));
+  const std::string mounts = read_file("/proc/self/mountinfo").value_or("");
+  return std::ranges::any_of(split(mounts, '\n'), [&](std::string_view mount) {
+    return (contains(mount, " - fuse.fuse-overlayfs ") || contains(mount, " - fuseblk ")) &&
+           split(mount, ' ')[2] == device;
+  });
 }
 
 }  // namespace
@@ -86,6 +101,19 @@ std::string network_file_system(const std::string& path) {
     case 0x517b:
     case 0xfe534d42:
     case 0xff534d42: return "SMB";
+    case 0x01161970: return "GFS2";
+    case 0x7461636f: return "OCFS2";
+    case 0x61636673: return "ACFS";
+    case 0xa501fcf5: return "VxFS";
+    case 0xbeefdead: return "StorNext";
+    case 0x013111a8: return "IBRIX";
+    case 0x20030528: return "OrangeFS";
+    case 0x73757245: return "Coda";
+    case 0x564c: return "NCP";
+    case 0x786f4256:
+    case 0x7c7c6673:
+    case 0xbacbacbc: return "a virtual machine's shared folder";
+    case 0x65735546: return is_local_fuse(path) ? "" : "FUSE";
     default: return "";
   }
 }

@@ -5,6 +5,7 @@
 #include "core/source_text.h"
 #include "os/environment.h"
 #include "os/files.h"
+#include "os/home.h"
 #include "remote/stores/aws.h"
 
 namespace kjit::remote {
@@ -30,7 +31,7 @@ std::string heading_of(std::string_view line) {
 
 /// Nothing if the file or the section is missing.
 std::optional<Section> read_section(const std::string& path, const std::string& heading) {
-  if (os::real_path(path).empty()) return std::nullopt;
+  if (os::real_path(os::expand_home(path)).empty()) return std::nullopt;
   const std::string text = normalize_source(os::read_user_file(path, 1 << 20), path);
   std::optional<Section> section;
   bool is_inside = false;
@@ -115,6 +116,7 @@ AwsSettings AwsSettings::with_files() const {
   fill(filled.endpoint, values["s3.endpoint_url"]);
   fill(filled.endpoint, values["endpoint_url"]);
   fill(filled.ca_file, values["ca_bundle"]);
+  filled.ca_file = os::expand_home(filled.ca_file);
 
   if (key_id.empty() != secret.empty()) {
     throw InvalidArgument("AWS credentials need both an access key id and a secret access key");

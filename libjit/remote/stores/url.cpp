@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "base/text.h"
+#include "os/home.h"
 
 namespace kjit::remote {
 namespace {
@@ -75,9 +76,11 @@ Url Url::parse(std::string_view text) {
   if (text.find_first_of("?#") != text.npos) {
     throw InvalidArgument("the URL can have no query or fragment; write ? as %3F, and # as %23");
   }
-  const std::size_t slash = std::min(text.find('/'), text.size());
+  const bool is_in_home = url.scheme == "file" && text.starts_with('~');
+  const std::size_t slash = is_in_home ? 0 : std::min(text.find('/'), text.size());
   read_authority(text.substr(0, slash), url);
-  url.path = percent_decode(text.substr(slash));
+  url.path = os::expand_home(percent_decode(text.substr(slash)));
+  if (url.path.starts_with('~')) throw InvalidArgument("the URL's ~ names no user's home folder");
   while (url.path.ends_with('/')) url.path.pop_back();
   return url;
 }
