@@ -4,7 +4,10 @@
 #include <fstream>
 
 #include "base/text.h"
+#include "core/architecture.h"
+#include "frontends/selection.h"
 #include "frontends/toolchain.h"
+#include "os/environment.h"
 #include "os/files.h"
 #include "os/shared_library.h"
 #include "support/sandbox.h"
@@ -45,6 +48,10 @@ class Toolchains : public Sandbox {
     std::ofstream(link, std::ios::binary) << bytes << "patched";
   }
 
+  const std::string needs_every_header =
+      "#include <cooperative_groups.h>\n#include <mma.h>\n#include "
+      "<cub/thread/thread_operators.cuh>\n"
+      "__global__ void k() {}";
   const std::string nvrtc12 = downloaded("nvrtc12/nvidia/cuda_nvrtc/lib");
 };
 
@@ -144,6 +151,72 @@ TEST_F(Toolchains, AreFoundWherePeopleHaveThem) {
   const std::string rocm = os::parent_dir(install(Backend::hip, "rocm"));
   EXPECT_THAT(kcache({"doctor"}, {"KJIT_HIPRTC=", "KJIT_NVRTC=none", "ROCM_PATH=" + rocm}).out,
               Has(" at " + rocm + "/lib/", "(ROCM_PATH)"));
+}
+
+TEST_F(Toolchains, AWheelWithoutCcclTakesTheHeadersOfItsOwnVersion) {
+  const std::string wheel = install(Backend::cuda, "packages/nvidia/cu13");
+  const std::string file = write("k.cu", needs_every_header);
+  const std::string path_variable =
+      concat("PYTHONPATH=", path("packages"), ':', os::variable("PYTHONPATH"));
+  const Outcome outcome = kcache({"compile", file, "-t", "sm_90"}, {"KJIT_NVRTC=", path_variable});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  in_child([&] {
+    ::setenv("PYTHONPATH", path_variable.substr(11).c_str(), 1);
+    config.nvrtc = "";
+    EXPECT_THAT(usual(Backend::cuda).library, Has(wheel));
+  });
+}
+
+TEST_F(Toolchains, AWheelThatCanNotBeCompletedRanksBehindAWholeToolkit) {
+  // As PyTorch installs them. A link would lead to the folder that has CCCL too.
+  for (const char* wheel : {"cuda_nvrtc", "cuda_runtime"}) {
+    os::make_dirs(path("packages/nvidia"));
+    fs::copy(downloaded("nvrtc12/nvidia/") + wheel, path("packages/nvidia/") + wheel,
+             fs::copy_options::recursive);
+  }
+  in_child([&] {
+    ::setenv("PYTHONPATH", concat(path("packages"), ':', os::variable("PYTHONPATH")).c_str(), 1);
+    config.nvrtc = "";
+    EXPECT_THAT(compile({needs_every_header, ""}, {}, sm_90()).compiler(), Has("NVRTC 13"));
+    EXPECT_EQ(compile(axpy, {float32, 1}, Target::parse("sm_61")).compiler(), "NVRTC 12.9");
+  });
+}
+
+TEST_F(Toolchains, AProductOfFloat32NeedsNoneOfCudasHeaders) {
+  config.nvrtc = install(Backend::cuda, "libraries only");
+  const auto source =
+      Template::from_file(source_file("runtime/kernels/product_gpu.cu"), "product_gpu");
+  for (const char* target : {"sm_75", "sm_90"}) {
+    EXPECT_THAT(compile(source, {float32, false, 0, true, false, 64, 64, 8}, Target::parse(target))
+                    .kernels(),
+                testing::SizeIs(1));
+  }
+}
+
+TEST(Tegra, SharesNoCubinWithAnyOtherGpu) {
+  const auto sm = [](int number) { return Target::parse(concat("sm_", number)); };
+  for (const int tegra : {53, 62, 72, 87, 101}) {
+    EXPECT_TRUE(can_run(sm(tegra), sm(tegra)));
+    EXPECT_TRUE(can_run(sm(tegra), Target::parse("compute_50")));
+    for (const int card : {50, 52, 60, 61, 70, 75, 80, 86, 89, 100, 103}) {
+      EXPECT_FALSE(can_run(sm(card), sm(tegra)) || can_run(sm(tegra), sm(card)))
+          << tegra << ' ' << card;
+      EXPECT_THAT(runnable_targets(sm(card)), Not(testing::Contains(sm(tegra))));
+    }
+  }
+  EXPECT_FALSE(can_run(sm(103), Target::parse("compute_101f")) ||
+               can_run(sm(101), Target::parse("sm_100f")));
+
+  const std::vector<frontends::Capabilities> nvrtc_12_8{
+      {"NVRTC 12.8", 12080, {"sm_70", "sm_72", "sm_80", "sm_86", "sm_87", "sm_100", "sm_101"}}};
+  for (const auto& [card, target] : {std::pair{103, "sm_100"},
+                                     {89, "sm_86"},
+                                     {75, "sm_70"},
+                                     {87, "sm_87"},
+                                     {110, "compute_101"}}) {
+    EXPECT_EQ(frontends::choose_for_device(nvrtc_12_8, sm(card), 13000).value().target.str(),
+              target);
+  }
 }
 
 TEST_F(Toolchains, AMissingOrBrokenOneSaysWhatToDo) {

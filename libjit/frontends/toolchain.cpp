@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 
 #include "base/text.h"
 #include "frontends/library_identity.h"
@@ -81,6 +82,21 @@ Setup nvrtc_setup(const std::string& library) {
   return setup;
 }
 
+bool has_header(const Setup& setup, std::string_view name) {
+  return std::ranges::any_of(setup.include_dirs, [&](const std::string& dir) {
+    return os::stamp_of(concat(dir, '/', name).c_str()).has_value();
+  });
+}
+
+// pip has the headers in three wheels of their own: the runtime's, CCCL's, and one with `crt/`.
+// PyTorch installs only the first. Most kernels need no more than the first two.
+bool has_main_headers(const Setup& nvrtc) {
+  return has_header(nvrtc, "cuda_fp16.h") && has_header(nvrtc, "cub/cub.cuh");
+}
+bool has_all_headers(const Setup& nvrtc) {
+  return has_main_headers(nvrtc) && has_header(nvrtc, "crt/mma.h");
+}
+
 Setup hiprtc_setup(const std::string& library) {
   const Libraries beside(os::parent_dir(library));
   Setup setup{.compiler = Compiler::hiprtc, .version = version_in(library), .library = library};
@@ -152,8 +168,10 @@ ToolchainSearch::ToolchainSearch(Backend backend, const std::string& setting, Ha
   } else if (lower(setting) == "none") {
     places_.push_back({concat(variable, " is none"), ""});
   } else {
-    places_.push_back({variable, os::absolute(setting)});
-    if (os::is_dir(setting + "/lib")) places_.push_back({variable, os::absolute(setting) + "/lib"});
+    const std::string path = os::absolute(setting);
+    places_.push_back({variable, path});
+    if (os::is_dir(path + "/lib")) places_.push_back({variable, path + "/lib"});
+    is_named_ = true;
   }
 }
 
@@ -161,6 +179,7 @@ const Toolchain* ToolchainSearch::at(std::size_t rank) {
   while (rank >= found_.size() && next_place_ < places_.size()) {
     look_in(places_[next_place_++].path);
   }
+  if (rank >= found_.size()) admit_incomplete();
   return rank < found_.size() ? &found_[rank] : nullptr;
 }
 
@@ -169,10 +188,40 @@ void ToolchainSearch::look_in(const std::string& path) {
        os::is_dir(path) ? compilers_in(backend_, path) : std::vector{path}) {
     const std::string library = os::real_path(name);
     const auto is_same = [&](const Toolchain& known) { return known.setup.library == library; };
-    if (library.empty() || std::ranges::any_of(found_, is_same)) continue;
-    Toolchain& toolchain = found_.emplace_back(identify(backend_, library, hash_file_));
+    if (library.empty() || std::ranges::any_of(found_, is_same) ||
+        std::ranges::any_of(incomplete_, is_same)) {
+      continue;
+    }
+    Toolchain toolchain = identify(backend_, library, hash_file_);
     toolchain.stamps = stamps_of(toolchain.setup);
+    if (backend_ == Backend::cuda && !is_named_) {
+      if (!has_all_headers(toolchain.setup)) borrow_headers(toolchain.setup);
+      if (!has_main_headers(toolchain.setup)) {
+        incomplete_.push_back(std::move(toolchain));
+        continue;
+      }
+      // Distributions still ship CUDA 11, whose headers don't make up for its age.
+      if (toolchain.setup.version < 12000) admit_incomplete();
+    }
+    found_.push_back(std::move(toolchain));
   }
+}
+
+/// Another installation of the same version has the very headers that this one lacks.
+void ToolchainSearch::borrow_headers(Setup& nvrtc) const {
+  for (const Place& place : places_) {
+    for (const std::string& library : compilers_in(Backend::cuda, place.path)) {
+      const Setup other = nvrtc_setup(os::real_path(library));
+      if (other.version != nvrtc.version || !has_all_headers(other)) continue;
+      std::ranges::copy(other.include_dirs, std::back_inserter(nvrtc.include_dirs));
+      return;
+    }
+  }
+}
+
+void ToolchainSearch::admit_incomplete() {
+  std::ranges::move(incomplete_, std::back_inserter(found_));
+  incomplete_.clear();
 }
 
 std::vector<std::string> ToolchainSearch::places() const {

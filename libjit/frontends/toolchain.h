@@ -52,12 +52,16 @@ class ToolchainSearch {
 
  private:
   void look_in(const std::string& path);
+  void borrow_headers(Setup& nvrtc) const;
+  void admit_incomplete();
 
   Backend backend_;
   HashFile hash_file_;
   std::vector<Place> places_;
   std::size_t next_place_ = 0;
+  bool is_named_ = false;  // By the setting, rather than searched for.
   std::deque<Toolchain> found_;
+  std::vector<Toolchain> incomplete_;  // NVRTCs without CUDA's headers, which rank behind the rest.
 };
 
 /// The driver's own compiler for an OpenCL device.

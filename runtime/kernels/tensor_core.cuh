@@ -6,7 +6,8 @@
 //   sums    rows group and group + 8; columns 2 * place and 2 * place + 1
 #pragma once
 
-#include <cuda_fp16.h>
+// Only a product of float16 needs <cuda_fp16.h>, which NVRTC's wheel comes without.
+struct __half;
 
 #define SUMS "+f"(upper[0]), "+f"(upper[1]), "+f"(lower[0]), "+f"(lower[1])
 #define MMA_K16(type)                                                       \
