@@ -135,6 +135,29 @@ TEST_F(Bundles, ABadOneIsExplainedAndChangesNothing) {
   }
 }
 
+TEST_F(Bundles, OneThatAnyoneCanChangeDrawsAWarning) {
+  ask(spirv64());
+  Cache(config).export_bundle(write("dir/b", ""));
+  deploy("dir/b");
+  const auto warnings_with = [&](int file_mode, int dir_mode) {
+    fs::permissions(path("dir/b"), static_cast<fs::perms>(file_mode));
+    fs::permissions(path("dir"), static_cast<fs::perms>(dir_mode));
+    const std::size_t before = warnings().size();
+    EXPECT_EQ(ask(spirv64()).origin(), Origin::bundle);
+    return warnings().size() - before;
+  };
+  EXPECT_EQ(warnings_with(0664, 01777), 0);
+  EXPECT_EQ(warnings_with(0644, 0777), 1);
+  EXPECT_EQ(warnings_with(0666, 0755), 1);
+  EXPECT_THAT(warnings().back(), Has("anyone can write", path("dir/b"), "chmod o-w"));
+  for (const char* command : {"import", "verify"}) {
+    EXPECT_THAT(kcache({command, path("dir/b")}).err, Has("anyone can write"));
+    EXPECT_EQ(kcache({command, path("dir/b")}, {"KJIT_TRUST_SHARED_CACHE=1"}).err, "");
+  }
+  config.trust_shared_cache = true;
+  EXPECT_EQ(warnings_with(0666, 0777), 0);
+}
+
 TEST_F(Bundles, RecipesReplayWithoutTheSourceTree) {
   ask(sm_90());
   ask(spirv64());

@@ -1,3 +1,5 @@
+#include <linux/gfs2_ondisk.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -253,6 +255,37 @@ TEST_F(Faults, AFolderOnNfsGetsANodeLocalStandIn) {
   EXPECT_FALSE(fs::exists(database()));
   os::remove_tree(Cache(config).path());
   nfs_mount = "";
+}
+
+TEST_F(Faults, FuseAndClusterFileSystemsAreNotLocalDisks) {
+  nfs_mount = path("cache");
+  for (const auto& [type, name] : {std::pair{FUSE_SUPER_MAGIC, "FUSE"},
+                                   {GFS2_MAGIC, "GFS2"},
+                                   {OCFS2_SUPER_MAGIC, "OCFS2"},
+                                   {EXT4_SUPER_MAGIC, ""}}) {
+    mount_type = type;
+    const std::string used = Cache(config).path();
+    EXPECT_EQ(os::network_file_system(config.cache_dir), name);
+    EXPECT_EQ(used == config.cache_dir, type == EXT4_SUPER_MAGIC) << name;
+    os::remove_tree(used);
+  }
+  mount_type = NFS_SUPER_MAGIC;
+  nfs_mount = "";
+}
+
+TEST_F(Faults, AnUnsignedStoresFileThatOthersCanWriteIsNotServed) {
+  config.remote.url = "file://" + path("store");
+  config.memory_only = true;
+  compile(axpy, {float32, 1}, target);
+  for (const auto& file : fs::recursive_directory_iterator(path("store"))) {
+    if (file.is_regular_file())
+      fs::permissions(file, fs::perms::others_write, fs::perm_options::add);
+  }
+  config.remote.read_only = true;
+  EXPECT_EQ(compile(axpy, {float32, 1}, target).origin(), Origin::compiled);
+  EXPECT_THAT(warnings(), ElementsAre(Has("other users can write to its file", "KJIT_REMOTE_KEY")));
+  config.remote.allow_unsigned = true;
+  EXPECT_EQ(compile(axpy, {float32, 1}, target).origin(), Origin::remote);
 }
 
 TEST_F(Faults, MemoryOnlyTouchesNoFolder) {

@@ -1,5 +1,7 @@
 #include "cache/bundle.h"
 
+#include <sys/stat.h>
+
 #include "os/files.h"
 
 namespace kjit::cache {
@@ -16,15 +18,35 @@ Connection open_bundle(const std::string& path) try {
                           error.what()));
 }
 
-BundleTier::BundleTier(const std::string& path, const Log& log)
+// Another owner or a group that can write is no fault here: bundles are made to be handed out.
+bool is_exposed(const std::string& path) {
+  const auto mode_of = [](const std::string& name) {
+    struct stat status{};
+    return ::stat(name.c_str(), &status) == 0 ? status.st_mode : 0;
+  };
+  return (mode_of(path) & S_IWOTH) != 0 ||
+         (mode_of(os::parent_dir(path)) & (S_IWOTH | S_ISVTX)) == S_IWOTH;
+}
+
+std::string exposure_warning(const std::string& path) {
+  return concat("anyone can write to the bundle ", in_quotes(path), " or to its folder, and a ",
+                "bundle is executable code; run `chmod o-w` on both, or set ",
+                "KJIT_TRUST_SHARED_CACHE=1");
+}
+
+BundleTier::BundleTier(const std::string& path, const Log& log, bool trust_shared)
     : path_(os::absolute(path)),
       log_(log),
+      trust_shared_(trust_shared),
       idle_during_fork_([this] { mutex_.lock(); }, [this] { mutex_.unlock(); }) {}
 
 void BundleTier::read(const auto& work) {
   const std::lock_guard lock(mutex_);
   try {
-    if (!connection_) connection_.emplace(open_bundle(path_));
+    if (!connection_) {
+      connection_.emplace(open_bundle(path_));
+      if (!trust_shared_ && is_exposed(path_)) log_.warn(exposure_warning(path_));
+    }
     Store store(*connection_);
     work(store);
   } catch (const CacheError& error) {

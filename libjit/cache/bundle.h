@@ -15,10 +15,14 @@ namespace kjit::cache {
 /// Throws CacheError, saying whether the file is missing, damaged, foreign or newer.
 Connection open_bundle(const std::string& path);
 
+/// Whether every user can write to a bundle, or put another file in its place.
+bool is_exposed(const std::string& path);
+std::string exposure_warning(const std::string& path);
+
 /// A bundle as an engine uses it. One that can't be read costs one warning.
 class BundleTier final : public Tier {
  public:
-  BundleTier(const std::string& path, const Log& log);
+  BundleTier(const std::string& path, const Log& log, bool trust_shared = false);
 
   Origin origin() const override { return Origin::bundle; }
   Candidates find(const Key& key) override;
@@ -31,6 +35,7 @@ class BundleTier final : public Tier {
 
   std::string path_;
   const Log& log_;
+  bool trust_shared_;
   std::mutex mutex_;
   std::optional<Connection> connection_;
   LiveCode live_code_;

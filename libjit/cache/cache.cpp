@@ -5,30 +5,14 @@
 #include "base/text.h"
 #include "cache/bundle.h"
 #include "cache/cache_data.h"
-#include "cache/location.h"
 #include "core/architecture.h"
-#include "os/folders.h"
+#include "os/home.h"
 
 namespace kjit {
 
 using namespace cache;
 
 namespace {
-
-/// Those that processes left when they were killed.
-void remove_dead_locks(const std::string& dir) {
-  for (const std::string& path : os::entries_starting(dir + "/locks", "")) {
-    try {
-      if (os::LockedFile lock(path); lock.try_lock()) lock.remove();
-    } catch (const os::SystemError&) {
-      continue;  // Another user's.
-    }
-  }
-}
-
-bool matches_all(const EntryFilter& filter) {
-  return (filter.key_prefix + filter.target + filter.entry).empty() && !filter.older_than;
-}
 
 Target stored_target(const std::string& name) {
   if (name == any_target().str()) return any_target();
@@ -38,6 +22,7 @@ Target stored_target(const std::string& name) {
 }  // namespace
 
 Cache::Cache(const Config& config) : data_(std::make_unique<Data>()) {
+  data_->config = config;
   data_->patience =
       std::min<std::chrono::milliseconds>(config.wait_timeout, std::chrono::seconds(30));
   Database& database = data_->database.emplace(config, [](LogLevel, const std::string&) {});
@@ -45,19 +30,26 @@ Cache::Cache(const Config& config) : data_(std::make_unique<Data>()) {
   data_->attempt([&] { data_->path = database.dir(); });
 }
 
-Cache Cache::open(const std::string& path) {
-  if (os::is_dir(path)) {
-    if (os::entries_starting(path, "cache-v").empty()) {
-      throw CacheError(concat(in_quotes(path), " holds no kjit cache"));
-    }
-    Config config = Config::from_environment();
-    config.cache_dir = path;
-    return Cache(config);
-  }
+std::unique_ptr<Cache::Data> Cache::Data::of_bundle(const std::string& path, const Config& config) {
   auto data = std::make_unique<Data>();
   data->path = path;
   data->bundle.emplace(open_bundle(path));
-  return Cache(std::move(data));
+  if (is_exposed(path) && !config.trust_shared_cache) Log(config).warn(exposure_warning(path));
+  return data;
+}
+
+Cache Cache::open(const std::string& path) {
+  const std::string place = os::expand_home(path);
+  if (!os::is_dir(place)) {
+    // A bundle needs no settings, so a bad one is no reason to refuse it.
+    return Cache(Data::of_bundle(place, is_exposed(place) ? Config::from_environment() : Config{}));
+  }
+  if (os::entries_starting(place, "cache-v").empty()) {
+    throw CacheError(concat(in_quotes(place), " holds no kjit cache"));
+  }
+  Config config = Config::from_environment();
+  config.cache_dir = place;
+  return Cache(config);
 }
 
 Cache::Cache(std::unique_ptr<Data> data) : data_(std::move(data)) {}
@@ -109,61 +101,6 @@ EntryDetails Cache::details(const EntrySummary& summary) const {
     }
   });
   return std::move(details).value();
-}
-
-CacheUsage Cache::purge(const EntryFilter& filter, bool dry_run) {
-  data_->writable();
-  CacheUsage removed;
-  if (!dry_run && matches_all(filter)) {
-    // Each commit fills its gaps with pages from the file's end, which here would be wasted work.
-    data_->write([&](Store& store) { removed = store.remove_all(); });
-    remove_all_sources(path());
-  } else {
-    // A page to a transaction: engines that are storing wait for one page at most.
-    data_->for_each_page(filter, [&](const std::vector<EntrySummary>& page) {
-      for (const EntrySummary& entry : page) tally(removed, entry);
-      if (dry_run) return;
-      data_->write([&](Store& store) {
-        for (const EntrySummary& entry : page) store.remove(entry.key, entry.id);
-      });
-      for (const EntrySummary& entry : page) remove_sources(path(), entry.key);
-    });
-  }
-  if (dry_run) return removed;
-  data_->give_space_back();
-  remove_dead_locks(path());
-  return removed;
-}
-
-CacheUsage Cache::shrink(std::uint64_t max_bytes, bool dry_run) {
-  struct Undo {};
-  CacheUsage removed;
-  bool is_over = true;
-  const auto remove_page = [&](Store& store) {
-    const std::vector<EntrySummary> page = store.oldest(entries_per_page);
-    is_over = !page.empty();
-    for (const EntrySummary& entry : page) {
-      is_over = store.used_bytes() > max_bytes;
-      if (!is_over) break;
-      store.remove(entry.key, entry.id);
-      if (!dry_run) remove_sources(path(), entry.key);
-      tally(removed, entry);
-    }
-  };
-  if (!dry_run) {
-    while (is_over) data_->write(remove_page);
-    data_->give_space_back();
-    return removed;
-  }
-  // Entries share blobs, so only removing them tells how much they free.
-  try {
-    data_->write([&](Store& store) {
-      while (is_over) remove_page(store);
-      throw Undo{};
-    });
-  } catch (const Undo&) {
-  }
-  return removed;
 }
 
 Verification Cache::verify(bool repair) {

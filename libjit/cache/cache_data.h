@@ -9,7 +9,11 @@
 namespace kjit {
 
 struct Cache::Data {
+  /// For the bundle at `path`. The settings say how to warn of one that anyone can change.
+  static std::unique_ptr<Data> of_bundle(const std::string& path, const Config& config);
+
   std::string path;
+  Config config;
   std::chrono::milliseconds patience{};
   std::optional<cache::Database> database;
   std::optional<cache::Connection> bundle;
@@ -42,8 +46,13 @@ struct Cache::Data {
     cache::Database& target = writable();
     attempt([&] { target.write(patience, work); });
   }
+  /// `work` may run twice.
+  void write_to_free(const cache::Database::Work& work) {
+    cache::Database& target = writable();
+    attempt([&] { target.write_to_free(patience, work); });
+  }
   void give_space_back() {
-    attempt([&] { database->checkpoint(patience); });
+    attempt([&] { database->give_space_back(patience); });
   }
 
   /// Visits pages outside any transaction, so that the visitor may use the cache.

@@ -33,6 +33,8 @@ class Database {
   const std::string& configured_dir() const { return configured_dir_; }
   /// The folder in use, created if need be.
   std::string dir();
+  /// Whether the folder, or the one that it was to be made in, has gone since it was last seen.
+  bool was_deleted() const;
 
   /// Waits for other writers only if the file has to be created.
   void read(std::chrono::milliseconds patience, const Work& work);
@@ -40,6 +42,14 @@ class Database {
   void write(std::chrono::milliseconds patience, const Work& work);
   /// Moves the log into the database if it is longer than this, and gives its space back.
   void checkpoint(std::chrono::milliseconds patience, std::uint64_t above_bytes = 0);
+
+  /// `write` for work that frees space, which must succeed on a full disk too. `work` may run
+  /// twice.
+  void write_to_free(std::chrono::milliseconds patience, const Work& work);
+  /// `checkpoint`, likewise.
+  void give_space_back(std::chrono::milliseconds patience);
+  /// Removes the file, which needs no space at all.
+  void erase(std::chrono::milliseconds patience);
 
   /// Replaces the file that was found damaged, unless another thread or process already has.
   void discard(std::chrono::milliseconds patience, const Damaged& damage);
@@ -60,14 +70,17 @@ class Database {
   bool is_open(Session& session);
   void open(Session& session, const std::string& dir);
   void create(const std::string& dir, const Work& fill) const;
+  void write_with_log_elsewhere(std::chrono::milliseconds patience, const Work& work);
   void with_writer(std::chrono::milliseconds patience,
                    const std::function<void(Connection&)>& work);
 
   const std::string configured_dir_;
+  const std::string nearest_dir_;  // The folder if it existed at the start, or else an ancestor.
   const bool trust_shared_;
   const std::uint64_t max_size_;
   const std::chrono::milliseconds open_patience_;
   const Notify notify_;
+  std::atomic<bool> has_made_dir_{false};
   std::atomic<bool> told_of_move_{false};
   std::atomic<std::uint64_t> deleted_inode_{0};
   Session reader_;

@@ -1,9 +1,7 @@
 #include "cache/local_tier.h"
 
 #include <algorithm>
-#include <cerrno>
 
-#include "cache/location.h"
 #include "os/folders.h"
 
 namespace kjit::cache {
@@ -18,36 +16,25 @@ constexpr std::chrono::milliseconds flush_interval = 2s;
 constexpr std::uint64_t longest_log_at_exit = 256 << 10;
 constexpr std::size_t most_facts_in_memory = 4096;
 
-/// Whether an engine that has used its folder has lost it. Counters, recency and facts are no
-/// reason to bring it back.
-bool was_deleted(const std::string& dir, const Stats& stats) {
-  return stats.disk_hits + stats.remote_hits + stats.compiles + stats.device_builds > 0 &&
-         !os::is_dir(dir) && errno == ENOENT;
-}
-
 }  // namespace
 
 LocalTier::LocalTier(const Config& config, const Log& log)
     : config_(config),
       log_(log),
+      cap_{config.max_cache_size},
       database_(config,
                 [this](LogLevel level, const std::string& message) {
                   level == LogLevel::info ? log_.info(message) : warn_once(message);
                 }),
       flusher_(flush_interval, [this] {
-        if (was_deleted(configured_dir(), stats())) {
-          const std::lock_guard lock(mutex_);
-          pending_ = {};
-        } else {
-          flush();
-        }
+        flush();
         return false;
       }) {}
 
 LocalTier::~LocalTier() {
   flusher_.stop();
   if (pending_.is_empty && stats_.compiles + stats_.device_builds == 0) return;
-  if (was_deleted(configured_dir(), stats_)) return;
+  if (was_deleted()) return;
   flush();
   guarded([&] {
     try {
@@ -90,11 +77,6 @@ std::chrono::milliseconds LocalTier::patience() const {
   return found_locked_ ? 0ms : std::min(config_.wait_timeout, longest_lock_wait);
 }
 
-std::int64_t LocalTier::most_facts() const {
-  return static_cast<std::int64_t>(
-      std::clamp<std::uint64_t>(config_.max_cache_size / 4000, 64, 100'000));
-}
-
 bool LocalTier::read(const Database::Work& work) {
   return guarded([&] { database_.read(patience(), work); });
 }
@@ -109,7 +91,7 @@ bool LocalTier::write(const Database::Work& work) {
     database_.write(patience(), [&](Store& store) {
       for (const auto& [id, when] : batch.uses) store.touch(id, when);
       for (const auto& [question, answer] : batch.facts) {
-        store.set_fact(question, answer, most_facts());
+        store.set_fact(question, answer, cap_.most_facts());
       }
       store.add_counters(batch.counters);
       work(store);
@@ -154,29 +136,41 @@ void LocalTier::store(std::span<const Entry> entries, const Blobs& blobs, std::i
   const auto insert = [&](Store& store) {
     for (const Entry& entry : entries) store.insert(entry, used != 0 ? used : entry.created);
     for (const auto& [digest, bytes] : blobs) store.insert_blob(digest, *bytes);
-    is_over = store.used_bytes() > config_.max_cache_size;
+    is_over = cap_.is_passed(store);
   };
   // The first try may have found the database damaged, and replaced it.
   if (!write(insert) && (found_locked_ || !write(insert))) return;
   warned_ = false;
-  if (!is_over) return;
-  while (is_over && write([&](Store& store) { is_over = evict_some(store); })) {
-  }
-  guarded([&] { database_.checkpoint(patience()); });
+  if (is_over) evict();
 }
 
-/// Goes a tenth below the cap, so that not every store evicts. Returns whether there is more to do.
-bool LocalTier::evict_some(Store& store) {
-  const std::string dir = database_.dir();
-  const std::vector<EntrySummary> oldest = store.oldest(256);
-  for (const EntrySummary& entry : oldest) {
-    if (store.used_bytes() <= config_.max_cache_size / 10 * 9) return false;
-    store.remove(entry.key, entry.id);
-    store.set_fact(eviction_of(entry.key), "", most_facts());
-    remove_sources(dir, entry.key);
-    count(&Stats::evictions);
-  }
-  return !oldest.empty();
+void LocalTier::note_sources(const Key& key) {
+  std::uint64_t bytes = 0;
+  bool is_counted = true;
+  guarded([&] {
+    bytes = DebugSources(database_.dir()).mark(key);
+    database_.read(patience(),
+                   [&](Store& store) { is_counted = store.source_bytes(key) == bytes; });
+  });
+  if (is_counted) return;
+  bool is_over = false;
+  const bool fits = bytes <= share_of_sources(cap_.low_water());
+  write([&](Store& store) {
+    fits ? store.set_source_bytes(key, bytes) : DebugSources(database_.dir()).remove(store, key);
+    is_over = cap_.is_passed(store);
+  });
+  if (!fits) log_.warn("debuggers won't find the source: it needs a larger KJIT_CACHE_MAX_SIZE");
+  if (is_over) evict();
+}
+
+void LocalTier::evict() {
+  bool is_over = true;
+  const auto evict_some = [&](Store& store) {
+    is_over = cap_.evict_some(store, DebugSources(database_.dir()),
+                              [&](const EntrySummary&) { count(&Stats::evictions); });
+  };
+  while (is_over && write(evict_some)) continue;
+  guarded([&] { database_.checkpoint(patience()); });
 }
 
 /// Needs the mutex.
@@ -221,6 +215,11 @@ Stats LocalTier::stats() const {
 
 void LocalTier::flush() {
   if (const std::lock_guard lock(mutex_); pending_.is_empty) return;
+  if (was_deleted()) {
+    const std::lock_guard lock(mutex_);
+    pending_ = {};
+    return;
+  }
   write([](Store&) {});
 }
 

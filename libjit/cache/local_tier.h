@@ -11,6 +11,7 @@
 
 #include "base/hash.h"
 #include "cache/database.h"
+#include "cache/eviction.h"
 #include "cache/tier.h"
 #include "core/counters.h"
 #include "core/log.h"
@@ -35,6 +36,8 @@ class LocalTier final : public Tier {
   /// created, unless `used` says otherwise.
   void store(std::span<const Entry> entries, const Blobs& blobs, std::int64_t used = 0);
   void note_hit(const Candidate& hit);
+  /// Counts a key's debug sources, which have just been written, against the size cap.
+  void note_sources(const Key& key);
 
   std::optional<std::string> recall(Digest question);
   void remember(Digest question, std::string answer);
@@ -43,6 +46,8 @@ class LocalTier final : public Tier {
   Stats stats() const;
   /// Writes what is pending. Otherwise that happens within a few seconds, and at the end.
   void flush();
+  /// Whether the cache's folder has gone. Only a request brings it back, never work left for later.
+  bool was_deleted() const { return database_.was_deleted(); }
 
   /// A folder of this name in the cache's. Empty if there is no usable cache.
   std::string subfolder(std::string_view name);
@@ -60,14 +65,14 @@ class LocalTier final : public Tier {
   bool guarded(const Action& action);
   bool read(const Database::Work& work);
   bool write(const Database::Work& work);
-  bool evict_some(Store& store);
+  void evict();
   void warn_once(const std::string& message);
   std::chrono::milliseconds patience() const;
   Pending& pending();
-  std::int64_t most_facts() const;
 
   const Config& config_;
   const Log& log_;
+  const SizeCap cap_;
   Database database_;
   LiveCode live_code_;  // Only in the database's reads, which take turns.
   std::atomic<bool> warned_{false};

@@ -5,6 +5,7 @@
 #include "os/environment.h"
 #include "os/files.h"
 #include "os/folders.h"
+#include "os/home.h"
 
 namespace kjit::cache {
 namespace {
@@ -26,7 +27,8 @@ Location node_local_stand_in(const std::string& dir, const std::string& file_sys
 
 std::string configured_dir(const Config& config) {
   if (!config.cache_dir.empty()) return os::absolute(config.cache_dir);
-  if (const std::string xdg = os::variable("XDG_CACHE_HOME"); xdg.starts_with('/')) {
+  if (const std::string xdg = os::expand_home(os::variable("XDG_CACHE_HOME"));
+      xdg.starts_with('/')) {
     return xdg + "/kjit";
   }
   const std::string home = os::home_dir();
@@ -48,11 +50,5 @@ Location prepare_location(const std::string& dir, bool trust_shared) try {
 } catch (const os::SystemError& error) {
   throw CacheError(concat(error.what(), "; set KJIT_CACHE_DIR to a folder that can be written"));
 }
-
-void remove_sources(const std::string& dir, const Key& key) {
-  os::remove_tree(concat(dir, '/', sources_folder(key)));
-}
-
-void remove_all_sources(const std::string& dir) { os::remove_tree(dir + "/sources"); }
 
 }  // namespace kjit::cache

@@ -21,7 +21,5 @@ Location prepare_location(const std::string& dir, bool trust_shared);
 
 /// Where, in a cache's folder, a key's source is kept for debuggers.
 inline std::string sources_folder(const Key& key) { return "sources/" + key.str(); }
-void remove_sources(const std::string& dir, const Key& key);
-void remove_all_sources(const std::string& dir);
 
 }  // namespace kjit::cache

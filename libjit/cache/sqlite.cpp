@@ -3,10 +3,12 @@
 #include <sqlite3.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <climits>
 #include <system_error>
 
 #include "base/text.h"
+#include "cache/vfs.h"
 
 namespace kjit::cache {
 namespace {
@@ -26,9 +28,11 @@ namespace {
     default: break;
   }
   if (status == SQLITE_IOERR_SHORT_READ) throw Damaged(message);
-  if (const int cause = database != nullptr ? sqlite3_system_errno(database) : 0; cause != 0) {
-    message += concat(" (", std::generic_category().message(cause), ')');
-  }
+  if (status == SQLITE_FULL) throw Full("the disk is full; `kcache purge` frees space");
+  const int cause = database != nullptr ? sqlite3_system_errno(database) : 0;
+  if (cause != 0) message += concat(" (", std::generic_category().message(cause), ')');
+  // To SQLite a quota is a failed write, and a commit doesn't keep the cause.
+  if (cause == ENOSPC || cause == EDQUOT || status == SQLITE_IOERR_WRITE) throw Full(message);
   throw CacheError(message);
 }
 
@@ -85,8 +89,9 @@ Connection::Connection(const std::string& path, Mode mode) {
   const bool immutable = mode == Mode::immutable;
   const int flags = immutable ? SQLITE_OPEN_READONLY | SQLITE_OPEN_URI : SQLITE_OPEN_READWRITE;
   sqlite3* database = nullptr;
-  const int status = sqlite3_open_v2(immutable ? immutable_uri(path).c_str() : path.c_str(),
-                                     &database, flags | SQLITE_OPEN_NOMUTEX, nullptr);
+  const int status =
+      sqlite3_open_v2(immutable ? immutable_uri(path).c_str() : path.c_str(), &database,
+                      flags | SQLITE_OPEN_NOMUTEX, immutable ? nullptr : connection_locking_vfs());
   database_.reset(database);
   check(database, status);
   sqlite3_extended_result_codes(database, 1);

@@ -28,6 +28,12 @@ class Busy : public CacheError {
   using CacheError::CacheError;
 };
 
+/// A write found no room: the disk is full, or the quota is used up.
+class Full : public CacheError {
+ public:
+  using CacheError::CacheError;
+};
+
 struct Blob {
   std::string_view bytes;
 };
@@ -58,7 +64,7 @@ class Rows {
   std::unique_ptr<sqlite3_stmt, Reset> statement_;
 };
 
-/// One connection, for one thread at a time. Calls throw Damaged, Busy or CacheError.
+/// One connection, for one thread at a time. Calls throw Damaged, Busy, Full or CacheError.
 class Connection {
  public:
   enum class Mode { read_write, immutable };

@@ -55,6 +55,11 @@ class SortedKey {
   Digest swapped_;
 };
 
+// The sizes of debug sources are rows of `counters`, where a release that doesn't know them passes
+// them over. This is the total's name, and with a slash the start of each key's.
+constexpr std::string_view sources_counter = "sources";
+std::string sources_counter_of(const Key& key) { return concat(sources_counter, '/', key.str()); }
+
 std::int64_t blob_id(Digest digest) { return static_cast<std::int64_t>(digest.low); }
 
 Bytes checked_blob(Digest digest, bool is_packed, std::string_view stored) {
@@ -95,6 +100,10 @@ Key key_starting(const std::string& prefix, char filler) {
   digits.resize(32, filler);
   return {{std::stoull(digits.substr(0, 16), nullptr, 16),
            std::stoull(digits.substr(16), nullptr, 16)}};
+}
+
+bool is_digest(std::string_view text) {
+  return text.size() == 32 && text.find_first_not_of("0123456789abcdef") == text.npos;
 }
 
 Digest eviction_of(const Key& key) { return Hasher("evicted").add("key", key).finish(); }
@@ -200,12 +209,10 @@ void Store::remove(const Key& key, std::int64_t id) {
 }
 
 // With no triggers, SQLite frees a table's pages without looking at its rows.
-CacheUsage Store::remove_all() {
-  const CacheUsage removed{
-      usage().entries, static_cast<std::uint64_t>(db_.integer("SELECT sum(bytes) FROM entries"))};
+void Store::remove_all() {
   db_.run_script(concat("DROP TRIGGER entry_removed; DROP TRIGGER use_removed; DELETE FROM blobs; ",
                         "DELETE FROM records; DELETE FROM uses; DELETE FROM entries;", triggers));
-  return removed;
+  db_.run("DELETE FROM counters WHERE name GLOB 'sources*'");
 }
 
 void Store::touch(std::int64_t id, std::int64_t when) {
@@ -234,10 +241,37 @@ CacheUsage Store::usage() {
   return {static_cast<std::uint64_t>(db_.integer("SELECT count(*) FROM entries")), used_bytes()};
 }
 
+CacheUsage Store::code_usage() {
+  return {usage().entries,
+          static_cast<std::uint64_t>(db_.integer("SELECT sum(bytes) FROM entries"))};
+}
+
 std::uint64_t Store::used_bytes() {
   const std::int64_t pages =
       db_.integer("PRAGMA page_count") - db_.integer("PRAGMA freelist_count");
-  return static_cast<std::uint64_t>(pages * db_.integer("PRAGMA page_size"));
+  return static_cast<std::uint64_t>(pages * db_.integer("PRAGMA page_size")) + source_bytes();
+}
+
+std::uint64_t Store::source_bytes() { return counter(sources_counter); }
+std::uint64_t Store::source_bytes(const Key& key) { return counter(sources_counter_of(key)); }
+
+void Store::set_source_bytes(const Key& key, std::uint64_t bytes) {
+  const std::string name = sources_counter_of(key);
+  const auto growth = static_cast<std::int64_t>(bytes - counter(name));
+  if (growth == 0) return;
+  add_to_counter(sources_counter, growth);
+  add_to_counter(name, growth);
+  if (bytes == 0) db_.run("DELETE FROM counters WHERE name = ?", name);
+}
+
+std::vector<Key> Store::keys_with_sources() {
+  std::vector<Key> keys;
+  for (Rows rows = db_.query("SELECT name FROM counters WHERE name GLOB 'sources/*'");
+       rows.next();) {
+    const std::string digits(rows.bytes(0).substr(sources_counter.size() + 1));
+    if (is_digest(digits)) keys.push_back(key_starting(digits, '0'));
+  }
+  return keys;
 }
 
 // An answer carries a checksum of itself and its question, like all else that is stored.
@@ -255,21 +289,24 @@ void Store::set_fact(Digest question, std::string_view answer, std::int64_t most
   db_.run("DELETE FROM facts WHERE id <= (SELECT max(id) FROM facts) - ?", most_kept);
 }
 
+std::uint64_t Store::counter(std::string_view name) {
+  return static_cast<std::uint64_t>(db_.integer("SELECT value FROM counters WHERE name = ?", name));
+}
+
+void Store::add_to_counter(std::string_view name, std::int64_t amount) {
+  db_.run("INSERT INTO counters VALUES (?1, ?2) ON CONFLICT(name) DO UPDATE SET value = value + ?2",
+          name, amount);
+}
+
 Stats Store::counters() {
   Stats stats;
-  for (const auto& [name, counter] : all_counters) {
-    stats.*counter =
-        static_cast<std::uint64_t>(db_.integer("SELECT value FROM counters WHERE name = ?", name));
-  }
+  for (const auto& [name, field] : all_counters) stats.*field = counter(name);
   return stats;
 }
 
 void Store::add_counters(const Stats& more) {
-  for (const auto& [name, counter] : all_counters) {
-    if (more.*counter == 0) continue;
-    db_.run(
-        "INSERT INTO counters VALUES (?1, ?2) ON CONFLICT(name) DO UPDATE SET value = value + ?2",
-        name, static_cast<std::int64_t>(more.*counter));
+  for (const auto& [name, field] : all_counters) {
+    if (more.*field != 0) add_to_counter(name, static_cast<std::int64_t>(more.*field));
   }
 }
 

@@ -36,8 +36,7 @@ class Store {
   void insert(const Entry& entry, std::int64_t last_used);
   void insert_blob(Digest digest, std::string_view bytes, bool compress = false);
   void remove(const Key& key, std::int64_t id);
-  /// Returns the entries, and their code's size.
-  CacheUsage remove_all();
+  void remove_all();
   void touch(std::int64_t id, std::int64_t when);
 
   /// Up to `limit` matching entries, in the order of their keys, that come after `after`.
@@ -45,8 +44,16 @@ class Store {
   /// The least recently used first.
   std::vector<EntrySummary> oldest(int limit);
   CacheUsage usage();
-  /// The size of the pages that hold something.
+  /// The entries, and their code's size.
+  CacheUsage code_usage();
+  /// The size of the pages that hold something, and of the debug sources.
   std::uint64_t used_bytes();
+
+  /// The space that debug sources take outside the database: in all, and for one key.
+  std::uint64_t source_bytes();
+  std::uint64_t source_bytes(const Key& key);
+  void set_source_bytes(const Key& key, std::uint64_t bytes);
+  std::vector<Key> keys_with_sources();
 
   /// Small answers that took long to find, by the hash of the question. The oldest are dropped.
   std::optional<std::string> fact(Digest question);
@@ -58,11 +65,17 @@ class Store {
   Connection& connection() const { return db_; }
 
  private:
+  std::uint64_t counter(std::string_view name);
+  void add_to_counter(std::string_view name, std::int64_t amount);
+
   Connection& db_;
 };
 
 /// The key whose digits start with `prefix` and go on with `filler`. Throws InvalidArgument.
 Key key_starting(const std::string& prefix, char filler);
+
+/// Whether it is a whole key or hash, as `Digest::str` spells one.
+bool is_digest(std::string_view text);
 
 /// The fact that says that an entry of this key was evicted.
 Digest eviction_of(const Key& key);

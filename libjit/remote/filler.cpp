@@ -59,7 +59,9 @@ void Filler::fill() {
   being_stored_ = std::exchange(waiting_.blobs, {});
   waiting_bytes_ = 0;
   lock.unlock();
-  if (!entries.empty()) local_.store(entries, being_stored_, cache::now_in_microseconds());
+  if (!entries.empty() && !local_.was_deleted()) {
+    local_.store(entries, being_stored_, cache::now_in_microseconds());
+  }
   lock.lock();
   const cache::Blobs stored = std::exchange(being_stored_, {});
   lock.unlock();

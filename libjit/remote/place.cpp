@@ -3,6 +3,7 @@
 #include "cache/location.h"
 #include "os/files.h"
 #include "os/folders.h"
+#include "remote/names.h"
 
 namespace kjit::remote {
 namespace {
@@ -18,7 +19,12 @@ std::optional<Place> beside_moved_cache(const Config& config) {
   if (dir.empty() || os::network_file_system(dir).empty()) return std::nullopt;
   const Url url{.scheme = "file", .path = dir + "/shared"};
   const bool is_trusting = trusts_any_writer(config.remote) || config.trust_shared_cache;
-  return Place{url.str(), file_store(url, {!is_trusting, config.max_cache_size})};
+  const FolderRules rules{
+      .must_be_private = !is_trusting,
+      .max_bytes = config.max_cache_size,
+      .may_evict = [](std::string_view name) { return kind_of(name).has_value(); },
+      .ends_with_parent = true};
+  return Place{url.str(), file_store(url, rules)};
 }
 
 Place named_by(const Url& url, const RemoteConfig& remote) {

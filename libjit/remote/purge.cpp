@@ -129,7 +129,7 @@ class Purge {
 }  // namespace
 
 CacheUsage RemoteCache::purge(const EntryFilter& filter, bool dry_run) {
-  if (!dry_run) data_->check_writable();
+  if (!dry_run) data_->prepare_to_write();
   Purge purge(data_->client, data_->catalog, filter, dry_run);
   const auto visit = [&](const auto& part) { data_->attempt([&] { purge.visit(part); }); };
   if (!data_->attempt([&] { return data_->client.list([&](const Page& p) { purge.visit(p); }); })) {

@@ -122,6 +122,7 @@ void RemoteCache::check() {
     read_sample(*place_of(data_->config)->connect(), data_->catalog, data_->config.remote.timeout);
     if (data_->config.remote.read_only) return;
 
+    data_->prepare_to_write();
     client.put(trial);
     if (client.get(names)[0] != trial[0].bytes) throw CacheError("it loses what is written to it");
     const std::array lease{Lease{names[0], names[0]}};
@@ -152,7 +153,7 @@ std::optional<CacheUsage> RemoteCache::usage() {
 }
 
 CacheUsage RemoteCache::push(const Cache& from, const EntryFilter& filter) {
-  data_->check_writable();
+  data_->prepare_to_write();
   Push push(data_->catalog, [&](Digest digest) {
     Bytes bytes;
     from.data_->read([&](cache::Store& store) { bytes = store.blob(digest); });

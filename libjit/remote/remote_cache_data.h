@@ -28,8 +28,11 @@ struct RemoteCache::Data {
     }
   }
 
-  void check_writable() const {
+  void prepare_to_write() const {
     if (config.remote.read_only) throw CacheError("KJIT_REMOTE_READ_ONLY forbids changing " + url);
+    // A store in the cache's own folder takes uploads only while that folder is there.
+    if (config.remote.url.empty()) [[maybe_unused]]
+      const Cache creates_folder(config);
   }
 
   const Config config;

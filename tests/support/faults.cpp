@@ -12,6 +12,7 @@ namespace test {
 
 std::atomic<bool> disk_is_full{false};
 std::string nfs_mount;
+long mount_type = 0x6969;
 
 ssize_t faulty_pwrite(int file, const void* bytes, size_t size, off_t offset) __asm__("pwrite64");
 ssize_t faulty_pwrite(int file, const void* bytes, size_t size, off_t offset) {
@@ -35,7 +36,8 @@ int faulty_stat(const char* path, struct stat* status) {
 int faulty_statfs(const char* path, struct statfs* status) __asm__("statfs");
 int faulty_statfs(const char* path, struct statfs* status) {
   const auto result = static_cast<int>(::syscall(SYS_statfs, path, status));
-  if (!nfs_mount.empty() && std::string_view(path).starts_with(nfs_mount)) status->f_type = 0x6969;
+  if (!nfs_mount.empty() && std::string_view(path).starts_with(nfs_mount))
+    status->f_type = mount_type;
   return result;
 }
 

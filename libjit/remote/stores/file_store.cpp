@@ -32,6 +32,10 @@ struct Folder {
     const std::string path = path_of(name);
     check_private(path);
     const auto stamp = os::stamp_of(path.c_str());
+    if (stamp && rules.must_be_private && os::others_can_write(path)) {
+      throw CacheError(concat("other users can write to its file ", name.substr(0, 2), '/', name,
+                              ", which is executable code; delete it, or set KJIT_REMOTE_KEY"));
+    }
     if (stamp && stamp->size > limits::remote_object_bytes) refuse_oversized_reply();
     auto bytes = os::read_file(path, limits::remote_object_bytes);
     // On NFS a file that another machine replaces meanwhile is stale.
@@ -41,6 +45,7 @@ struct Folder {
 
   void write(const Object& object) const try {
     const std::string path = path_of(object.name);
+    if (rules.ends_with_parent && !os::is_dir(os::parent_dir(root)) && errno == ENOENT) return;
     os::make_dirs(root);
     check_private(path);
     os::make_dir_like_parent(os::parent_dir(path));
@@ -54,6 +59,9 @@ struct Folder {
   void trim_beside(const std::string& newest) const {
     std::vector<std::pair<os::Stamp, std::string>> files;
     for (const std::string& path : os::entries_starting(os::parent_dir(newest), "")) {
+      const std::string name = os::file_name(path);
+      const std::string object = name.substr(0, name.rfind(".partial-"));
+      if (!is_object_name(object) || !rules.may_evict(object)) continue;
       if (const auto stamp = os::stamp_of(path.c_str())) files.emplace_back(*stamp, path);
     }
     std::ranges::sort(files, std::greater{}, [](const auto& f) { return f.first.modified_ns; });

@@ -19,10 +19,14 @@ Connector http_store(const Url& url, const std::string& ca_file);
 Connector s3_store(const Url& url, const std::string& ca_file);
 
 struct FolderRules {
-  /// Refuses a folder that other users can write to.
+  /// Refuses a folder or a file that other users can write to.
   bool must_be_private = true;
   /// Past this, the oldest files go.
   std::uint64_t max_bytes = UINT64_MAX;
+  /// Which objects may go for that. The folder may hold others' files too.
+  bool (*may_evict)(std::string_view name) = nullptr;
+  /// Whether uploads are dropped once the folder's parent is gone, rather than bring it back.
+  bool ends_with_parent = false;
 };
 Connector file_store(const Url& url, FolderRules rules);
 
