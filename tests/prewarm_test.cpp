@@ -1,7 +1,11 @@
+#include <sys/resource.h>
+#include <sys/stat.h>
+
 #include <csignal>
 #include <thread>
 
 #include "base/text.h"
+#include "os/files.h"
 #include "support/sandbox.h"
 
 namespace test {
@@ -60,6 +64,55 @@ TEST_F(Prewarm, ATemplateWithoutAnEntryIsNotTakenForBuilt) {
   EXPECT_EQ(kcache({"verify", "--against", path("project/m.toml")}).status, 1);
 }
 
+TEST_F(Prewarm, FailsIfTheCacheCanNotKeepWhatItBuilt) {
+  const std::string manifest = "targets = 'spirv64'\n" + kernel + "args = ['float32', [1, 2, 3]]";
+  const auto run = [&](const std::string& variable) {
+    return kcache({"prewarm", write("project/m.toml", manifest), "--json"}, {variable});
+  };
+  ::chmod(os::parent_dir(write("open/file", "")).c_str(), 0777);
+  for (const auto& [variable, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"KJIT_CACHE_DIR=" + path("open"), "other users can write"},
+           {"KJIT_CACHE_DIR=" + path("open/file/cache"), "can't create the folder"},
+           {"KJIT_CACHE_MAX_SIZE=1K", "KJIT_CACHE_MAX_SIZE"}}) {
+    const Outcome outcome = run(variable);
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.out, Has(R"("compiled": 3)", R"("failed": 0)", R"("not_kept": 3)"));
+    EXPECT_THAT(outcome.err, Has(cause, "could not keep 3 kernels"));
+  }
+  for (const char* variable : {"KJIT_MEMORY_ONLY=1", "KJIT_RECOMPILE=1"}) {
+    const Outcome outcome = run(variable);
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.out, Has(R"("compiled": 3)", R"("not_kept": 0)"));
+  }
+}
+
+TEST_F(Prewarm, MemoryFollowsTheManifestsTextAndNotWhatItsTablesShare) {
+  write("project/big.cu", concat("//", std::string(1 << 20, 'x'), axpy_source));
+  std::string same_entry;
+  std::string other_entries;
+  for (int i = 0; i < 150; ++i) {
+    same_entry += concat("[[kernel]]\nfile = 'big.cu'\nentry = 'axpy'\nargs = ['int', ", i, "]\n");
+    other_entries += concat("[[kernel]]\nfile = 'big.cu'\nentry = 'axpy<int, ", i, ">'\n");
+  }
+  const std::string large_define =
+      concat(kernel, "defines.A = '", std::string(60'000, 'x'), "'\ncombinations = [",
+             join(std::vector<std::string>(2500, "'int,1'")), ']');
+  in_child([&] {
+    ::setenv("ASAN_OPTIONS", "quarantine_size_mb=1", 1);
+    const auto peak_megabytes = [&](const std::string& manifest) {
+      EXPECT_THAT(prewarm(manifest, {"-n", "-t", "spirv64", "--shard", "100/100"}).out,
+                  Has(" to compile"));
+      rusage usage{};
+      ::getrusage(RUSAGE_CHILDREN, &usage);
+      return usage.ru_maxrss / 1024;
+    };
+    const long least = peak_megabytes(kernel);
+    for (const std::string& manifest : {same_entry, other_entries, large_define}) {
+      EXPECT_LT(peak_megabytes(manifest), least + 100) << manifest.substr(0, 60);
+    }
+  });
+}
+
 TEST_F(Prewarm, ShardsShareOutEverything) {
   std::vector<std::string> together;
   for (const char* shard : {"1/3", "2/3", "3/3"}) {
@@ -83,6 +136,9 @@ TEST_F(Prewarm, TakesManifestsAsPeopleSaveThem) {
               ElementsAre("int8,[2,3],B=0.5 for spirv64", "float4,1,B=2 for spirv64",
                           "int32,1,B=0.5,C=x for spirv64", "int32,2,B=0.5,C=x for spirv64"));
 
+  EXPECT_THAT(planned("targets = [9.0, 'sm80', 120]\n" + kernel + "args = ['int', 1]"),
+              ElementsAre("int32,1 for sm_90", "int32,1 for sm_80", "int32,1 for sm_120"));
+
   write("project/inc/a.h", "#define FROM_HEADER");
   write("project/k.cu",
         "#include <a.h>\n#if !defined(FROM_HEADER) || !defined(FROM_OPTION)\n#error\n#endif");
@@ -98,7 +154,7 @@ TEST_F(Prewarm, AMistakeGetsItsLineAndASuggestion) {
   for (const auto& [manifest, line, message] :
        std::vector<std::tuple<std::string, int, std::string>>{
            {"target = ['sm_90']\n" + kernel, 1, "did you mean 'targets'?"},
-           {"targets = ['sm90']\n" + kernel, 1, "did you mean 'sm_90'?"},
+           {"targets = ['sn_90']\n" + kernel, 1, "did you mean 'sm_90'?"},
            {start + "agrs = [1]", 5, "did you mean 'args'?"},
            {start + "args = [\n['float32',\n'flaot64'], 1]", 7, "did you mean 'float64'?"},
            {start + "args = [[], 1]", 5, "empty list"},

@@ -3,6 +3,7 @@
 
 #include "command.h"
 #include "output.h"
+#include "progress.h"
 
 namespace kcache {
 namespace {
@@ -19,7 +20,7 @@ class Export final : public Command {
   int run() override {
     kjit::BundleOptions options{.filter = which_.filter(), .with_source = !no_source_};
     if (!max_size_.empty()) options.max_bytes = parsed("--max-size", max_size_, kjit::parse_size);
-    const kjit::CacheUsage written = kjit::Cache().export_bundle(path_, options);
+    const kjit::CacheUsage written = write(options);
     if (written.entries == 0) warn("no entry matched, so the bundle is empty");
     if (json) {
       print({{"path", path_}, {"entries", written.entries}, {"bytes", written.bytes}});
@@ -28,6 +29,14 @@ class Export final : public Command {
                 << printable(path_) << ", " << format_size(written.bytes) << '\n';
     }
     return 0;
+  }
+
+  kjit::CacheUsage write(const kjit::BundleOptions& options) const try {
+    catch_interruptions();
+    const kjit::Interruptible interruptible(is_interrupted);
+    return kjit::Cache().export_bundle(path_, options);
+  } catch (const kjit::Cancelled&) {
+    throw kjit::Error("the export was interrupted, and wrote nothing");
   }
 
   std::string path_, max_size_;

@@ -13,9 +13,13 @@ class Import final : public Command {
   }
 
   int run() override {
-    const kjit::CacheUsage added = kjit::Cache().import_bundles(paths_);
+    kjit::Cache cache;
+    const std::uint64_t evicted_before = cache.stats().evictions;
+    const kjit::CacheUsage added = cache.import_bundles(paths_);
     if (json) {
-      print({{"imported", added.entries}, {"bytes", added.bytes}});
+      print({{"imported", added.entries},
+             {"bytes", added.bytes},
+             {"evicted", cache.stats().evictions - evicted_before}});
     } else {
       std::cout << "imported " << format_count(added.entries, "new entry", "new entries") << '\n';
     }

@@ -1,6 +1,8 @@
 #include "manifest.h"
 
 #include <algorithm>
+#include <deque>
+#include <map>
 
 #include "command.h"
 #include "manifest_file.h"
@@ -9,22 +11,68 @@
 namespace kcache {
 namespace {
 
-using Choices = Manifest::Choices;
+using Choices = std::vector<std::string>;
+using Targets = std::vector<kjit::Target>;
 
-class Reader : ManifestFile {
+/// Every combination of one value from each list.
+struct Values {
+  kjit::Specialization base{};  ///< What they are added to.
+  std::vector<Choices> arguments;
+  std::map<std::string, Choices> defines;
+};
+
+/// What a [[kernel]] table's combinations share.
+struct Kernel {
+  const toml::table& table;
+  Targets targets;
+  std::map<std::string, Choices> defines;
+};
+
+/// A table's values, or one of its `combinations`.
+struct Product {
+  const Kernel& kernel;
+  Values own;
+  std::size_t first = 0;  ///< The index of its first request.
+
+  void for_each_define(const auto& visit) const {
+    const auto listed = own.base.defines();
+    const std::map in_base(listed.begin(), listed.end());
+    for (const auto& [name, choices] : kernel.defines) {
+      if (!own.defines.contains(name) && !in_base.contains(name)) visit(name, choices);
+    }
+    for (const auto& [name, choices] : own.defines) visit(name, choices);
+  }
+};
+
+}  // namespace
+
+class Manifest::Reader : ManifestFile {
  public:
-  Reader(const std::string& path, std::vector<kjit::Target> targets)
-      : ManifestFile(path), targets_(std::move(targets)) {}
-
-  std::vector<Manifest::Product> read() {
+  Reader(const std::string& path, Targets targets)
+      : ManifestFile(path), targets_(std::move(targets)) {
     for (const toml::node* kernel : items_of(root().get("kernel"))) {
       read_kernel(table_of(*kernel, "a [[kernel]] table"));
     }
-    if (products_.empty()) throw kjit::InvalidArgument(path() + ": it has no [[kernel]]");
-    return std::move(products_);
+    if (products_.empty()) throw kjit::InvalidArgument(path + ": it has no [[kernel]]");
   }
 
-  std::size_t count = 0;
+  std::size_t size() const { return count_; }
+
+  kjit::Request at(std::size_t index) const {
+    const Product& product =
+        *std::prev(std::ranges::upper_bound(products_, index, {}, &Product::first));
+    index -= product.first;
+    const auto pick = [&](const auto& choices) {
+      return choices[std::exchange(index, index / choices.size()) % choices.size()];
+    };
+    kjit::Template source = template_of(product.kernel.table);
+    kjit::Specialization specialization = product.own.base;
+    for (const Choices& choices : product.own.arguments) specialization.add(pick(choices));
+    product.for_each_define([&](const std::string& name, const Choices& choices) {
+      define_as_typed(specialization, name, pick(choices), source.options().language.value());
+    });
+    return {std::move(source), std::move(specialization), pick(product.kernel.targets)};
+  }
 
  private:
   Choices choices_of(const toml::node& node, const auto& read_one) const {
@@ -38,7 +86,7 @@ class Reader : ManifestFile {
     std::vector<kjit::Target> targets;
     for (const toml::node* node :
          items_of((kernel.contains("targets") ? kernel : root()).get("targets"))) {
-      const std::string name = string_of(*node);
+      const std::string name = node->is_number() ? value_of(*node) : string_of(*node);
       const std::string digits =
           name.substr(std::min(name.find_first_of("0123456789"), name.size()));
       const std::string hint =
@@ -52,105 +100,89 @@ class Reader : ManifestFile {
     return targets;
   }
 
-  void read_values(const toml::table& table, Manifest::Product& product) const {
+  Values values_of(const toml::table& table, const kjit::Template& source) const {
+    Values values;
     for (const toml::node* position : items_of(table.get("args"))) {
-      product.arguments.push_back(choices_of(
-          *position, [&](const toml::node& one) { return argument_of(one, product.source); }));
+      values.arguments.push_back(
+          choices_of(*position, [&](const toml::node& one) { return argument_of(one, source); }));
     }
-    if (!table.contains("defines")) return;
+    if (!table.contains("defines")) return values;
     for (const auto& [key, node] :
          table_of(*table.get("defines"), "a table, such as { BLOCK = [128, 256] }")) {
       const std::string name(key.str());
-      std::erase_if(product.defines, [&](const auto& define) { return define.first == name; });
-      product.defines.emplace_back(name, choices_of(node, [&](const toml::node& one) {
-                                     std::string value = value_of(one);
-                                     at_line(one,
-                                             [&] { kjit::Specialization().define(name, value); });
-                                     return value;
-                                   }));
+      values.defines[name] = choices_of(node, [&](const toml::node& one) {
+        std::string value = value_of(one);
+        at_line(one, [&] { kjit::Specialization().define(name, value); });
+        return value;
+      });
     }
+    return values;
   }
 
-  void add(Manifest::Product product, const toml::node& at) {
-    if (product.source.entry().empty() &&
-        !(product.arguments.empty() && product.base.arguments().empty())) {
+  Values combination_of(const toml::node& node, const kjit::Template& source) const {
+    if (const toml::table* table = node.as_table()) {
+      check_keys(*table, {"args", "defines"});
+      return values_of(*table, source);
+    }
+    Values values;
+    if (node.is_string()) {
+      values.base = at_line(node, [&] { return kjit::Specialization::parse(string_of(node)); });
+      return values;
+    }
+    for (const toml::node* value : items_of(&node)) {
+      values.arguments.push_back({argument_of(*value, source)});
+    }
+    return values;
+  }
+
+  void add(Product product, const kjit::Template& source, const toml::node& at) {
+    if (source.entry().empty() &&
+        !(product.own.arguments.empty() && product.own.base.arguments().empty())) {
       fail(at, "template arguments need an entry, the name of the kernel");
     }
-    std::size_t size = product.targets.size();
+    std::size_t size = product.kernel.targets.size();
     const auto times = [&](const Choices& choices) {
-      size = std::min(size * choices.size(), Manifest::most_requests + 1);
+      size = std::min(size * choices.size(), most_requests + 1);
     };
-    std::ranges::for_each(product.arguments, times);
-    for (const auto& define : product.defines) times(define.second);
-    product.first = std::exchange(count, count + size);
-    if (count > Manifest::most_requests) {
+    std::ranges::for_each(product.own.arguments, times);
+    product.for_each_define([&](const std::string&, const Choices& choices) { times(choices); });
+    product.first = std::exchange(count_, count_ + size);
+    if (count_ > most_requests) {
       fail(at, "the manifest has more than a million combinations; list fewer, or split it");
     }
     products_.push_back(std::move(product));
   }
 
-  void read_kernel(const toml::table& kernel) {
-    check_keys(kernel, {"file", "entry", "args", "defines", "combinations", "targets",
-                        "include_dirs", "options", "language", "debug", "standard_headers"});
-    Manifest::Product common{template_of(kernel), targets_of(kernel)};
-    read_values(kernel, common);
-    const toml::node* combinations = kernel.get("combinations");
-    if (combinations == nullptr) return add(std::move(common), kernel);
-    if (!common.arguments.empty()) fail(*combinations, "give args or combinations, not both");
+  void read_kernel(const toml::table& table) {
+    check_keys(table, {"file", "entry", "args", "defines", "combinations", "targets",
+                       "include_dirs", "options", "language", "debug", "standard_headers"});
+    const kjit::Template source = template_of(table);
+    Kernel& kernel = kernels_.emplace_back(Kernel{table, targets_of(table)});
+    Values values = values_of(table, source);
+    const toml::node* combinations = table.get("combinations");
+    if (combinations == nullptr) return add({kernel, std::move(values)}, source, table);
+    if (!values.arguments.empty()) fail(*combinations, "give args or combinations, not both");
     if (items_of(combinations).empty()) {
       fail(*combinations, "an empty list leaves nothing to compile");
     }
+    kernel.defines = std::move(values.defines);
     for (const toml::node* combination : items_of(combinations)) {
-      Manifest::Product one = common;
-      if (const toml::table* table = combination->as_table()) {
-        check_keys(*table, {"args", "defines"});
-        read_values(*table, one);
-      } else if (combination->is_string()) {
-        read_text_form(*combination, one);
-      } else {
-        for (const toml::node* value : items_of(combination)) {
-          one.arguments.push_back({argument_of(*value, one.source)});
-        }
-      }
-      add(std::move(one), *combination);
+      add({kernel, combination_of(*combination, source)}, source, *combination);
     }
   }
 
-  void read_text_form(const toml::node& node, Manifest::Product& product) const {
-    const std::string text = string_of(node);
-    product.base = at_line(node, [&] { return kjit::Specialization::parse(text); });
-    for (const auto& given : product.base.defines()) {
-      std::erase_if(product.defines,
-                    [&](const auto& define) { return define.first == given.first; });
-    }
-  }
-
-  std::vector<kjit::Target> targets_;
-  std::vector<Manifest::Product> products_;
+  Targets targets_;
+  std::deque<Kernel> kernels_;
+  std::deque<Product> products_;
+  std::size_t count_ = 0;
 };
 
-}  // namespace
+Manifest::Manifest(const std::string& path, const std::vector<kjit::Target>& targets)
+    : reader_(std::make_unique<Reader>(path, targets)) {}
+Manifest::~Manifest() = default;
 
-Manifest::Manifest(const std::string& path, const std::vector<kjit::Target>& targets) {
-  Reader reader(path, targets);
-  products_ = reader.read();
-  size_ = reader.count;
-}
-
-kjit::Request Manifest::at(std::size_t index) const {
-  const Product& product =
-      *std::prev(std::ranges::upper_bound(products_, index, {}, &Product::first));
-  index -= product.first;
-  const auto pick = [&](const auto& choices) {
-    return choices[std::exchange(index, index / choices.size()) % choices.size()];
-  };
-  kjit::Specialization specialization = product.base;
-  for (const Choices& choices : product.arguments) specialization.add(pick(choices));
-  for (const auto& [name, choices] : product.defines) {
-    define_as_typed(specialization, name, pick(choices), product.source.options().language.value());
-  }
-  return {product.source, std::move(specialization), pick(product.targets)};
-}
+std::size_t Manifest::size() const { return reader_->size(); }
+kjit::Request Manifest::at(std::size_t index) const { return reader_->at(index); }
 
 std::vector<kjit::Target> parse_targets(const std::vector<std::string>& names) {
   std::vector<kjit::Target> targets;

@@ -2,13 +2,14 @@
 
 #include <kjit/kjit.h>
 
+#include <memory>
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace kcache {
 
 /// The requests that a manifest stands for, made one at a time. docs/prewarm.md gives its format.
+/// Its memory is in proportion to the manifest's text, however many requests share a part of that.
 class Manifest {
  public:
   static constexpr std::size_t most_requests = 1'000'000;
@@ -16,25 +17,15 @@ class Manifest {
   /// `targets`, if any, replace the manifest's. Throws kjit::InvalidArgument with the file and
   /// line.
   Manifest(const std::string& path, const std::vector<kjit::Target>& targets);
+  ~Manifest();
 
-  std::size_t size() const { return size_; }
+  std::size_t size() const;
   /// Neighbours differ in their template arguments first, so that they can be compiled together.
   kjit::Request at(std::size_t index) const;
 
-  using Choices = std::vector<std::string>;
-  /// Every combination of one value from each list.
-  struct Product {
-    kjit::Template source;
-    std::vector<kjit::Target> targets;
-    kjit::Specialization base{};  ///< What they are added to.
-    std::vector<Choices> arguments;
-    std::vector<std::pair<std::string, Choices>> defines;
-    std::size_t first = 0;  ///< The index of its first request.
-  };
-
  private:
-  std::vector<Product> products_;
-  std::size_t size_ = 0;
+  class Reader;
+  std::unique_ptr<const Reader> reader_;
 };
 
 /// From `--target` options.

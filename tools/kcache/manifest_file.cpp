@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "command.h"
+#include "home.h"
 #include "output.h"
 #include "spelling.h"
 
@@ -18,6 +19,8 @@ namespace fs = std::filesystem;
 constexpr std::int64_t format_version = 1;
 constexpr std::size_t largest_file = 64 << 20;
 constexpr int most_key_parts = 16;
+/// Templates that differ each hold their source, so past this they are read again when needed.
+constexpr std::size_t most_template_bytes = 16 << 20;
 
 std::vector<std::string> dtype_names() {
   std::vector<std::string> names{"float", "double"};
@@ -73,7 +76,7 @@ std::vector<const toml::node*> items_of(const toml::node* node) {
   return items;
 }
 
-ManifestFile::ManifestFile(std::string path) : path_(std::move(path)), root_(parse()) {
+ManifestFile::ManifestFile(const std::string& path) : path_(expand_home(path)), root_(parse()) {
   if (const toml::node* version = root_.get("version");
       version != nullptr && version->value<std::int64_t>() != format_version) {
     fail(*version, version->is_string() ? "expected a number, without quotes"
@@ -182,11 +185,15 @@ std::string ManifestFile::argument_of(const toml::node& node, const kjit::Templa
   return value;
 }
 
-std::string ManifestFile::relative(const toml::node& node) const {
-  return (fs::path(path_).parent_path() / string_of(node)).string();
+std::string ManifestFile::from_folder(const std::string& path) const {
+  return (fs::path(path_).parent_path() / expand_home(path)).string();
 }
 
-kjit::Template ManifestFile::template_of(const toml::table& kernel) const {
+std::string ManifestFile::relative(const toml::node& node) const {
+  return from_folder(string_of(node));
+}
+
+kjit::TemplateOptions ManifestFile::options_of(const toml::table& kernel) const {
   kjit::TemplateOptions options{.standard_headers = switch_of(kernel.get("standard_headers"), true),
                                 .debug = switch_of(kernel.get("debug"), false)};
   for (const toml::table* table : {&kernel, &root_}) {
@@ -201,20 +208,46 @@ kjit::Template ManifestFile::template_of(const toml::table& kernel) const {
     for (const toml::node* option : items_of(table->get("options"))) {
       const std::string text = string_of(*option);
       const bool names_folder = text.starts_with("-I") && text.size() > 2;
-      options.options.push_back(
-          names_folder ? "-I" + (fs::path(path_).parent_path() / text.substr(2)).string() : text);
+      options.options.push_back(names_folder ? "-I" + from_folder(text.substr(2)) : text);
     }
   }
   if (const toml::node* language = kernel.get("language")) {
     const std::string name = string_of(*language);
     options.language = at_line(*language, [&] { return parse_language(name); });
   }
+  return options;
+}
+
+kjit::Template ManifestFile::template_of(const toml::table& kernel) const {
+  if (const auto known = by_table_.find(&kernel); known != by_table_.end()) return known->second;
+  const kjit::TemplateOptions options = options_of(kernel);
   const toml::node* file = kernel.get("file");
   if (file == nullptr) fail(kernel, "this table has no file");
   const std::string path = relative(*file);
   const std::string entry = kernel.contains("entry") ? string_of(*kernel.get("entry")) : "";
-  return at_line(
-      *file, [&] { return kjit::Template::from_file(path, entry, options); }, similar_file(path));
+
+  std::vector<std::string> settings{path,
+                                    entry,
+                                    options.language ? std::string(name_of(*options.language)) : "",
+                                    std::to_string(options.standard_headers),
+                                    std::to_string(options.debug),
+                                    std::to_string(options.options.size())};
+  settings.insert(settings.end(), options.options.begin(), options.options.end());
+  settings.insert(settings.end(), options.include_dirs.begin(), options.include_dirs.end());
+  auto known = by_settings_.find(settings);
+  if (known == by_settings_.end()) {
+    if (template_bytes_ > most_template_bytes) {
+      by_table_.clear();
+      by_settings_.clear();
+      template_bytes_ = 0;
+    }
+    kjit::Template source = at_line(
+        *file, [&] { return kjit::Template::from_file(path, entry, options); }, similar_file(path));
+    template_bytes_ += source.source().size();
+    for (const std::string& setting : settings) template_bytes_ += 2 * (setting.size() + 32);
+    known = by_settings_.emplace(std::move(settings), std::move(source)).first;
+  }
+  return by_table_.emplace(&kernel, known->second).first->second;
 }
 
 }  // namespace kcache

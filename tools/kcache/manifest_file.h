@@ -6,6 +6,7 @@
 #define TOML_HEADER_ONLY 0  // It is compiled once, with this header's source file.
 #include <toml++/toml.h>
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -18,7 +19,7 @@ std::vector<const toml::node*> items_of(const toml::node* node);
 /// kjit::InvalidArgument with the file and line.
 class ManifestFile {
  public:
-  explicit ManifestFile(std::string path);
+  explicit ManifestFile(const std::string& path);
 
   const std::string& path() const { return path_; }
   const toml::table& root() const { return root_; }
@@ -45,14 +46,21 @@ class ManifestFile {
   std::string value_of(const toml::node& node) const;
   /// One template argument. It refuses a misspelt dtype.
   std::string argument_of(const toml::node& node, const kjit::Template& source) const;
+  /// Tables with the same file and settings share one, which holds one copy of the source.
   kjit::Template template_of(const toml::table& kernel) const;
 
  private:
   toml::table parse() const;
+  std::string from_folder(const std::string& path) const;
+  kjit::TemplateOptions options_of(const toml::table& kernel) const;
   bool switch_of(const toml::node* node, bool otherwise) const;
 
   std::string path_;
   toml::table root_;
+  // The latest templates, by the table and by all that it says of them.
+  mutable std::map<const toml::table*, kjit::Template> by_table_;
+  mutable std::map<std::vector<std::string>, kjit::Template> by_settings_;
+  mutable std::size_t template_bytes_ = 0;
 };
 
 }  // namespace kcache

@@ -12,6 +12,8 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "home.h"
+
 namespace kcache {
 namespace {
 
@@ -117,7 +119,7 @@ void Table::flush() {
 
 void write_output(const std::string& path, std::string_view bytes) {
   std::ofstream file;
-  if (path != "-") file.open(path, std::ios::binary);
+  if (path != "-") file.open(expand_home(path), std::ios::binary);
   std::ostream& out = path == "-" ? std::cout : file;
   if (!(out << bytes).flush()) {
     throw kjit::Error("can't write '" + path + "': " + std::strerror(errno));

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <iostream>
 #include <nlohmann/json.hpp>
+#include <set>
+#include <span>
 
 #include "command.h"
 #include "manifest.h"
@@ -60,70 +62,114 @@ class Prewarm final : public Command {
     if (!jobs_.empty()) config.max_compiles = parsed("--jobs", jobs_, parse_positive);
     config.max_memory_entries = slice_size;
     config.log = [this](kjit::LogLevel, std::string_view message) { display_.warn(message); };
-    kjit::Engine engine(config);
 
     const auto go = [&](const auto& requests) {
       const std::vector<std::size_t> indices = shard.share_of(requests.size());
       done_.total = indices.size();
-      return dry_run_ ? list(engine, requests, indices) : build(engine, requests, indices);
+      return dry_run_ ? list(config, requests, indices) : prewarm(config, requests, indices);
     };
     return from_.empty() ? go(Manifest(manifest_, targets)) : go(Replay(from_, targets));
   }
 
-  int list(kjit::Engine& engine, const auto& requests,
+  int list(const kjit::Config& config, const auto& requests,
            const std::vector<std::size_t>& indices) const {
+    kjit::Engine engine(config);
     std::vector<std::string> missing;
+    std::size_t cached = 0;
     for (const std::size_t index : indices) {
       const kjit::Request request = requests.at(index);
-      if (!engine.contains(request)) missing.push_back(request.str());
+      if (engine.contains(request)) {
+        ++cached;
+      } else if (json) {
+        missing.push_back(request.str());
+      } else {
+        std::cout << printable(request.str()) << '\n';
+      }
     }
-    const std::size_t cached = indices.size() - missing.size();
     if (json) {
       print({{"compiled", 0}, {"cached", cached}, {"failed", 0}, {"would_compile", missing}});
-      return 0;
+    } else {
+      std::cout << indices.size() - cached << " to compile, " << cached << " cached\n";
     }
-    for (const std::string& name : missing) std::cout << printable(name) << '\n';
-    std::cout << missing.size() << " to compile, " << cached << " cached\n";
     return 0;
   }
 
-  /// A slice at a time, so that a million requests need little memory.
-  int build(kjit::Engine& engine, const auto& requests, const std::vector<std::size_t>& indices) {
+  int prewarm(const kjit::Config& config, const auto& requests,
+              const std::vector<std::size_t>& indices) {
     catch_interruptions();
     const auto start = std::chrono::steady_clock::now();
-    for (std::size_t first = 0; first < indices.size() && !is_interrupted(); first += slice_size) {
-      std::vector<kjit::Request> slice;
-      for (std::size_t i = first; i < std::min(first + slice_size, indices.size()); ++i) {
-        slice.push_back(requests.at(indices[i]));
-      }
-      build_slice(engine, slice);
-    }
+    const kjit::Stats stats = build(config, requests, indices);
     display_.clear();
     const std::size_t left = done_.total - done_.compiled - done_.cached - done_.failed;
     if (left > 0) {
       display_.warn("interrupted with " + std::to_string(left) + " left; run it again to go on");
     }
-    if (engine.stats().evictions > 0) {
+    const bool had_to_store = !config.memory_only && done_.compiled + stats.remote_hits > 0;
+    const std::size_t not_kept = had_to_store ? count_not_kept(config, requests) : 0;
+    if (stats.evictions > 0) {
       display_.warn("the cache is full and has evicted entries; raise KJIT_CACHE_MAX_SIZE");
+    }
+    if (not_kept > 0) {
+      display_.warn("the cache could not keep " + format_count(not_kept, "kernel", "kernels") +
+                    " of these; an application would have to build them again");
     }
     if (json) {
       print({{"compiled", done_.compiled},
              {"cached", done_.cached},
              {"failed", done_.failed},
              {"left", left},
+             {"not_kept", not_kept},
              {"failures", failures_}});
     } else {
       for (const Json& failure : failures_) {
         std::cout << "failed: " << printable(failure["request"].get<std::string>()) << '\n';
       }
       std::cout << done_.compiled << " compiled, " << done_.cached << " cached, " << done_.failed
-                << " failed, in " << format_duration(std::chrono::steady_clock::now() - start)
-                << '\n';
+                << " failed, " << (not_kept > 0 ? std::to_string(not_kept) + " not kept, " : "")
+                << "in " << format_duration(std::chrono::steady_clock::now() - start) << '\n';
     }
-    return done_.failed + left == 0 ? 0 : 1;
+    return done_.failed + left + not_kept == 0 ? 0 : 1;
   }
 
-  void build_slice(kjit::Engine& engine, const std::vector<kjit::Request>& slice) {
+  /// A slice at a time, so that a million requests need little memory.
+  kjit::Stats build(const kjit::Config& config, const auto& requests,
+                    std::span<const std::size_t> indices) {
+    kjit::Engine engine(config);
+    while (!indices.empty() && !is_interrupted()) {
+      std::vector<kjit::Request> slice;
+      std::set<const std::string*> sources;
+      std::size_t bytes = 0;
+      while (slice.size() < std::min(slice_size, indices.size()) && bytes < slice_bytes) {
+        const kjit::Request& request = slice.emplace_back(requests.at(indices[slice.size()]));
+        bytes += request.specialization.text().size();
+        if (const std::string& text = request.source.source(); sources.insert(&text).second) {
+          bytes += text.size();
+        }
+      }
+      build_slice(engine, slice, indices);
+      indices = indices.subspan(slice.size());
+      if (bytes >= slice_bytes) engine.refresh();  // Binaries in memory hold their requests.
+    }
+    return engine.stats();
+  }
+
+  /// Asks as the next process would, once the engine that built them has written all that it will.
+  std::size_t count_not_kept(kjit::Config config, const auto& requests) const {
+    config.recompile = false;
+    config.remote.url = "none";
+    config.log_level = kjit::LogLevel::off;  // Its faults have had their warning.
+    kjit::Engine engine(config);
+    return static_cast<std::size_t>(std::ranges::count_if(ready_, [&](std::size_t index) {
+      try {
+        return !engine.contains(requests.at(index));
+      } catch (const kjit::Error&) {
+        return true;  // A cache that is replayed into itself has evicted the recipe.
+      }
+    }));
+  }
+
+  void build_slice(kjit::Engine& engine, const std::vector<kjit::Request>& slice,
+                   std::span<const std::size_t> indices) {
     const kjit::Batch batch = engine.submit(slice);
     const auto overall = [&] {
       kjit::Progress now = batch.progress();
@@ -140,13 +186,17 @@ class Prewarm final : public Command {
     }
     done_ = overall();
     display_.update(done_);
-    for (std::size_t i = 0; i < slice.size(); ++i) note_failure(batch, i, slice[i]);
+    for (std::size_t i = 0; i < slice.size(); ++i) {
+      if (check_result(batch, i, slice[i])) ready_.push_back(indices[i]);
+    }
   }
 
-  void note_failure(const kjit::Batch& batch, std::size_t index, const kjit::Request& request) try {
+  /// Notes a failure, and returns whether there is a binary.
+  bool check_result(const kjit::Batch& batch, std::size_t index, const kjit::Request& request) try {
     if (lacks_entry(batch.get(index))) display_.warn(request.str() + ": " + lacks_entry_message);
+    return true;
   } catch (const kjit::Cancelled&) {
-    return;
+    return false;
   } catch (const kjit::Error& error) {
     constexpr std::size_t most_logs = 20;
     const std::string_view message = error.what();
@@ -156,14 +206,17 @@ class Prewarm final : public Command {
         {{"request", request.str()},
          {"error",
           failures_.size() < most_logs ? message : message.substr(0, message.find('\n'))}});
+    return false;
   }
 
   static constexpr std::size_t slice_size = 4096;
+  static constexpr std::size_t slice_bytes = 32 << 20;
   std::string manifest_, from_, jobs_, shard_;
   std::vector<std::string> targets_;
   bool dry_run_ = false;
   ProgressDisplay display_{"prewarm"};
   kjit::Progress done_;
+  std::vector<std::size_t> ready_;  // The requests that were compiled or found.
   Json failures_ = Json::array();
   std::string last_error_;
 };
