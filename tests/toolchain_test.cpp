@@ -49,8 +49,7 @@ class Toolchains : public Sandbox {
   }
 
   const std::string needs_every_header =
-      "#include <cooperative_groups.h>\n#include <mma.h>\n#include "
-      "<cub/thread/thread_operators.cuh>\n"
+      "#include <cooperative_groups.h>\n#include <mma.h>\n#include <cub/version.cuh>\n"
       "__global__ void k() {}";
   const std::string nvrtc12 = downloaded("nvrtc12/nvidia/cuda_nvrtc/lib");
 };
