@@ -99,9 +99,9 @@ int WalIndex::map(std::size_t region, std::size_t region_bytes, bool may_extend,
 }
 
 int WalIndex::lock(int first, int count, int flags) const {
-  const short type = (flags & SQLITE_SHM_UNLOCK) != 0   ? F_UNLCK
-                     : (flags & SQLITE_SHM_SHARED) != 0 ? F_RDLCK
-                                                        : F_WRLCK;
+  short type = F_WRLCK;
+  if ((flags & SQLITE_SHM_SHARED) != 0) type = F_RDLCK;
+  if ((flags & SQLITE_SHM_UNLOCK) != 0) type = F_UNLCK;
   const os::ByteRange slots{first_lock + first, count};
   return slots.lock(file_, type) ? SQLITE_OK : failed_lock_status();
 }
