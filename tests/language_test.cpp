@@ -38,6 +38,26 @@ TEST_P(Portable, EveryFeatureCompilesWithoutAWarning) {
   }
 }
 
+using Amd = Sandbox;
+
+TEST_F(Amd, AHipSourceShufflesOverItsTargetsWavefront) {
+  const auto check = [&](const std::string& start, const char* target,
+                         std::vector<std::string> options, int lanes) {
+    const Template source(start + R"(
+      #include <hip/hip_runtime.h>
+      __global__ void k(float* p) {
+        static_assert(warpSize == LANES && 8 * sizeof(__ballot(1)) == LANES);
+        p[threadIdx.x] = __shfl_down(p[threadIdx.x], warpSize / 2);
+      })",
+                          "k", {.options = std::move(options)});
+    EXPECT_EQ(compile(source, Specialization().define("LANES", lanes), Target::parse(target)).log(),
+              "");
+  };
+  check("", "gfx1030", {}, 32);
+  check("", "gfx1030", {"-mwavefrontsize64"}, 64);
+  check("#undef __AMDGCN_WAVEFRONT_SIZE", "gfx90a", {}, 64);  // As in ROCm 7.2.
+}
+
 class Language : public Sandbox {
  protected:
   /// What a kernel prints. Its failure, if any, goes to `error`.

@@ -35,6 +35,11 @@ SELF_CHECK(check) {
   CHECK(min(-one, 2) == -1 && max(3U * one, 2U) == 3 && abs(-7LL * one) == 7 &&
         __saturatef(2.0f * one) == 1);
 
+  CHECK(min(7 * one, 9U) / 2 == 3 && max(-one, 2U) == ~0U && min(5L * one, 7UL) / 2 == 2);
+  CHECK(__hadd(-3 * one, 0) == -2 && __rhadd(2147483647, one) == 1 << 30 &&
+        __uhadd(~0U, one) == 1U << 31);
+  CHECK(__popc(one) - 2 < 0 && __ffs(one) - 2 < 0 && ldexp(3 * one, 1) == 6 && !isnan(one));
+
   CHECK(__popc(0xf0f0 * one) == 8 && __popcll(~0ULL * one) == 64 && __clz(one) == 31 &&
         __clz(one - 1) == 32);
   CHECK(__ffs(8 * one) == 4 && __ffs(one - 1) == 0 && __ffsll(1LL << 40 * one) == 41 &&

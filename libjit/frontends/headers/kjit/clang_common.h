@@ -56,3 +56,15 @@ __KJIT_CACHE_HINT(__ldg, __stwb)
 __KJIT_CACHE_HINT(__ldcs, __stcs)
 __KJIT_CACHE_HINT(__ldca, __stwt)
 __KJIT_CACHE_HINT(__ldcg, __stcg)
+
+// clang-format off
+template <class = void> __KJIT_INLINE int __hadd(int x, int y) { return (int)(((long)x + y) >> 1); }
+template <class = void> __KJIT_INLINE int __rhadd(int x, int y) { return (int)(((long)x + y + 1) >> 1); }
+template <class = void> __KJIT_INLINE unsigned __uhadd(unsigned x, unsigned y) { return (unsigned)(((long)x + y) >> 1); }
+template <class = void> __KJIT_INLINE unsigned __urhadd(unsigned x, unsigned y) { return (unsigned)(((long)x + y + 1) >> 1); }
+
+#define __KJIT_NAMED_MIN_MAX(prefix, T) \
+  template <class = void> __KJIT_INLINE T prefix##min(T x, T y) { return y < x ? y : x; } \
+  template <class = void> __KJIT_INLINE T prefix##max(T x, T y) { return x < y ? y : x; }
+__KJIT_NAMED_MIN_MAX(u, unsigned) __KJIT_NAMED_MIN_MAX(ll, long long) __KJIT_NAMED_MIN_MAX(ull, unsigned long long)
+    // clang-format on

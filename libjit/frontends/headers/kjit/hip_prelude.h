@@ -8,9 +8,25 @@
 #undef blockIdx
 #undef blockDim
 #undef gridDim
+#undef warpSize
+#undef min
+#undef max
+#undef __popc
+#undef __popcll
+#undef __ffs
+#undef __ffsll
+#undef __fns
+#undef __umul24
+#undef __hadd
+#undef __rhadd
+#undef __uhadd
+#undef __urhadd
 #pragma clang force_cuda_host_device begin
 
+// clang-format off
 #include "clang_common.h"
+#include "hip_math.h"
+// clang-format on
 
 #define __KJIT_AXIS(opencl, hip, number, letter) hip.letter
 #include "indices.h"

@@ -7,7 +7,7 @@ namespace __kjit {
 enum class shuffle { index, up, down, butterfly };
 
 template <shuffle Kind, int Lanes, class T>
-__KJIT_INLINE T shuffled(unsigned long long, T value, int by, int width = Lanes) {
+__KJIT_INLINE auto shuffled(unsigned long long, T value, int by, int width = Lanes) {
   const int self = lane() % Lanes;
   const int first = self & -width;
   int from = Kind == shuffle::index  ? first + (by & (width - 1))
@@ -21,7 +21,11 @@ __KJIT_INLINE T shuffled(unsigned long long, T value, int by, int width = Lanes)
 #pragma unroll
   for (unsigned& word : words) word = read_lane(word, lane() - self + from);
   __builtin_memcpy(&value, words, sizeof(T));
-  return value;
+  if constexpr (__is_integral(T)) {
+    return +value;  // CUDA shuffles a small integer as an `int`.
+  } else {
+    return value;
+  }
 }
 
 template <int Lanes>

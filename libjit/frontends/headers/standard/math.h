@@ -28,25 +28,22 @@
 #define M_SQRT1_2 0.70710678118654752440
 #endif
 
-// NVRTC has only the float and double overloads. Integers and mixed types go to double.
+// NVRTC has only the float and double overloads.
 #ifdef __CUDACC_RTC__
+#include "../kjit/promoted_math.h"
 #include "type_traits.h"
-// clang-format off
-#define __KJIT_UNARY(name) \
-  template <class _A, std::enable_if_t<std::is_integral_v<_A>, int> = 0> double name(_A __x) { return name((double)__x); }
-#define __KJIT_BINARY(name) \
-  template <class _A, class _B, std::enable_if_t<std::is_arithmetic_v<_A> && std::is_arithmetic_v<_B>, int> = 0> \
-  double name(_A __x, _B __y) { return name((double)__x, (double)__y); }
-__KJIT_UNARY(sqrt) __KJIT_UNARY(cbrt) __KJIT_UNARY(exp) __KJIT_UNARY(exp2) __KJIT_UNARY(log) __KJIT_UNARY(log2)
-__KJIT_UNARY(log10) __KJIT_UNARY(sin) __KJIT_UNARY(cos) __KJIT_UNARY(tan) __KJIT_UNARY(atan) __KJIT_UNARY(tanh)
-__KJIT_UNARY(fabs) __KJIT_UNARY(floor) __KJIT_UNARY(ceil) __KJIT_UNARY(round)
-__KJIT_BINARY(pow) __KJIT_BINARY(atan2) __KJIT_BINARY(hypot) __KJIT_BINARY(fmod) __KJIT_BINARY(fmin)
-__KJIT_BINARY(fmax) __KJIT_BINARY(copysign)
-// clang-format on
+template <class _A>
+__kjit::as_double<_A> scalbln(_A __x, long __n) {
+  return scalbln((double)__x, __n);
+}
+template <class _A, class _B, class = __kjit::as_double<_B>>
+__kjit::as_double<_A> remquo(_A __x, _B __y, int* __quotient) {
+  return remquo((double)__x, (double)__y, __quotient);
+}
 #endif
 
-                    namespace std {
-  // clang-format off
+namespace std {
+// clang-format off
 using ::abs; using ::acos; using ::acosh; using ::asin; using ::asinh; using ::atan; using ::atan2;
 using ::atanh; using ::cbrt; using ::ceil; using ::copysign; using ::cos; using ::cosh; using ::erf;
 using ::erfc; using ::exp; using ::exp2; using ::expm1; using ::fabs; using ::fdim; using ::floor;
@@ -59,5 +56,5 @@ using ::sin; using ::sinh; using ::sqrt; using ::tan; using ::tanh; using ::tgam
 using ::ceilf; using ::cosf; using ::expf; using ::fabsf; using ::floorf; using ::fmaxf;
 using ::fminf; using ::logf; using ::powf; using ::roundf; using ::sinf; using ::sqrtf;
 using ::tanhf;
-  // clang-format on
+// clang-format on
 }  // namespace std

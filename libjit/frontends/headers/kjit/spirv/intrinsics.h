@@ -53,8 +53,6 @@ __KJIT_INLINE int __mul24(int x, int y) { return (int)((unsigned)((int)((unsigne
 __KJIT_INLINE unsigned __umul24(unsigned x, unsigned y) { return (x & 0xffffff) * (y & 0xffffff); }
 __KJIT_INLINE unsigned __sad(int x, int y, unsigned z) { return (unsigned)max(x, y) - (unsigned)min(x, y) + z; }
 __KJIT_INLINE unsigned __usad(unsigned x, unsigned y, unsigned z) { return max(x, y) - min(x, y) + z; }
-__KJIT_INLINE int __hadd(int x, int y) { return (int)(((long)x + y) >> 1); }
-__KJIT_INLINE int __rhadd(int x, int y) { return (int)(((long)x + y + 1) >> 1); }
 
 __KJIT_INLINE int __float_as_int(float x) { return __kjit::bits_as<int>(x); }
 __KJIT_INLINE unsigned __float_as_uint(float x) { return __kjit::bits_as<unsigned>(x); }

@@ -1,27 +1,15 @@
 // CUDA's maths library. Most of it is OpenCL's, under the same mangled names.
 #pragma once
 
-#define __KJIT_IF_NUMBERS(A, B) \
-  typename __kjit::only_if<__is_arithmetic(A) && __is_arithmetic(B)>::type = 0
-
-// Each name gets its float and double overloads, C's name for the float one, and a template that
-// takes integers and mixed types to double.
-#define __KJIT_UNARY(name)                                 \
-  __KJIT_PURE float name(float);                           \
-  __KJIT_PURE double name(double);                         \
-  __KJIT_INLINE float name##f(float x) { return name(x); } \
-  template <class A, __KJIT_IF_NUMBERS(A, A)>              \
-  __KJIT_INLINE double name(A x) {                         \
-    return name((double)x);                                \
-  }
-#define __KJIT_BINARY(name)                                            \
-  __KJIT_PURE float name(float, float);                                \
-  __KJIT_PURE double name(double, double);                             \
-  __KJIT_INLINE float name##f(float x, float y) { return name(x, y); } \
-  template <class A, class B, __KJIT_IF_NUMBERS(A, B)>                 \
-  __KJIT_INLINE double name(A x, B y) {                                \
-    return name((double)x, (double)y);                                 \
-  }
+// Each name gets its float and double overloads, and C's name for the float one.
+#define __KJIT_UNARY(name)         \
+  __KJIT_PURE float name(float);   \
+  __KJIT_PURE double name(double); \
+  __KJIT_INLINE float name##f(float x) { return name(x); }
+#define __KJIT_BINARY(name)                \
+  __KJIT_PURE float name(float, float);    \
+  __KJIT_PURE double name(double, double); \
+  __KJIT_INLINE float name##f(float x, float y) { return name(x, y); }
 
 // clang-format off
 __KJIT_UNARY(sin) __KJIT_UNARY(cos) __KJIT_UNARY(tan) __KJIT_UNARY(sinpi) __KJIT_UNARY(cospi)
@@ -45,8 +33,6 @@ __KJIT_BINARY(nextafter)
   __KJIT_INLINE long long llround##f(T x) { return (long long)round(x); } \
   __KJIT_INLINE T scalbn##f(T x, int n) { return ldexp(x, n); } \
   __KJIT_INLINE T rcbrt##f(T x) { return 1 / cbrt(x); } \
-  __KJIT_INLINE T rhypot##f(T x, T y) { return 1 / hypot(x, y); } \
-  __KJIT_INLINE T norm3d##f(T x, T y, T z) { return hypot(hypot(x, y), z); } \
   __KJIT_INLINE T normcdf##f(T x) { return erfc(x * (T)-0.70710678118654752440) / 2; } \
   __KJIT_INLINE void sincos##f(T x, T* s, T* c) { *s = sin(x), *c = cos(x); } \
   __KJIT_INLINE void sincospi##f(T x, T* s, T* c) { *s = sinpi(x), *c = cospi(x); } \
@@ -69,6 +55,12 @@ __KJIT_BINARY(nextafter)
 __KJIT_PER_TYPE(float, unsigned, 0x7f800000U)
 __KJIT_PER_TYPE(double, unsigned long, 0x7ff0000000000000UL)
 __KJIT_DERIVED(float, f)
+
+// CUDA has no float overloads of these.
+#define __KJIT_NORMS(T, f) \
+  __KJIT_INLINE T rhypot##f(T x, T y) { return 1 / hypot(x, y); } \
+  __KJIT_INLINE T norm3d##f(T x, T y, T z) { return hypot(hypot(x, y), z); }
+__KJIT_NORMS(double, ) __KJIT_NORMS(float, f)
 
 __KJIT_INLINE float fmaf(float x, float y, float z) { return fma(x, y, z); }
 __KJIT_INLINE float ldexpf(float x, int n) { return ldexp(x, n); }
@@ -94,8 +86,7 @@ __KJIT_INLINE double max(float x, double y) { return fmax((double)x, y); }
 __KJIT_INLINE double max(double x, float y) { return fmax(x, (double)y); }
 __KJIT_INLINE long labs(long x) { return abs(x); }
 __KJIT_INLINE long long llabs(long long x) { return abs(x); }
-__KJIT_INLINE unsigned umin(unsigned x, unsigned y) { return min(x, y); }
-__KJIT_INLINE unsigned umax(unsigned x, unsigned y) { return max(x, y); }
-__KJIT_INLINE long long llmin(long long x, long long y) { return min(x, y); }
-__KJIT_INLINE long long llmax(long long x, long long y) { return max(x, y); }
-// clang-format on
+
+#include "../promoted_math.h"
+__KJIT_PROMOTE_UNARY(sinpi) __KJIT_PROMOTE_UNARY(cospi) __KJIT_PROMOTE_UNARY(exp10) __KJIT_PROMOTE_UNARY(rsqrt)
+    // clang-format on
