@@ -2,12 +2,22 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 
+#include <array>
+
 #include "base/text.h"
 #include "frontends/spirv/ir.h"
 
 // OpenCL needs a barrier to be reached by every thread of a block, or by none.
 namespace kjit::frontends::spirv {
 namespace {
+
+/// Whether a call can give two threads different results for the same arguments.
+bool depends_on_thread(const llvm::CallInst& call) {
+  const llvm::Function* callee = call.getCalledFunction();
+  if (callee == nullptr || !callee->isDeclaration()) return true;
+  return llvm::any_of(std::array{"get_local_id", "get_global_id", "_linear_id", "atom"},
+                      [&](const char* part) { return callee->getName().contains(part); });
+}
 
 /// Finds the blocks that only some threads may reach. It errs towards saying so.
 class Divergence {
@@ -46,24 +56,9 @@ class Divergence {
       if (by_varying_ways.size() > 1) return true;
     }
     const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
-    if (call != nullptr && call->getCalledOperand()->getName() == local_id_name) return true;
-    return llvm::any_of(instruction.operands(), [&](const llvm::Use& operand) {
-      return varying_.contains(operand.get()) || is_own_copy(operand.get());
-    });
-  }
-
-  /// A struct parameter that the kernel writes to is each thread's own.
-  static bool is_own_copy(const llvm::Value* value) {
-    const auto* argument = llvm::dyn_cast<llvm::Argument>(value);
-    return argument != nullptr && argument->hasByValAttr() && !is_only_read(argument);
-  }
-  static bool is_only_read(const llvm::Value* address) {
-    return llvm::all_of(address->users(), [](const llvm::User* user) {
-      return llvm::isa<llvm::LoadInst>(user) ||
-             (llvm::isa<llvm::GetElementPtrInst, llvm::BitCastInst, llvm::AddrSpaceCastInst>(
-                  user) &&
-              is_only_read(user));
-    });
+    if (call != nullptr && depends_on_thread(*call)) return true;
+    return llvm::any_of(instruction.operands(),
+                        [&](const llvm::Use& operand) { return varying_.contains(operand.get()); });
   }
 
   /// Marks all that lies between a varying branch and the block where its paths meet.

@@ -39,6 +39,14 @@ std::vector<KernelInfo> opencl_kernels(const llvm::Module& module);
 /// the variables to `interface`, whose kernels are the module's.
 void lower_cuda(llvm::Module& module, Interface& interface);
 
+/// Works around what CPU drivers get wrong in valid OpenCL C.
+void lower_opencl(llvm::Module& module);
+
+/// Has the `always-inline` pass inline its calls, unless it is a kernel or has no body.
+void mark_for_inlining(llvm::Function& function);
+/// Gives each thread a copy of the by-value structs that it may write. PoCL has one for a block.
+void copy_written_parameters(llvm::Function& function);
+
 // The parts of `lower_cuda`, for a module whose kernels call only built-ins.
 void lower_printf(llvm::Function& kernel);
 void lower_hidden_state(llvm::Module& module, Interface& interface);
@@ -49,6 +57,9 @@ const llvm::CallInst* first_partial(llvm::Function& kernel,
 bool check_warp_operations(llvm::Function& kernel, const std::string& name);
 /// Lets threads return early or branch around `__syncthreads`, as they can on a GPU.
 void make_barriers_uniform(llvm::Function& kernel);
+/// Makes an atomic whose address space is unknown choose one as it runs. Intel's CPU runtime has
+/// no atomics for generic pointers.
+void resolve_generic_atomics(llvm::Function& kernel);
 
 std::string to_spirv(llvm::Module& module);
 /// LLVM bitcode in the SPIR 1.2 dialect.
@@ -61,6 +72,6 @@ llvm::CallInst* call_builtin(llvm::IRBuilder<>& builder, llvm::StringRef name, l
                              unsigned argument);
 
 inline constexpr llvm::StringLiteral barrier_name = "_Z7barrierj";
-inline constexpr llvm::StringLiteral local_id_name = "_Z12get_local_idj";
+inline constexpr llvm::StringLiteral to_global_name = "__to_global";
 
 }  // namespace kjit::frontends::spirv

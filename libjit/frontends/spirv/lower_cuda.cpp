@@ -58,14 +58,7 @@ void saturate_conversions(llvm::Function& function) {
 }
 
 void inline_everything(llvm::Module& module) {
-  for (llvm::Function& function : module) {
-    if (function.isDeclaration() || function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL) {
-      continue;
-    }
-    function.removeFnAttr(llvm::Attribute::NoInline);
-    function.removeFnAttr(llvm::Attribute::OptimizeNone);
-    function.addFnAttr(llvm::Attribute::AlwaysInline);
-  }
+  llvm::for_each(module, mark_for_inlining);
   run_passes(module, "function(sroa,early-cse),always-inline,globaldce");
   run_passes(module, simplify);
   run_passes(module, "always-inline,globaldce");  // Calls through pointers that are now known.
@@ -126,6 +119,7 @@ void lower_cuda(llvm::Module& module, Interface& interface) {
     refuse_unsupported(kernel, info.name);
     drop_hints(kernel);
     lower_printf(kernel);
+    copy_written_parameters(kernel);
     const bool has_warp_operations = check_warp_operations(kernel, info.name);
     if (has_warp_operations) info.resources.max_threads = 1024;
 
@@ -145,6 +139,9 @@ void lower_cuda(llvm::Module& module, Interface& interface) {
     make_barriers_uniform(*module.getFunction(info.lowered_name));
   }
   run_passes(module, simplify);
+  for (const KernelInfo& info : interface.kernels) {
+    resolve_generic_atomics(*module.getFunction(info.lowered_name));
+  }
 }
 
 }  // namespace kjit::frontends::spirv

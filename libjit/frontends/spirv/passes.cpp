@@ -54,6 +54,14 @@ void keep_only(llvm::Module& module, const std::vector<KernelInfo>& kernels) {
   run_passes(module, "globaldce");
 }
 
+void mark_for_inlining(llvm::Function& function) {
+  if (function.isDeclaration() || function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL)
+    return;
+  function.removeFnAttr(llvm::Attribute::NoInline);
+  function.removeFnAttr(llvm::Attribute::OptimizeNone);
+  function.addFnAttr(llvm::Attribute::AlwaysInline);
+}
+
 std::vector<llvm::CallInst*> calls_to(llvm::Function& function, llvm::StringRef callee) {
   std::vector<llvm::CallInst*> calls;
   for (llvm::BasicBlock& block : function) {

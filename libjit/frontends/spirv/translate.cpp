@@ -4,7 +4,9 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Verifier.h>
 
+#include <cstring>
 #include <sstream>
+#include <unordered_set>
 
 #include "base/text.h"
 #include "frontends/spirv/ir.h"
@@ -55,6 +57,35 @@ void legalize(llvm::Function& function) {
   for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&function)) {
     if (previous != nullptr) block->moveAfter(previous);
     previous = block;
+  }
+}
+
+/// The translator decorates a value once more when a phi refers to it before it is made, as with a
+/// loop's counter. Mesa refuses that.
+std::string without_repeated_decorations(std::string_view spirv) {
+  constexpr std::size_t header_size = 20;
+  constexpr std::uint32_t op_decorate = 71;
+  std::string kept(spirv.substr(0, header_size));
+  std::unordered_set<std::string_view> decorations;
+  for (std::size_t at = header_size; at < spirv.size();) {
+    std::uint32_t first = 0;
+    std::memcpy(&first, &spirv[at], sizeof first);
+    const std::string_view instruction = spirv.substr(at, sizeof first * (first >> 16));
+    at += instruction.size();
+    if ((first & 0xffff) != op_decorate || decorations.insert(instruction).second)
+      kept += instruction;
+  }
+  return kept;
+}
+
+/// SPIR 1.2 can't ask where a pointer points. On a CPU all memory is alike.
+void take_pointers_as_global(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    for (llvm::CallInst* call : calls_to(function, to_global_name)) {
+      call->replaceAllUsesWith(
+          llvm::IRBuilder<>(call).CreatePointerCast(call->getArgOperand(0), call->getType()));
+      call->eraseFromParent();
+    }
   }
 }
 
@@ -111,7 +142,7 @@ std::string to_spirv(llvm::Module& module) {
   if (llvm::verifyModule(module, &report) || !llvm::writeSpirv(&module, options, out, problem)) {
     throw InvalidArgument("error: it can't be expressed in SPIR-V: " + problem);
   }
-  return out.str();
+  return without_repeated_decorations(out.view());
 }
 
 std::string to_spir(const std::string& spirv) {
@@ -128,6 +159,7 @@ std::string to_spir(const std::string& spirv) {
                           problem);
   }
   const std::unique_ptr<llvm::Module> module(read);
+  take_pointers_as_global(*module);
   make_atomics_global(*module);
   use_native_fences(*module);
   std::string bitcode;

@@ -1,0 +1,69 @@
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+#include "frontends/spirv/ir.h"
+
+namespace kjit::frontends::spirv {
+namespace {
+
+/// The address is the first operand of both kinds.
+bool is_generic_atomic(const llvm::Instruction& instruction) {
+  return llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(instruction) &&
+         instruction.getOperand(0)->getType()->getPointerAddressSpace() == generic_space;
+}
+
+llvm::Value* is_global(llvm::IRBuilder<>& builder, llvm::Value* address) {
+  llvm::Type* generic = builder.getInt8PtrTy(generic_space);
+  auto* to_global = llvm::cast<llvm::Function>(
+      builder.GetInsertBlock()
+          ->getModule()
+          ->getOrInsertFunction(to_global_name, builder.getInt8PtrTy(global_space), generic)
+          .getCallee());
+  to_global->setCallingConv(llvm::CallingConv::SPIR_FUNC);
+  llvm::CallInst* call = builder.CreateCall(to_global, builder.CreateBitCast(address, generic));
+  call->setCallingConv(llvm::CallingConv::SPIR_FUNC);
+  return builder.CreateIsNotNull(call);
+}
+
+/// A copy of `atomic` for an address in `space`. It gives the old value.
+llvm::Value* copy_for(AddressSpace space, const llvm::Instruction& atomic, llvm::Instruction* at) {
+  llvm::IRBuilder<> builder(at);
+  llvm::Value* address = atomic.getOperand(0);
+  llvm::Instruction* copy = atomic.clone();
+  copy->setOperand(0, builder.CreateAddrSpaceCast(
+                          address, llvm::PointerType::getWithSamePointeeType(
+                                       llvm::cast<llvm::PointerType>(address->getType()), space)));
+  builder.Insert(copy);
+  return llvm::isa<llvm::AtomicCmpXchgInst>(copy) ? builder.CreateExtractValue(copy, 0) : copy;
+}
+
+}  // namespace
+
+void resolve_generic_atomics(llvm::Function& kernel) {
+  std::vector<llvm::Instruction*> atomics;
+  for (llvm::Instruction& instruction : llvm::instructions(kernel)) {
+    if (is_generic_atomic(instruction)) atomics.push_back(&instruction);
+  }
+  for (llvm::Instruction* atomic : atomics) {
+    llvm::IRBuilder<> builder(atomic);
+    llvm::Instruction* if_global = nullptr;
+    llvm::Instruction* if_local = nullptr;
+    llvm::SplitBlockAndInsertIfThenElse(is_global(builder, atomic->getOperand(0)), atomic,
+                                        &if_global, &if_local);
+    builder.SetInsertPoint(atomic);
+    llvm::PHINode* old = builder.CreatePHI(atomic->getOperand(1)->getType(), 2);
+    old->addIncoming(copy_for(global_space, *atomic, if_global), if_global->getParent());
+    old->addIncoming(copy_for(local_space, *atomic, if_local), if_local->getParent());
+    if (auto* exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(atomic)) {
+      llvm::Value* pair =
+          builder.CreateInsertValue(llvm::UndefValue::get(exchange->getType()), old, 0);
+      atomic->replaceAllUsesWith(builder.CreateInsertValue(
+          pair, builder.CreateICmpEQ(old, exchange->getCompareOperand()), 1));
+    } else {
+      atomic->replaceAllUsesWith(old);
+    }
+    atomic->eraseFromParent();
+  }
+}
+
+}  // namespace kjit::frontends::spirv
