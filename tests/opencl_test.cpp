@@ -167,7 +167,26 @@ TEST_F(OpenCl, ABrokenPlatformHidesNoOther) {
       kcache({"doctor"}, {"OCL_ICD_VENDORS=" + path("vendors"), "OCL_ICD_PLATFORM_SORT=none",
                           "KJIT_NVRTC=none", "KJIT_HIPRTC=none"});
   EXPECT_THAT(doctor.out,
-              Has("clGetDeviceIDs failed with CL_OUT_OF_HOST_MEMORY", "ok: it ran a kernel"));
+              Has("clGetDeviceIDs failed with CL_OUT_OF_HOST_MEMORY", "ok: it ran a kernel",
+                  "b.icd names can't be loaded: /no/such/library.so: cannot open"));
+}
+
+TEST_F(OpenCl, ADriverThatCannotBeLoadedIsNamedWithTheReason) {
+  const std::string library = write("libdriver.so", std::string(100, 'x'));
+  const std::string icd = write("vendors/a.icd", library + '\n');
+  write("vendors/empty.icd", "");
+  for (const std::string& setting : {path("vendors"), icd, library}) {
+    const Outcome doctor =
+        kcache({"doctor"}, {"OCL_ICD_VENDORS=" + setting, "KJIT_NVRTC=none", "KJIT_HIPRTC=none"});
+    EXPECT_THAT(doctor.out, Has("can't be loaded: " + library + ": invalid ELF header")) << setting;
+    EXPECT_THAT(doctor.out, Not(Has("no OpenCL driver is installed")));
+  }
+  in_new_process(path(""), [&] {
+    ::setenv("OCL_ICD_VENDORS", path("vendors").c_str(), 1);
+    EXPECT_THAT(error_of<DeviceError>([] { Device::open("cpu"); }),
+                Has(icd, "invalid ELF header",
+                    "empty.icd names can't be loaded: the file names no library"));
+  });
 }
 
 }  // namespace

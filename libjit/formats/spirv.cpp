@@ -1,4 +1,6 @@
-#include <map>
+#include "formats/spirv.h"
+
+#include <algorithm>
 #include <set>
 
 #include "formats/elf.h"
@@ -21,12 +23,18 @@ enum Opcode : std::uint16_t {
   op_function = 54,
   op_function_parameter = 55,
   op_function_end = 56,
+  op_function_call = 57,
+  op_variable = 59,
   op_decorate = 71,
 };
 constexpr std::uint32_t kernel_model = 6;
 constexpr std::uint32_t workgroup_storage = 4;
 constexpr std::uint32_t function_storage = 7;
 constexpr std::uint32_t packed_decoration = 10;
+
+std::uint32_t saturated(std::uint64_t number) {
+  return static_cast<std::uint32_t>(std::min<std::uint64_t>(number, UINT32_MAX));
+}
 
 struct Instruction {
   std::string_view bytes;
@@ -41,6 +49,26 @@ struct Instruction {
 
 class Reader {
  public:
+  explicit Reader(std::string_view bytes) {
+    constexpr std::size_t header_size = 20;
+    std::uint32_t last = 0;
+    for (std::size_t at = header_size; at < bytes.size(); at += std::size_t{last >> 16} * 4) {
+      last = read_at<std::uint32_t>(bytes, at);
+      read({slice(bytes, at, std::size_t{last >> 16} * 4)});
+    }
+    if ((last & 0xffff) != op_function_end) throw Malformed("the binary is cut short");
+  }
+
+  std::uint32_t private_bytes(std::size_t kernel) { return with_callees(kernel_ids_.at(kernel)); }
+
+  std::vector<KernelInfo> kernels;
+
+ private:
+  struct Function {
+    std::uint32_t private_bytes = 0;
+    std::vector<std::uint32_t> callees;  ///< Those not yet counted in `private_bytes`.
+  };
+
   void read(Instruction in) {
     using enum Parameter::Kind;
     switch (in[0] & 0xffff) {
@@ -51,7 +79,9 @@ class Reader {
       case op_decorate:
         if (in[2] == packed_decoration) packed_.insert(in[1]);
         break;
-      case op_constant: constants_[in[2]] = in[3]; break;
+      case op_constant:
+        constants_[in[2]] = in.words() > 4 && in[4] != 0 ? UINT32_MAX : in[3];
+        break;
       case op_type_int:
       case op_type_float: types_[in[1]] = {unknown, in[2] / 8, in[2] / 8}; break;
       case op_type_vector: {
@@ -60,7 +90,8 @@ class Reader {
         break;
       }
       case op_type_array:
-        types_[in[1]] = {unknown, type(in[2]).size * constants_[in[3]], type(in[2]).alignment};
+        types_[in[1]] = {structure, saturated(std::uint64_t{type(in[2]).size} * constants_[in[3]]),
+                         type(in[2]).alignment};
         break;
       case op_type_struct: types_[in[1]] = lay_out(in); break;
       case op_type_pointer:
@@ -70,9 +101,20 @@ class Reader {
       case op_function: {
         const auto entry = entries_.extract(in[2]);  // Each makes one kernel at most.
         in_kernel_ = !entry.empty();
-        if (in_kernel_) kernels.push_back(kernel_named(entry.mapped()));
+        function_ = in[2];
+        if (!in_kernel_) break;
+        kernels.push_back(kernel_named(entry.mapped()));
+        kernel_ids_.push_back(function_);
         break;
       }
+      case op_function_call: functions_[function_].callees.push_back(in[3]); break;
+      case op_variable:
+        // Numbers, vectors and pointers go to registers.
+        if (const Parameter held = by_value(in[1]); held.kind == structure) {
+          std::uint32_t& bytes = functions_[function_].private_bytes;
+          bytes = saturated(std::uint64_t{bytes} + held.size);
+        }
+        break;
       case op_function_parameter:
         if (in_kernel_) kernels.back().parameters.push_back(parameter(in[1], names_[in[2]]));
         break;
@@ -80,9 +122,38 @@ class Reader {
     }
   }
 
-  std::vector<KernelInfo> kernels;
+  /// Each call is followed once, so recursion ends, and no chain of calls deepens the stack.
+  std::uint32_t with_callees(std::uint32_t id) {
+    struct Visit {
+      Function* function;
+      std::vector<std::uint32_t> callees;
+    };
+    std::vector<Visit> path;
+    const auto enter = [&](std::uint32_t callee) {
+      Function& function = functions_[callee];
+      path.push_back({&function, std::exchange(function.callees, {})});
+    };
+    for (enter(id);;) {
+      if (std::vector<std::uint32_t>& callees = path.back().callees; !callees.empty()) {
+        const std::uint32_t callee = callees.back();
+        callees.pop_back();
+        enter(callee);
+        continue;
+      }
+      const std::uint32_t bytes = path.back().function->private_bytes;
+      path.pop_back();
+      if (path.empty()) return bytes;
+      std::uint32_t& total = path.back().function->private_bytes;
+      total = saturated(std::uint64_t{total} + bytes);
+    }
+  }
 
- private:
+  /// What a pointer to private memory points to, or any other type itself.
+  Parameter by_value(std::uint32_t id) const {
+    const auto pointee = by_value_.find(id);
+    return type(pointee != by_value_.end() ? pointee->second : id);
+  }
+
   /// Images, samplers and types declared ahead are handles.
   Parameter type(std::uint32_t id) const {
     const auto found = types_.find(id);
@@ -90,26 +161,23 @@ class Reader {
   }
 
   Parameter lay_out(Instruction in) const {
-    const auto round_up = [](std::uint32_t n, std::uint32_t to) { return (n + to - 1) / to * to; };
+    const auto round_up = [](std::uint64_t n, std::uint32_t to) { return (n + to - 1) / to * to; };
     Parameter whole{Parameter::Kind::structure};
     for (std::size_t i = 2; i < in.words(); ++i) {
       const Parameter member = type(in[i]);
       const std::uint32_t alignment = packed_.contains(in[1]) ? 1 : std::max(member.alignment, 1U);
-      whole.size = round_up(whole.size, alignment) + member.size;
+      whole.size = saturated(round_up(whole.size, alignment) + member.size);
       whole.alignment = std::max(whole.alignment, alignment);
     }
-    whole.size = round_up(whole.size, whole.alignment);
+    whole.size = saturated(round_up(whole.size, whole.alignment));
     return whole;
   }
 
   Parameter parameter(std::uint32_t type_id, std::string_view name) const {
     if (name == "__kjit_shared") return {Parameter::Kind::hidden_shared, 8, 8};
     if (name == "__kjit_status") return {Parameter::Kind::hidden_status, 8, 8};
-    if (name == "__kjit_variables") {
-      throw Malformed("its variables' values are not in the file; load it from a cache or bundle");
-    }
-    const auto pointee = by_value_.find(type_id);
-    return type(pointee != by_value_.end() ? pointee->second : type_id);
+    if (name == "__kjit_variables") return {Parameter::Kind::hidden_variables, 8, 8};
+    return by_value(type_id);
   }
 
   std::map<std::uint32_t, std::string_view> names_;
@@ -118,22 +186,33 @@ class Reader {
   std::map<std::uint32_t, Parameter> types_;
   std::map<std::uint32_t, std::uint32_t> by_value_;
   std::set<std::uint32_t> packed_;
+  std::map<std::uint32_t, Function> functions_;
+  std::vector<std::uint32_t> kernel_ids_;
+  std::uint32_t function_ = 0;
   bool in_kernel_ = false;
 };
 
 }  // namespace
 
 Contents read_spirv(std::string_view bytes) {
-  constexpr std::size_t header_size = 20;
-  Reader reader;
-  std::uint32_t last = 0;
-  for (std::size_t at = header_size; at < bytes.size(); at += std::size_t{last >> 16} * 4) {
-    last = read_at<std::uint32_t>(bytes, at);
-    reader.read({slice(bytes, at, std::size_t{last >> 16} * 4)});
+  Reader reader(bytes);
+  for (const KernelInfo& kernel : reader.kernels) {
+    if (std::ranges::count(kernel.parameters, Parameter::Kind::hidden_variables,
+                           &Parameter::kind) != 0) {
+      throw Malformed("its variables' values are not in the file; load it from a cache or bundle");
+    }
   }
-  if ((last & 0xffff) != op_function_end) throw Malformed("the binary is cut short");
   return {.target = "spirv64",
           .interface = {.format = Format::spirv, .kernels = std::move(reader.kernels)}};
+}
+
+std::map<std::string, std::uint32_t> private_bytes(std::string_view spirv) {
+  Reader reader(spirv);
+  std::map<std::string, std::uint32_t> bytes;
+  for (std::size_t i = 0; i < reader.kernels.size(); ++i) {
+    bytes[reader.kernels[i].lowered_name] = reader.private_bytes(i);
+  }
+  return bytes;
 }
 
 }  // namespace kjit::formats

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "drivers/opencl/thread_stack.h"
 #include "os/memory.h"
 #include "os/process.h"
 
@@ -30,6 +31,11 @@ void ClContext::check_signals() const {
     throw DeviceError(
         "PoCL aborts the process when SIGCHLD is ignored; call signal(SIGCHLD, SIG_DFL) first");
   }
+}
+
+std::size_t ClContext::max_private_bytes() {
+  std::call_once(stack_measured_, [&] { stack_bytes_ = device_stack_bytes(handle.get(), device); });
+  return stack_bytes_ / 4 * 3;  // The rest is for the values that live across a barrier.
 }
 
 std::shared_ptr<Allocation> ClContext::allocate(std::size_t bytes) {

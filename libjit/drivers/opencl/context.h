@@ -68,6 +68,9 @@ class ClContext final : public Context {
   /// Throws DeviceError where going on would abort the process.
   void check_signals() const;
 
+  /// How much of the stack of a thread of PoCL's CPU device a block's private arrays may take.
+  std::size_t max_private_bytes();
+
   const cl_device_id device;
   const vendor::Owned<cl_context> handle;
   const bool has_svm;
@@ -77,6 +80,8 @@ class ClContext final : public Context {
   DeviceCompiler compiler_;
   std::mutex queues_mutex_;
   std::vector<cl_command_queue> queues_;
+  std::once_flag stack_measured_;
+  std::size_t stack_bytes_ = 0;
   std::once_flag status_made_;
   std::shared_ptr<Allocation> status_;
   std::atomic<bool> has_status_{false};

@@ -1,9 +1,13 @@
 // Finds OpenCL's devices, and what each can do.
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "base/text.h"
 #include "drivers/opencl/context.h"
+#include "drivers/opencl/icd.h"
+#include "drivers/opencl/signal_guard.h"
+#include "drivers/opencl/thread_stack.h"
 #include "os/environment.h"
 #include "os/shared_library.h"
 
@@ -87,9 +91,32 @@ cl_device_id device_in(cl_context context, cl_device_id wanted) {
   throw InvalidArgument(concat("adopt: name one of the context's ", members.size(), " devices"));
 }
 
+/// Goes around each call that may start a driver. PoCL starts when it is first asked for its
+/// devices, by the loader or by kjit, and Intel's runtime with its first context.
+struct StartGuard {
+  SignalGuard signals;
+  LargeThreadStacks stacks;
+};
+
 class ClDriver final : public Driver {
  public:
+  ClDriver() {
+    vendor::opencl();
+    const StartGuard guard;
+    try {
+      platforms_ = opencl_platforms();
+    } catch (const DeviceError&) {
+      if (const auto faults = unloadable_drivers(); !faults.empty())
+        throw DeviceError(join(faults, "; "));
+      throw;
+    }
+    unloadable_ = unloadable_drivers();
+  }
+
   std::vector<DeviceInfo> list(std::vector<std::string>& faults) override {
+    for (const std::string& fault : unloadable_) faults.push_back("opencl: " + fault);
+    std::optional<StartGuard> guard;
+    if (ids_.empty()) guard.emplace();
     std::vector<DeviceInfo> devices;
     for (std::size_t p = 0; p < platforms_.size(); ++p) {
       try {
@@ -107,6 +134,7 @@ class ClDriver final : public Driver {
 
   std::shared_ptr<Context> open(const DeviceInfo& device) override {
     cl_device_id id = ids_.at(device.id);
+    const StartGuard guard;
     return std::make_shared<ClContext>(
         device, id,
         Owned<cl_context>(KJIT_CL_CREATE(clCreateContext, nullptr, 1, &id, nullptr, nullptr)));
@@ -125,7 +153,8 @@ class ClDriver final : public Driver {
   }
 
  private:
-  std::vector<cl_platform_id> platforms_ = opencl_platforms();
+  std::vector<cl_platform_id> platforms_;
+  std::vector<std::string> unloadable_;
   std::map<std::string, cl_device_id> ids_;
 };
 

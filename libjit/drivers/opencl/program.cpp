@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "core/binary_data.h"
 #include "drivers/opencl/context.h"
+#include "formats/spirv.h"
 
 namespace kjit::drivers::opencl {
 namespace {
@@ -33,6 +34,8 @@ class ClProgram final : public Program {
       throw Refused(
           concat(error.what(), '\n', program_ ? build_log(program_.get(), context.device) : ""));
     }
+    // It is read from the code, because stored entries don't record it.
+    if (cl.is_pocl && cl.info().is_cpu) private_bytes_ = formats::private_bytes(binary.code());
     const std::string& image = data_of(binary).interface.variable_image;
     if (image.empty()) return;
     variables = context.allocate(image.size());
@@ -53,13 +56,19 @@ class ClProgram final : public Program {
 
  private:
   std::vector<std::uint64_t> offsets_;
+  std::map<std::string, std::uint32_t> private_bytes_;
   Owned<cl_program> program_;
 };
 
 class ClFunction final : public Function {
  public:
-  ClFunction(ClProgram& program, const KernelInfo& info, cl_kernel kernel)
-      : program_(program), cl_(program.cl), info_(info), kernel_(kernel) {
+  ClFunction(ClProgram& program, const KernelInfo& info, cl_kernel kernel,
+             std::size_t private_bytes)
+      : program_(program),
+        cl_(program.cl),
+        info_(info),
+        kernel_(kernel),
+        private_bytes_(private_bytes) {
     std::size_t threads = 0;
     KJIT_CL(clGetKernelWorkGroupInfo, kernel, cl_.device, CL_KERNEL_WORK_GROUP_SIZE, sizeof threads,
             &threads, nullptr);
@@ -86,8 +95,11 @@ class ClFunction final : public Function {
 
     std::vector<Owned<cl_mem>> slices;
     const std::lock_guard lock(mutex_);  // Arguments are state of the kernel object.
-    // PoCL runs its linker for each new block size.
-    if (std::exchange(last_block_, local) != local) cl_.check_signals();
+    if (local != last_block_) {
+      cl_.check_signals();  // PoCL runs its linker for each new block size.
+      check_private_memory(local[0] * local[1] * local[2]);
+      last_block_ = local;
+    }
     for (cl_uint i = 0; i < info_.parameters.size(); ++i) set_argument(i, launch, slices);
     KJIT_CL(clEnqueueNDRangeKernel, static_cast<cl_command_queue>(launch.queue.native()),
             kernel_.get(), 3, nullptr, global.data(), local.data(), 0, nullptr, nullptr);
@@ -103,6 +115,16 @@ class ClFunction final : public Function {
   }
 
  private:
+  /// PoCL would overflow its stack, and end the host.
+  void check_private_memory(std::size_t threads) const {
+    if (private_bytes_ == 0 || threads * private_bytes_ <= cl_.max_private_bytes()) return;
+    throw InvalidArgument(
+        concat("launch ", info_.name, ": ", threads, " threads with ", private_bytes_,
+               " bytes of private arrays each are past ", cl_.info().id, "'s limit of ",
+               cl_.max_private_bytes(),
+               " bytes for a block; use a smaller block or smaller arrays, or raise `ulimit -s`"));
+  }
+
   void set_argument(cl_uint i, const Launch& launch, std::vector<Owned<cl_mem>>& slices) {
     using enum Parameter::Kind;
     const Parameter& parameter = info_.parameters[i];
@@ -172,6 +194,7 @@ class ClFunction final : public Function {
   ClContext& cl_;
   const KernelInfo& info_;
   Owned<cl_kernel> kernel_;
+  std::size_t private_bytes_;
   std::atomic<bool> is_pinned_{false};
   std::mutex mutex_;
   std::array<std::size_t, 3> last_block_{};
@@ -180,8 +203,10 @@ class ClFunction final : public Function {
 };
 
 std::unique_ptr<Function> ClProgram::function(const KernelInfo& kernel) {
+  const auto arrays = private_bytes_.find(kernel.lowered_name);
   return std::make_unique<ClFunction>(
-      *this, kernel, KJIT_CL_CREATE(clCreateKernel, program_.get(), kernel.lowered_name.c_str()));
+      *this, kernel, KJIT_CL_CREATE(clCreateKernel, program_.get(), kernel.lowered_name.c_str()),
+      arrays != private_bytes_.end() ? arrays->second : 0);
 }
 
 }  // namespace
