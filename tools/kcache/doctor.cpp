@@ -9,9 +9,26 @@
 namespace kcache {
 namespace {
 
+// Each replaces 32 numbers by their running sums, and adds them all to the 33rd. Drivers that run a
+// simpler kernel have failed on a loop, on shared memory and on atomics.
 constexpr const char* probe = R"(
-template <class T> __global__ void doubled(T* x) { x[threadIdx.x] *= 2; }
-)";
+template <class T> __global__ void sums(T* x) {
+  __shared__ T given[32];
+  const int self = threadIdx.x;
+  given[self] = x[self];
+  __syncthreads();
+  for (int i = 0; i < self; ++i) x[self] += given[i];
+  atomicAdd(x + 32, given[self]);
+})";
+constexpr const char* opencl_probe = R"(
+kernel void sums(global int* x) {
+  local int given[32];
+  const int self = get_local_id(0);
+  given[self] = x[self];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int i = 0; i < self; ++i) x[self] += given[i];
+  atomic_add(x + 32, given[self]);
+})";
 
 /// What went wrong, or empty.
 std::string fault_of(const auto& check) try {
@@ -25,23 +42,20 @@ void run_probe(kjit::Engine& engine, const std::string& id) {
   const kjit::Device device = kjit::Device::open(id);
   const bool is_opencl = device.info().backend == kjit::Backend::opencl;
   const auto run = [&](const kjit::Template& source, const kjit::Specialization& specialization) {
-    std::vector<int> numbers(32);
-    std::iota(numbers.begin(), numbers.end(), 0);
+    std::vector<int> numbers(33);
+    std::iota(numbers.begin(), numbers.end(), 1);
     const kjit::Buffer buffer = device.upload(numbers);
-    engine.kernel(source, specialization, device).launch({.block = numbers.size()}, buffer);
-    for (int& number : numbers) number *= 2;
+    engine.kernel(source, specialization, device).launch({.block = 32}, buffer);
+    std::partial_sum(numbers.begin(), numbers.end(), numbers.begin());
     if (buffer.to_vector<int>() != numbers) {
       throw kjit::Error("a small kernel gave wrong numbers; update the driver");
     }
   };
   try {
-    run({probe, "doubled"}, {kjit::int32});
+    run({probe, "sums"}, {kjit::int32});
   } catch (const kjit::DeviceError& error) {
     if (!is_opencl) throw;
-    run({"kernel void doubled(global int* x) { x[get_local_id(0)] *= 2; }",
-         "doubled",
-         {.name = "probe.cl"}},
-        {});
+    run({opencl_probe, "sums", {.name = "probe.cl"}}, {});
     throw kjit::DeviceError(std::string("OpenCL C runs, and CUDA C++ doesn't: ") + error.what());
   }
 }
@@ -90,7 +104,7 @@ class Doctor final : public Command {
           const auto usual = std::ranges::find(compiler.targets, "gfx906");
           const auto target = kjit::Target::parse(
               usual != compiler.targets.end() ? *usual : compiler.targets.at(0));
-          kjit::Engine(only_this).compile({probe, "doubled"}, {kjit::int32}, target);
+          kjit::Engine(only_this).compile({probe, "sums"}, {kjit::int32}, target);
         };
         found.push_back({{"name", compiler.name},
                          {"path", compiler.path},
