@@ -153,6 +153,33 @@ class CpuDevice : public Sandbox {
   }
 };
 
+TEST_F(CpuDevice, AnAtomicTakesAPointerFromAStruct) {
+  const Device device = Device::open("cpu");
+  const Buffer total = device.upload(Numbers{0});
+  struct {
+    void* total;
+  } const arguments{total.address()};
+  const Template source(
+      "struct Arguments { int* total; }; __global__ void k(Arguments a) { atomicAdd(a.total, 2); "
+      "atomicMax(a.total, 1); }",
+      "k");
+  Engine(config).kernel(source, {}, device).launch({.grid = 2, .block = 8}, arguments);
+  EXPECT_THAT(total.to_vector<int>(), ElementsAre(32));
+}
+
+TEST_F(CpuDevice, OpenClCWithOrdinaryBarriersIsNotSlowedByRounds) {
+  const auto runs_in_rounds = [&](const std::string& body) {
+    const Template source(
+        "kernel void k(global int* p, int n) { const int t = get_global_id(0); " + body + " }", "k",
+        {.name = "k.cl"});
+    return contains(compile(source, {}, spirv64()).code(), "__kjit_alive");
+  };
+  EXPECT_FALSE(
+      runs_in_rounds("if (t >= n || p[t] < 0) return; while (n /= 2) { if (t < n) p[t] += p[t + "
+                     "n]; barrier(2); }"));
+  EXPECT_TRUE(runs_in_rounds("for (int i = 0; i <= t; ++i) if (i == 0) barrier(2);"));
+}
+
 volatile std::sig_atomic_t last_signal = 0;
 
 TEST_F(CpuDevice, TheHostsSignalHandlersStay) {

@@ -1,3 +1,5 @@
+#include <llvm/ADT/DepthFirstIterator.h>
+#include <llvm/ADT/SCCIterator.h>
 #include <llvm/Analysis/PostDominators.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
@@ -11,6 +13,34 @@
 namespace kjit::frontends::spirv {
 namespace {
 
+using Blocks = llvm::SmallPtrSet<const llvm::BasicBlock*, 16>;
+
+/// The blocks outside loops that end in a choice between one way to barriers and ways to none, as
+/// `if (x >= width) return;` does. None, if a thread can end up anywhere but at a return.
+Blocks guards_of(llvm::Function& kernel, const std::vector<llvm::CallInst*>& barriers) {
+  const llvm::PostDominatorTree tree(kernel);
+  if (!llvm::all_of(tree.roots(), [](const llvm::BasicBlock* end) {
+        return llvm::isa<llvm::ReturnInst>(end->getTerminator());
+      })) {
+    return {};
+  }
+  llvm::df_iterator_default_set<llvm::BasicBlock*> before_barriers;
+  for (llvm::CallInst* barrier : barriers) {
+    for ([[maybe_unused]] llvm::BasicBlock* visited :
+         llvm::inverse_depth_first_ext(barrier->getParent(), before_barriers)) {
+    }
+  }
+  Blocks guards;
+  for (auto component = llvm::scc_begin(&kernel); !component.isAtEnd(); ++component) {
+    llvm::BasicBlock* block = component->front();
+    const auto ways = llvm::count_if(llvm::successors(block), [&](llvm::BasicBlock* next) {
+      return before_barriers.contains(next);
+    });
+    if (!component.hasCycle() && ways == 1) guards.insert(block);
+  }
+  return guards;
+}
+
 /// Whether a call can give two threads different results for the same arguments.
 bool depends_on_thread(const llvm::CallInst& call) {
   const llvm::Function* callee = call.getCalledFunction();
@@ -22,13 +52,16 @@ bool depends_on_thread(const llvm::CallInst& call) {
 /// Finds the blocks that only some threads may reach. It errs towards saying so.
 class Divergence {
  public:
-  explicit Divergence(llvm::Function& kernel) : post_dominators_(kernel) {
+  /// All threads are taken to leave each of the `uniform` blocks the same way.
+  explicit Divergence(llvm::Function& kernel, const Blocks& uniform = {})
+      : post_dominators_(kernel) {
     for (bool changed = true; changed;) {
       changed = false;
       for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {
         if (varying_.contains(&instruction) || !varies(instruction)) continue;
         varying_.insert(&instruction);
-        if (instruction.isTerminator() && instruction.getNumSuccessors() > 1) {
+        if (instruction.isTerminator() && instruction.getNumSuccessors() > 1 &&
+            !uniform.contains(instruction.getParent())) {
           mark_region(*instruction.getParent());
         }
         changed = true;
@@ -66,7 +99,7 @@ class Divergence {
     const auto* node = post_dominators_.getNode(&branch);
     const llvm::BasicBlock* meeting =
         node != nullptr && node->getIDom() != nullptr ? node->getIDom()->getBlock() : nullptr;
-    llvm::SmallPtrSet<const llvm::BasicBlock*, 16> seen;
+    Blocks seen;
     llvm::SmallVector<const llvm::BasicBlock*> pending(llvm::successors(&branch));
     while (!pending.empty()) {
       const llvm::BasicBlock* block = pending.pop_back_val();
@@ -78,7 +111,7 @@ class Divergence {
 
   llvm::PostDominatorTree post_dominators_;
   llvm::SmallPtrSet<const llvm::Value*, 32> varying_;
-  llvm::SmallPtrSet<const llvm::BasicBlock*, 16> partial_;
+  Blocks partial_;
 };
 
 }  // namespace
@@ -90,6 +123,14 @@ const llvm::CallInst* first_partial(llvm::Function& kernel,
   const auto found =
       llvm::find_if(calls, [&](const llvm::CallInst* at) { return divergence.is_partial(at); });
   return found != calls.end() ? *found : nullptr;
+}
+
+bool has_intricate_barriers(llvm::Function& kernel) {
+  const std::vector<llvm::CallInst*> barriers = calls_to(kernel, barrier_name);
+  if (barriers.empty()) return false;
+  const Divergence divergence(kernel, guards_of(kernel, barriers));
+  return llvm::any_of(barriers,
+                      [&](const llvm::CallInst* at) { return divergence.is_partial(at); });
 }
 
 bool check_warp_operations(llvm::Function& kernel, const std::string& name) {

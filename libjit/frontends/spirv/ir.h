@@ -53,11 +53,14 @@ void lower_hidden_state(llvm::Module& module, Interface& interface);
 /// The first of these calls that only some threads of a block may reach, or null.
 const llvm::CallInst* first_partial(llvm::Function& kernel,
                                     const std::vector<llvm::CallInst*>& calls);
+/// Whether the threads of a valid OpenCL C kernel may come to a barrier by ways that PoCL can't
+/// follow. A plain branch around barriers is no such way, since all threads must take it alike.
+bool has_intricate_barriers(llvm::Function& kernel);
 /// Whether the kernel has warp operations. Throws unless the whole block reaches each.
 bool check_warp_operations(llvm::Function& kernel, const std::string& name);
 /// Lets threads return early or branch around `__syncthreads`, as they can on a GPU.
 void make_barriers_uniform(llvm::Function& kernel);
-/// Makes an atomic whose address space is unknown choose one as it runs. Intel's CPU runtime has
+/// Gives each atomic an address space, chosen at run time where it must be. Intel's CPU runtime has
 /// no atomics for generic pointers.
 void resolve_generic_atomics(llvm::Function& kernel);
 

@@ -17,21 +17,31 @@ bool has_collectives(llvm::Function& kernel) {
   });
 }
 
+/// To end lifetimes, clang sends every way out of a scope through one block. That hides which of
+/// them lead to a barrier.
+void drop_lifetimes(llvm::Function& function) {
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
+    if (instruction.isLifetimeStartOrEnd()) instruction.eraseFromParent();
+  }
+}
+
 }  // namespace
 
 void lower_opencl(llvm::Module& module) {
   // The analysis of barriers sees only one function, with its values in registers.
-  const bool has_barriers = module.getFunction(barrier_name) != nullptr;
-  if (has_barriers) {
-    for (llvm::Function& function : module) mark_for_inlining(function);
+  if (module.getFunction(barrier_name) != nullptr) {
+    llvm::for_each(module, mark_for_inlining);
     run_passes(module, "function(sroa),always-inline,globaldce,function(sroa)");
+    llvm::for_each(module, drop_lifetimes);
+    run_passes(module, "function(simplifycfg,jump-threading,simplifycfg)");
   }
   for (llvm::Function& function : module) {
     if (function.isDeclaration() || function.getCallingConv() != llvm::CallingConv::SPIR_KERNEL) {
       continue;
     }
     copy_written_parameters(function);
-    if (has_barriers && !has_collectives(function)) make_barriers_uniform(function);
+    if (has_intricate_barriers(function) && !has_collectives(function))
+      make_barriers_uniform(function);
   }
 }
 
