@@ -87,6 +87,21 @@ TEST_F(OpenCl, ItsOwnLanguageRunsWithCheckedArguments) {
               Has("other, k"));
 }
 
+TEST_F(OpenCl, LocalMemoryPastTheLimitIsRefusedWherePoclWouldAbort) {
+  const Device device = Device::open("cpu");
+  const auto refusal = [&](const char* source, const auto&... arguments) {
+    const Kernel kernel = Engine(config).kernel({source, "k", {.name = "k.cl"}}, {}, device);
+    return error_of<InvalidArgument>([&] { kernel.launch({}, arguments...); });
+  };
+  EXPECT_THAT(
+      refusal("kernel void k(global int* p) { local int s[1 << 24]; s[p[0]] = 1; *p = s[p[1]]; }",
+              device.upload(std::vector{0, 0})),
+      Has("67108864 of static"));
+  const LocalMemory all{device.info().max_shared_bytes};
+  EXPECT_THAT(refusal("kernel void k(local int* a, local int* b) {}", all, all),
+              Has("argument 2 takes its local memory"));
+}
+
 TEST_F(OpenCl, ADriversVariableThatChangesItsOutputMisses) {
   write("step.h", "#define STEP 2");
   const auto device_builds = [&] {

@@ -77,6 +77,15 @@ class ClFunction final : public Function {
     }
     max_threads = static_cast<std::uint32_t>(threads);
     static_shared_bytes = info.resources.shared_bytes;
+    // PoCL aborts a launch that needs too much. OpenCL C's is not recorded, and PoCL 3.1 gives each
+    // kernel the arrays of its whole module.
+    if (cl_.is_pocl) {
+      cl_ulong bytes = 0;
+      KJIT_CL(clGetKernelWorkGroupInfo, kernel, cl_.device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof bytes,
+              &bytes, nullptr);
+      static_shared_bytes =
+          static_cast<std::uint32_t>(std::clamp<cl_ulong>(bytes, static_shared_bytes, UINT32_MAX));
+    }
   }
   ~ClFunction() override {
     // A `cl_kernel` keeps its program.
@@ -100,6 +109,7 @@ class ClFunction final : public Function {
       check_private_memory(local[0] * local[1] * local[2]);
       last_block_ = local;
     }
+    shared_bytes_ = static_shared_bytes;
     for (cl_uint i = 0; i < info_.parameters.size(); ++i) set_argument(i, launch, slices);
     KJIT_CL(clEnqueueNDRangeKernel, static_cast<cl_command_queue>(launch.queue.native()),
             kernel_.get(), 3, nullptr, global.data(), local.data(), 0, nullptr, nullptr);
@@ -155,6 +165,12 @@ class ClFunction final : public Function {
   }
 
   void set_local(cl_uint i, std::size_t bytes) {
+    shared_bytes_ += bytes;
+    if (shared_bytes_ > cl_.info().max_shared_bytes) {
+      throw InvalidArgument(concat("launch ", info_.name, ": argument ", i + 1,
+                                   " takes its local memory to ", shared_bytes_, " bytes, past ",
+                                   cl_.info().id, "'s limit of ", cl_.info().max_shared_bytes));
+    }
     KJIT_CL(clSetKernelArg, kernel_.get(), i, std::max<std::size_t>(bytes, 1), nullptr);
   }
 
@@ -197,6 +213,7 @@ class ClFunction final : public Function {
   std::size_t private_bytes_;
   std::atomic<bool> is_pinned_{false};
   std::mutex mutex_;
+  std::size_t shared_bytes_ = 0;  ///< Of the launch whose arguments are being set.
   std::array<std::size_t, 3> last_block_{};
   std::vector<std::string> last_bytes_{info_.parameters.size()};
   std::vector<const void*> last_addresses_ = std::vector<const void*>(info_.parameters.size());
