@@ -46,7 +46,7 @@ set_target_properties(kjit_cxx17_check PROPERTIES CXX_STANDARD 17)
 
 # Runs the tests that match `filter` again, in another environment, but for the arrays' slowest.
 function(kjit_test_again name filter)
-  set(slowest "ArrayProperty.*:Fuse.*:Linear.[APV]*:*EverySchedule*:TuneOnDevice.*")
+  set(slowest "ArrayProperty.*:Fuse.*:*EverySchedule*:TuneOnDevice.*")
   add_test(NAME ${name} COMMAND kjit-tests --gtest_filter=${filter}-${slowest} --gtest_brief=1)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${ARGN}" TIMEOUT 1200 COST 100)
 endfunction()
@@ -55,13 +55,21 @@ kjit_test_again(Again.OpenClWithoutSharedVirtualMemory "*Conformance*/cpu:Langua
                 KJIT_OPENCL_DISABLE=svm)
 kjit_test_again(Again.Nvrtc12 "*/sm_90:*/cuda:Nvidia.*"
                 KJIT_NVRTC=${KJIT_DEV_DIR}/nvrtc12/nvidia/cuda_nvrtc/lib)
-# scripts/install-test-deps makes sure that CI has these two.
+# scripts/install-test-deps makes sure that CI has these three.
 if(EXISTS ${KJIT_DEV_DIR}/hip6)
   kjit_test_again(Again.Hiprtc6 "*/gfx90a:*/hip:Amd.*" KJIT_HIPRTC=${KJIT_DEV_DIR}/hip6/lib)
 endif()
 if(EXISTS ${KJIT_DEV_DIR}/pocl7)
-  kjit_test_again(Again.Pocl7 "*/cpu:*OnDevice*:Language.*:OpenCl.*"
+  kjit_test_again(Again.Pocl7 "*/cpu:*OnDevice*:Language.*:OpenCl.*:Cpu*"
                   OCL_ICD_VENDORS=${KJIT_DEV_DIR}/pocl7/etc/OpenCL/vendors)
+endif()
+if(EXISTS ${KJIT_DEV_DIR}/intel-opencl)
+  # It needs conda's C++ library, which is newer than the system's.
+  set(intel OCL_ICD_VENDORS=${KJIT_DEV_DIR}/intel-opencl/etc/OpenCL/vendors
+            LD_LIBRARY_PATH=${KJIT_DEV_DIR}/intel-opencl/lib)
+  kjit_test_again(Again.IntelOpenCl "*/cpu:Arrays.*:*OnDevice*:Language.*:Cpu*" ${intel})
+  add_test(NAME Again.DemoOnIntelOpenCl COMMAND kjit-demo ${PROJECT_SOURCE_DIR}/examples/row_sums.cu)
+  set_tests_properties(Again.DemoOnIntelOpenCl PROPERTIES ENVIRONMENT "${intel};KJIT_MEMORY_ONLY=1")
 endif()
 
 # A sanitizer's library links only into programs that are built the same way.

@@ -86,21 +86,32 @@ CASES = [(call, mix) for call in CALLS for mix in mixes(call)]
 
 def source():
     """The size of `Code<T>` is one more than T's place in RESULTS."""
-    lines = ["#include <math.h>", "struct Other; struct Error;", "template <class T> __device__ T value();"]
+    lines = [
+        "#include <math.h>",
+        "struct Other; struct Error;",
+        "template <class T> __device__ T value();",
+    ]
     lines.append(f"template <class T> struct Code {{ char bytes[{RESULTS.index('Other') + 1}]; }};")
-    lines += [f"template <> struct Code<{name}> {{ char bytes[{i + 1}]; }};" for i, name in enumerate(RESULTS)]
+    lines += [
+        f"template <> struct Code<{name}> {{ char bytes[{i + 1}]; }};"
+        for i, name in enumerate(RESULTS)
+    ]
     table = [str(byte) for byte in MARK]
     for row, call in enumerate(CALLS):
         parameters = ", ".join(f"class {name}" for name in placeholders(call))
         expression = PLACEHOLDER.sub(lambda it: f"value<{it[0]}{'*' * (it[0] == 'P')}>()", call)
-        lines.append(f"template <{parameters}> __device__ Code<decltype({expression})> call{row}(int);")
+        lines.append(
+            f"template <{parameters}> __device__ Code<decltype({expression})> call{row}(int);"
+        )
         lines.append(f"template <{parameters}> __device__ Code<Error> call{row}(...);")
         table += [f"sizeof(call{row}<{', '.join(mix)}>(0))" for mix in mixes(call)]
     # The calls stand in a function, because HIP's overloads don't resolve in a variable's initializer.
     lines.append(f"struct Table {{ char bytes[{len(table)}]; }};")
     lines += ["__device__ constexpr Table make_table() { return {{", ",\n".join(table), "}}; }"]
     lines.append("__device__ Table table = make_table();")
-    lines.append("__global__ void read_table(char* out) { for (char byte : table.bytes) *out++ = byte; }")
+    lines.append(
+        "__global__ void read_table(char* out) { for (char byte : table.bytes) *out++ = byte; }"
+    )
     return "\n".join(lines)
 
 
@@ -114,7 +125,9 @@ def nvcc_types(tmp_path_factory):
     folder = tmp_path_factory.mktemp("nvcc")
     (folder / "types.cu").write_text(source())
     nvcc = shutil.which("nvcc") or f"{os.environ['KJIT_DEV_DIR']}/nvcc/nvidia/cu13/bin/nvcc"
-    subprocess.run([nvcc, "-std=c++17", "-arch=sm_90", "-w", "-cubin", "types.cu"], cwd=folder, check=True)
+    subprocess.run(
+        [nvcc, "-std=c++17", "-arch=sm_90", "-w", "-cubin", "types.cu"], cwd=folder, check=True
+    )
     return types_in((folder / "types.cubin").read_bytes())
 
 
@@ -150,5 +163,7 @@ def test_results_have_nvccs_types(target, nvcc_types):
             known |= {(call, (number,)): ("int", "bool") for number in NUMBERS}
     assert differences(found, nvcc_types) == known
 
-    for call, mix in itertools.product(calls("A, B", "min max"), itertools.product(INTEGERS, repeat=2)):
+    for call, mix in itertools.product(
+        calls("A, B", "min max"), itertools.product(INTEGERS, repeat=2)
+    ):
         assert found[call, mix] in [*INTEGERS, "Error"], (call, mix)
