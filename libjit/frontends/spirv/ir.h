@@ -39,16 +39,30 @@ std::vector<KernelInfo> opencl_kernels(const llvm::Module& module);
 /// the variables to `interface`, whose kernels are the module's.
 void lower_cuda(llvm::Module& module, Interface& interface);
 
+/// Works around what CPU drivers get wrong in valid OpenCL C.
+void lower_opencl(llvm::Module& module);
+
+/// Has the `always-inline` pass inline its calls, unless it is a kernel or has no body.
+void mark_for_inlining(llvm::Function& function);
+/// Gives each thread a copy of the by-value structs that it may write. PoCL has one for a block.
+void copy_written_parameters(llvm::Function& function);
+
 // The parts of `lower_cuda`, for a module whose kernels call only built-ins.
 void lower_printf(llvm::Function& kernel);
 void lower_hidden_state(llvm::Module& module, Interface& interface);
 /// The first of these calls that only some threads of a block may reach, or null.
 const llvm::CallInst* first_partial(llvm::Function& kernel,
                                     const std::vector<llvm::CallInst*>& calls);
+/// Whether the threads of a valid OpenCL C kernel may come to a barrier by ways that PoCL can't
+/// follow. A plain branch around barriers is no such way, since all threads must take it alike.
+bool has_intricate_barriers(llvm::Function& kernel);
 /// Whether the kernel has warp operations. Throws unless the whole block reaches each.
 bool check_warp_operations(llvm::Function& kernel, const std::string& name);
 /// Lets threads return early or branch around `__syncthreads`, as they can on a GPU.
 void make_barriers_uniform(llvm::Function& kernel);
+/// Gives each atomic an address space, chosen at run time where it must be. Intel's CPU runtime has
+/// no atomics for generic pointers.
+void resolve_generic_atomics(llvm::Function& kernel);
 
 std::string to_spirv(llvm::Module& module);
 /// LLVM bitcode in the SPIR 1.2 dialect.
@@ -61,6 +75,6 @@ llvm::CallInst* call_builtin(llvm::IRBuilder<>& builder, llvm::StringRef name, l
                              unsigned argument);
 
 inline constexpr llvm::StringLiteral barrier_name = "_Z7barrierj";
-inline constexpr llvm::StringLiteral local_id_name = "_Z12get_local_idj";
+inline constexpr llvm::StringLiteral to_global_name = "__to_global";
 
 }  // namespace kjit::frontends::spirv
