@@ -5,26 +5,49 @@ function(kjit_sources variable)
 endfunction()
 
 file(GLOB_RECURSE kernel_headers CONFIGURE_DEPENDS frontends/headers/*)
-file(GLOB shaping CONFIGURE_DEPENDS frontends/worker/* frontends/spirv/* frontends/jobs.cpp
-     frontends/protocol.h formats/* core/dtypes.cpp core/source_text.cpp include/kjit/version.h)
+
+# The workers, and the host's code that writes their jobs and reads their replies.
+file(GLOB shaping CONFIGURE_DEPENDS frontends/worker/*.cpp frontends/spirv/*.cpp formats/*.cpp)
+foreach(name core/specialization frontends/diagnostics frontends/jobs frontends/own_names
+             frontends/worker_environment)
+  list(APPEND shaping ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp)
+endforeach()
+file(GLOB reachable CONFIGURE_DEPENDS base/* core/* formats/* frontends/*.* frontends/*/*.* vendor/*)
 set(revision ${CMAKE_CURRENT_BINARY_DIR}/revision.cpp)
-kjit_generate(${revision} revision FILES ${shaping} ${kernel_headers})
+kjit_generate(${revision} revision BASE ${CMAKE_CURRENT_SOURCE_DIR}
+              FILES ${shaping} ${kernel_headers} ${KJIT_OPENCL_BASE_HEADER})
+add_custom_command(OUTPUT ${revision} APPEND DEPENDS ${reachable})
+
+# GCC's demangler can be stopped part-way only through a function that just its static library has.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libsupc++.a
+                OUTPUT_VARIABLE support_library OUTPUT_STRIP_TRAILING_WHITESPACE)
+set(demangler ${CMAKE_CURRENT_BINARY_DIR}/cp-demangle.o)
+add_custom_command(
+  OUTPUT ${demangler}
+  COMMAND ${CMAKE_AR} x ${support_library} cp-demangle.o
+  COMMAND ${CMAKE_OBJCOPY} --localize-symbol=__cxa_demangle
+          --weaken-symbol=__gcclibcxx_demangle_callback cp-demangle.o
+  DEPENDS ${support_library}
+  VERBATIM)
+add_custom_target(kjit_demangler DEPENDS ${demangler})
 
 # What the library and the workers share.
 kjit_sources(sources base os core formats vendor)
 add_library(kjit_base OBJECT ${sources} ${revision})
+add_dependencies(kjit_base kjit_demangler)
 target_include_directories(kjit_base PUBLIC include .)
 target_link_libraries(kjit_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(core/log.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY)
 
 kjit_sources(sources . cache frontends drivers drivers/gpu drivers/opencl engine tuner c_api
              remote remote/stores)
-add_library(kjit STATIC ${sources} $<TARGET_OBJECTS:kjit_base>)
+add_library(kjit STATIC ${sources} $<TARGET_OBJECTS:kjit_base> ${demangler})
 target_compile_features(kjit INTERFACE cxx_std_17)
 target_include_directories(kjit PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE .)
 target_link_libraries(kjit PRIVATE $<BUILD_INTERFACE:${KJIT_SQLITE}> $<INSTALL_INTERFACE:sqlite3>
                       $<BUILD_INTERFACE:${KJIT_ZSTD}> $<INSTALL_INTERFACE:zstd>
                       Threads::Threads ${CMAKE_DL_LIBS})
+add_dependencies(kjit kjit_demangler)
 set_target_properties(kjit PROPERTIES EXPORT_NAME static)
 _kjit_tell_workers(kjit ${KJIT_WORKER_DIR})
 foreach(dir BIN LIB)
@@ -58,7 +81,7 @@ kjit_generate(${embedded} embed BASE ${CMAKE_CURRENT_SOURCE_DIR}/frontends/heade
               FILES ${kernel_headers} ${KJIT_OPENCL_BASE_HEADER})
 kjit_sources(sources frontends/worker)
 list(FILTER sources EXCLUDE REGEX "/(main|pch_mapping).cpp$")
-add_library(kjit_worker_common STATIC ${sources} ${embedded})
+add_library(kjit_worker_common STATIC ${sources} ${embedded} ${demangler})
 target_link_libraries(kjit_worker_common PUBLIC kjit_base)
 
 # A worker exports its symbols, so that compilers call its file functions and not the C library's.

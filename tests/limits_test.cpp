@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cache/local_tier.h"
+#include "formats/inspect.h"
 #include "os/files.h"
 #include "support/sandbox.h"
 #include "support/synthetic.h"
@@ -149,7 +150,24 @@ TEST_F(Limits, AReadyBinary) {
   });
 }
 
-TEST_F(Limits, DISABLED_TheLargestBinary) {
+TEST_F(Limits, ASymbolsText) {
+  // f(P<int, int>, P<P<int, int>, P<int, int>>, ...), where each parameter is twice the last.
+  const auto doubling = [](int times) {
+    std::string symbol = "_Z1f1PIiiE";
+    for (int i = 0; i < times; ++i) {
+      const char last = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"[i];
+      symbol += concat("S_IS", last, "_S", last, "_E");
+    }
+    return symbol;
+  };
+  capped(8 * MiB, 2, [&] {
+    EXPECT_EQ(demangle(doubling(1)), "f(P<int, int>, P<P<int, int>, P<int, int> >)");
+    EXPECT_GT(demangle(doubling(10)).size(), 16 * KiB);
+    EXPECT_EQ(formats::kernel_named(doubling(36)).name, doubling(36));
+  });
+}
+
+TEST_F(Limits, TheLargestBinary) {
   const std::string file =
       sparse_file("k.cubin", 900 * MiB, compile({kernel, "k"}, {}, sm_90()).code());
   capped(1000 * MiB, 20, [&] {
@@ -166,7 +184,7 @@ TEST_F(Limits, DISABLED_TheLargestBinary) {
   });
 }
 
-TEST_F(Limits, DISABLED_TheLargestRemoteObject) {
+TEST_F(Limits, TheLargestRemoteObject) {
   config.remote = {.url = "file://" + path("store"), .allow_unsigned = true};
   capped(1000 * MiB, 30, [&] {
     store(64 * MiB - 4 * KiB);  // It doesn't compress, and its frame and seal add a little.
@@ -210,7 +228,7 @@ TEST_F(Limits, ADottedKey) {
   });
 }
 
-TEST_F(Limits, DISABLED_TheLargestManifest) {
+TEST_F(Limits, TheLargestManifest) {
   capped(400 * MiB, 30, [&] {
     const std::string most = padded("targets = 'sm_90'\n[[kernel]]\nfile = 'k.cu'", 64 * MiB);
     EXPECT_THAT(prewarm(most).out, Has("1 to compile"));
@@ -315,7 +333,7 @@ TEST_P(CompilerLimits, ALog) {
   });
 }
 
-TEST_P(CompilerLimits, DISABLED_TheLargestSourceAndHeader) {
+TEST_P(CompilerLimits, TheLargestSourceAndHeader) {
   capped_compile([&] {
     const std::string most = padded(kernel, 64 * MiB);
     const auto includer = Template::from_file(write("k.cu", "#include \"h.h\""), "k");
@@ -331,7 +349,7 @@ TEST_P(CompilerLimits, DISABLED_TheLargestSourceAndHeader) {
   });
 }
 
-TEST_P(CompilerLimits, DISABLED_TheLongestName) {
+TEST_P(CompilerLimits, TheLongestName) {
   capped_compile([&] {
     const std::string name(64 * KiB, 'k');
     EXPECT_TRUE(compile({concat("__global__ void ", name, "() {}"), name}).kernels().at(0).name ==

@@ -1,10 +1,13 @@
 #include "cache/entry.h"
 
 #include <bit>
+#include <map>
 
 #include "base/hash.h"
 #include "base/text.h"
 #include "core/dtypes.h"
+#include "core/specialization_text.h"
+#include "os/files.h"
 
 namespace kjit::cache {
 namespace {
@@ -17,6 +20,26 @@ bool is_sound(const Parameter& parameter) {
   }
   if (!std::has_single_bit(parameter.pointee_alignment)) return false;
   return parameter.kind != Parameter::Kind::scalar || (dtype && size_of(*dtype) == parameter.size);
+}
+
+/// The files that an entry read, of which the same paths name one file as when it was built.
+std::vector<HeaderText> frozen_files(const Entry& entry, const auto& text_of) {
+  std::map<std::pair<Root, std::string>, std::string> recorded;
+  for (const Dependency& dependency : entry.dependencies) {
+    if (dependency.root != Root::twins) continue;
+    for (const Twin& twin : twins_in(dependency)) recorded[{twin.root, twin.path}] = twin.file;
+  }
+  std::vector<HeaderText> files;
+  for (const auto& [root, path, content] : entry.dependencies) {
+    if (!content) continue;
+    // Release 0.1 recorded no twins, so there the name decides. The new entry records this guess,
+    // and serves only where it is right.
+    const auto twin = recorded.find({root, path});
+    files.push_back(
+        {root, path, text_of(*content),
+         content->str() + (twin != recorded.end() ? twin->second : os::file_name(path))});
+  }
+  return files;
 }
 
 }  // namespace
@@ -36,14 +59,15 @@ std::string Recipe::label() const { return names.empty() ? entry : join(names, "
 // It starts like the key, so that a walk in the order of keys reads each table's pages in order.
 std::int64_t Entry::id() const {
   constexpr std::uint64_t own_bits = 0xfffffff;
-  const Digest build = Hasher("entry")
-                           .add("key", key)
-                           .add("toolchain", toolchain)
-                           .add("include folders", recipe.include_dirs)
-                           .add("dependencies", encode(dependencies))
-                           .add("toolchain's", encode(toolchain_dependencies))
-                           .finish();
-  return static_cast<std::int64_t>((key.high & ~own_bits) | (build.low & own_bits));
+  Hasher build("entry");
+  build.add("key", key)
+      .add("toolchain", toolchain)
+      .add("include folders", recipe.include_dirs)
+      .add("dependencies", encode(dependencies))
+      .add("toolchain's", encode(toolchain_dependencies));
+  if (!dtype_aliases_in(recipe.specialization).empty())
+    build.add("spelling", recipe.specialization);
+  return static_cast<std::int64_t>((key.high & ~own_bits) | (build.finish().low & own_bits));
 }
 
 std::vector<Digest> Entry::binary_blobs() const {
@@ -129,10 +153,7 @@ std::optional<Request> replay(const Entry& entry, const ReadBlob& read_blob) try
                                 .debug = recipe.debug}};
   for (const auto& [name, digest] : recipe.headers) data.options.headers[name] = text(digest);
   data.roots.include_dirs.resize(recipe.include_dirs);
-  auto& frozen = data.roots.frozen.emplace();
-  for (const auto& [root, path, content] : entry.dependencies) {
-    if (content) frozen.push_back({root, path, text(*content)});
-  }
+  data.roots.frozen = frozen_files(entry, text);
   if (!is_whole) return std::nullopt;
   return Request{seal(std::move(data)), Specialization::parse(recipe.specialization),
                  Target::parse(entry.target)};

@@ -28,6 +28,7 @@ struct Recipe {
   std::string file;
   std::string entry;
   std::vector<std::string> names;
+  /// With dtypes by their own names, unless the source may give an alias another meaning.
   std::string specialization;
   std::vector<std::string> options;
   bool standard_headers = true;

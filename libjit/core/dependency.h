@@ -3,7 +3,9 @@
 #include <kjit/key.h>
 
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -12,7 +14,13 @@
 namespace kjit {
 
 /// A place that headers come from. Include folders are `first_include`, and count up from it.
-enum class Root : std::uint32_t { toolchain, absolute, source, first_include };
+enum class Root : std::uint32_t {
+  toolchain,
+  absolute,
+  source,
+  first_include,
+  twins = UINT32_MAX,  ///< No place: see `twins_dependency`.
+};
 
 constexpr Root include_root(std::size_t index) {
   return static_cast<Root>(static_cast<std::size_t>(Root::first_include) + index);
@@ -23,6 +31,7 @@ inline std::string name_of(Root root) {
     case Root::toolchain: return "toolchain";
     case Root::absolute: return "absolute";
     case Root::source: return "source";
+    case Root::twins: return "twins";
     default: return "include " + std::to_string(static_cast<unsigned>(root) - 2);
   }
 }
@@ -36,11 +45,32 @@ struct Dependency {
   friend bool operator==(const Dependency&, const Dependency&) = default;
 };
 
+/// One of several paths that had equal contents.
+struct Twin {
+  Root root{};
+  std::string path;
+  std::string file;  ///< Equal for those that name one file.
+};
+
+/// Records which of the paths name one file, since `#pragma once` can tell. To a release that
+/// doesn't know it, it is a file that is absent.
+Dependency twins_dependency(std::span<const Twin> twins);
+std::vector<Twin> twins_in(const Dependency& dependency);
+/// Whether the same paths still name one file. `identify` gives a path's `Twin::file`.
+bool twins_hold(const Dependency& dependency,
+                const std::function<std::string(Root, const std::string&)>& identify);
+
+/// For a source that reads `KJIT_VERSION`: a file of the toolchain that only this release has.
+Dependency release_dependency(int release);
+
 /// A header's bytes, as they were when a compiler read them.
 struct HeaderText {
   Root root{};
   std::string path;
   std::string text;
+  std::string file{};  ///< If other paths name the same file, something that they all have here.
+
+  std::string identity() const { return file.empty() ? name_of(root) + '/' + path : file; }
 };
 
 /// With `..` resolved, for files that are in no real folder.
@@ -75,7 +105,7 @@ struct UserRoots {
 };
 
 void fields(auto& io, Is<Dependency> auto& d) { io(d.root, d.path, d.content); }
-void fields(auto& io, Is<HeaderText> auto& h) { io(h.root, h.path, h.text); }
+void fields(auto& io, Is<HeaderText> auto& h) { io(h.root, h.path, h.text, h.file); }
 void fields(auto& io, Is<UserRoots> auto& r) { io(r.source_dir, r.include_dirs, r.frozen); }
 
 }  // namespace kjit

@@ -33,6 +33,11 @@ std::optional<DType> dtype_like(std::string_view name) {
   return std::nullopt;
 }
 
+bool is_dtype_alias(std::string_view name) {
+  return !dtype_named(name) && dtype_like(name) && !(name.ends_with("_t") && name == lower(name)) &&
+         !contains_word("short int unsigned float double half __half __nv_bfloat16", name);
+}
+
 std::string dtype_names() {
   return join(all_dtypes, ", ", [](const DTypeInfo& info) { return info.name; });
 }

@@ -1,4 +1,5 @@
 #include "base/hash.h"
+#include "core/specialization_text.h"
 #include "core/template_data.h"
 
 // Everything that is in a key is in this file. Stored caches depend on it: see docs/format.md.
@@ -28,7 +29,7 @@ Template seal(TemplateData data) {
 Key key_of(const Request& request) {
   return {Hasher("key")
               .add("template", data_of(request.source).content)
-              .add("specialization", request.specialization.text())
+              .add("specialization", with_dtype_names(request.specialization.text()))
               .add("target", request.target.str())
               .finish()};
 }

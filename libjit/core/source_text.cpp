@@ -77,4 +77,14 @@ std::string normalize_source(std::string_view bytes, std::string_view name) {
   return text;
 }
 
+bool uses_name(std::string_view text, std::string_view name) {
+  for (std::size_t at = text.find(name); at != text.npos; at = text.find(name, at)) {
+    const std::size_t start = text.find_last_of("\r\n", at) + 1;
+    at = text.find_first_of("\r\n", at);
+    const std::string_view line = trim(text.substr(start, at - start));
+    if (!line.starts_with("//") && contains_word(line, name)) return true;
+  }
+  return false;
+}
+
 }  // namespace kjit

@@ -134,7 +134,8 @@ Specialization Specialization::parse(std::string_view text) {
   if (argument.kind_ == Value::Kind::text) {
     const auto item = trim({static_cast<const char*>(argument.data_), argument.bits_});
     if (item.size() > limits::specialization_bytes) limits::refuse_specialization();
-    if (const auto dtype = dtype_like(item)) return add(*dtype);
+    // An alias stays as it is spelled, since the source may have its own meaning for it.
+    if (const auto dtype = dtype_like(item); dtype && !is_dtype_alias(item)) return add(*dtype);
     if (const auto shape = shape_from(item)) return add(*shape);
     check_argument(item);
     argument = item;

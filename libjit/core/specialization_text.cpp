@@ -1,8 +1,9 @@
 #include "core/specialization_text.h"
 
-#include <vector>
+#include <algorithm>
 
 #include "base/text.h"
+#include "core/dtypes.h"
 
 namespace kjit {
 namespace {
@@ -65,6 +66,26 @@ std::optional<Shape> shape_from(std::string_view item) {
     extents.push_back(*extent);
   }
   return Shape(extents.data(), extents.size());
+}
+
+std::vector<std::string_view> dtype_aliases_in(std::string_view text) {
+  std::vector<std::string_view> aliases;
+  while (!text.empty()) {
+    const std::string_view item = text.substr(0, item_length(text).value_or(text.size()));
+    if (is_dtype_alias(item)) aliases.push_back(item);
+    text.remove_prefix(std::min(text.size(), item.size() + 1));
+  }
+  return aliases;
+}
+
+std::string with_dtype_names(std::string_view text) {
+  std::string named;
+  const char* copied = text.data();
+  for (const std::string_view alias : dtype_aliases_in(text)) {
+    named.append(copied, alias.data()).append(name_of(dtype_like(alias).value()));
+    copied = alias.data() + alias.size();
+  }
+  return named.append(copied, text.data() + text.size());
 }
 
 std::string quote_value(std::string_view value) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // The grammar of a specialization's text form: items separated by commas, outside brackets and
 // quotes. An item is a template argument or NAME=VALUE. Backticks hold a value that would
@@ -19,6 +20,11 @@ std::string_view define_name(std::string_view item);
 
 /// Reads `[2,3]` or `2x3`.
 std::optional<Shape> shape_from(std::string_view item);
+
+/// The template arguments that are aliases of dtypes, such as `FP32`.
+std::vector<std::string_view> dtype_aliases_in(std::string_view text);
+/// With each of those replaced by its dtype's name.
+std::string with_dtype_names(std::string_view text);
 
 std::string quote_value(std::string_view value);
 /// What is between the backticks, or nothing if `value` has none around it.

@@ -113,6 +113,17 @@ const TemplateOptions& Template::options() const { return data_->options; }
 
 std::string Template::Data::label() const { return names.empty() ? entry : join(names, "; "); }
 
+bool uses_name(const Request& request, std::string_view name) {
+  const TemplateData& source = data_of(request.source);
+  const auto in_pair = [&](const auto& named) {
+    return named.first == name || uses_name(named.second, name);
+  };
+  const auto in_option = [&](const std::string& option) { return contains(option, name); };
+  return uses_name(source.source, name) || std::ranges::any_of(source.options.headers, in_pair) ||
+         std::ranges::any_of(source.options.options, in_option) ||
+         std::ranges::any_of(request.specialization.defines(), in_pair);
+}
+
 std::string Request::str() const {
   const std::string label = data_of(source).label();
   return concat(label, label.empty() ? "" : " in ", source.options().name,

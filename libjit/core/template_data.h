@@ -56,4 +56,7 @@ Template seal(TemplateData data);
 
 Key key_of(const Request& request);
 
+/// Whether an identifier stands in a request's source, in-memory headers, options or defines.
+bool uses_name(const Request& request, std::string_view name);
+
 }  // namespace kjit

@@ -15,6 +15,7 @@ Digest family_of(const Request& request) {
   return Hasher("family")
       .add("template", data_of(request.source).identity)
       .add("defines", encode(request.specialization.defines()))
+      .add("headers", encode(frontends::argument_headers(request)))
       .add("target", request.target.str())
       .finish();
 }
@@ -153,7 +154,7 @@ void Batch::Data::run_alone(const Chunk& chunk) {
   try {
     if (cancelled_) throw Cancelled("the batch was cancelled");
     bool compiled = false;
-    Binary binary = pipeline_->obtain(requests_[index], {&cancelled_, &compiled});
+    Binary binary = pipeline_->obtain(requests_[index], caller(&compiled));
     if (data_of(binary).interface.has_state && binary.format() != Format::spirv) {
       *chunk.apart = true;
     }
@@ -168,7 +169,7 @@ void Batch::Data::run_alone(const Chunk& chunk) {
 void Batch::Data::run_together(const Chunk& chunk) {
   std::size_t piece_size = 1;
   try {
-    if (!engine::build_together(*pipeline_, members_of(chunk), {&cancelled_})) *chunk.apart = true;
+    if (!engine::build_together(*pipeline_, members_of(chunk), caller())) *chunk.apart = true;
   } catch (const CompileError&) {
     piece_size = divide_up(chunk.members.size(), 2);  // Halving finds the few that are wrong.
   } catch (const std::exception&) {

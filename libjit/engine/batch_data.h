@@ -43,6 +43,9 @@ class [[gnu::visibility("hidden")]] Batch::Data {
   };
 
   bool wait_until(os::Clock::time_point deadline, const auto& is_done);
+  engine::Caller caller(bool* compiled = nullptr) const {
+    return {&cancelled_, compiled, is_nested_};
+  }
   void plan(unsigned threads);
   void work();
   void fetch_in_bulk();
@@ -57,6 +60,7 @@ class [[gnu::visibility("hidden")]] Batch::Data {
   const std::shared_ptr<engine::Pipeline> pipeline_;
   const std::vector<Request> requests_;
   const unsigned generation_ = os::fork_generation();
+  const bool is_nested_ = engine::is_in_callback;
   std::atomic<bool> cancelled_{false};
   std::once_flag fetched_;
 

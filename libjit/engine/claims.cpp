@@ -40,7 +40,7 @@ std::unique_ptr<Claims::Claim> Claims::try_acquire(const Query& query) {
 
 std::unique_ptr<Claims::Claim> Claims::take(const Query& query, Wait* wait) {
   const Digest name =
-      Hasher("claim").add("key", query.key).add("roots", query.source().identity).finish();
+      Hasher("claim").add("key", query.key).add("request", query.identity()).finish();
   std::unique_ptr<Claim> claim(new Claim(*this, name));
   if (take_in_process(*claim, wait) && take_across_processes(*claim, query, wait)) return claim;
   if (wait == nullptr) return nullptr;
@@ -59,7 +59,9 @@ bool Claims::take_in_process(Claim& claim, Wait* wait) {
     }
     if (wait == nullptr) return false;
     while (!ended_.wait_for(lock, 20ms, [&] { return flight->has_ended; })) {
+      lock.unlock();
       if (!wait->goes_on()) return false;
+      lock.lock();
     }
     if (flight->failure) flight->failure->raise();
   }
@@ -73,7 +75,7 @@ bool Claims::take_across_processes(Claim& claim, const Query& query, Wait* wait)
     claim.lease_ = bid->attempt();
     if (claim.lease_) return true;
     if (const auto failure = failure_in(bid->note());
-        failure && failure->identity == query.source().identity) {
+        failure && failure->identity == query.identity()) {
       claim.fail(*failure);
       failure->raise();
     }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "core/specialization_text.h"
 #include "engine/freshness.h"
 
 namespace kjit::engine {
@@ -91,8 +92,8 @@ void compare_recipe(Sentences& out, const Query& query, const cache::Recipe& sto
   if (now.source != stored.source) {
     compare_source(out, query.source().source, tier.blob(stored.source));
   }
-  compare_specialization(out, query.request.specialization,
-                         Specialization::parse(stored.specialization));
+  compare_specialization(out, Specialization::parse(with_dtype_names(now.specialization)),
+                         Specialization::parse(with_dtype_names(stored.specialization)));
   compare_options(out, now.options, stored.options);
   Sentences::compare_named(now.headers, stored.headers, [&](const auto& name, auto, auto) {
     out.say("the in-memory header ", in_quotes(name), " differs");
@@ -102,7 +103,17 @@ void compare_recipe(Sentences& out, const Query& query, const cache::Recipe& sto
 void compare_headers(Sentences& out, const std::vector<Dependency>& stored, const Query& query) {
   const UserRoots& roots = query.source().roots;
   const frontends::Setup* setup = query.toolchain ? &query.toolchain->setup : nullptr;
+  const std::size_t said = out.list.size();
   for (const Dependency& now : Freshness::changes(stored, roots, setup)) {
+    if (now.root == Root::twins) {
+      if (out.list.size() > said) continue;  // An edit says more.
+      const auto path_of = [&](const Twin& twin) {
+        return in_quotes(roots.folder(twin.root).value_or("") + twin.path);
+      };
+      out.say("which of the headers ", join(twins_in(now), ", ", path_of),
+              " are one file has changed");
+      continue;
+    }
     const std::string name =
         concat(now.root == Root::toolchain ? "the compiler's header " : "header ",
                in_quotes(roots.folder(now.root).value_or("") + now.path));
@@ -136,6 +147,10 @@ std::vector<std::string> differences(const Query& query, const cache::Entry& ent
   }
   if (entry.interface.min_driver > query.driver_version) {
     out.say("the stored entry is from ", entry.compiler, ", which is newer than the driver");
+  }
+  if (out.list.empty()) {
+    out.compare("the arguments' spelling", query.request.specialization.text(),
+                entry.recipe.specialization);
   }
   return out.list;
 }

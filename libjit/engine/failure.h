@@ -11,7 +11,7 @@ namespace kjit::engine {
 
 /// A failed compile as a value, so that it can reach the threads and processes that waited for it.
 struct Failure {
-  Digest identity;  ///< The template's: a key alone doesn't say which headers were used.
+  Digest identity;                              ///< The query's.
   std::optional<CompilerFailure::Cause> cause;  ///< Empty for a rejection.
   std::string summary;
   std::string log;

@@ -1,9 +1,13 @@
 #include "engine/freshness.h"
 
+#include <kjit/version.h>
+
 #include <algorithm>
+#include <cerrno>
 #include <map>
 
 #include "base/limits.h"
+#include "core/source_text.h"
 #include "os/files.h"
 
 namespace kjit::engine {
@@ -24,10 +28,12 @@ class Freshness::Files {
     bool is_settled = true;
     for (const Dependency& dependency : dependencies) append_state(dependency, states, is_settled);
     if (!is_settled) return std::nullopt;
-    return Hasher("witness").add("states", hash(states)).finish();
+    return Hasher("witness").add("release", KJIT_VERSION).add("states", hash(states)).finish();
   }
 
   std::optional<std::string> text(const Dependency& dependency) {
+    static const Dependency this_release = release_dependency(KJIT_VERSION);
+    if (dependency == this_release) return "";
     if (roots_.frozen && dependency.root != Root::toolchain) {
       const HeaderText* header = roots_.find_frozen(dependency.root, dependency.path);
       return header != nullptr ? std::optional(header->text) : std::nullopt;
@@ -43,9 +49,18 @@ class Freshness::Files {
     return std::nullopt;
   }
 
-  std::optional<Digest> content(const Dependency& dependency) {
+  /// What it is now, if that is not what it was.
+  std::optional<Dependency> change(const Dependency& dependency) {
+    if (dependency.root == Root::twins) {
+      const auto identify = [&](Root root, const std::string& path) {
+        return identity(root, path);
+      };
+      return twins_hold(dependency, identify) ? std::nullopt : std::optional(dependency);
+    }
     const auto bytes = text(dependency);
-    return bytes ? std::optional(hash(*bytes)) : std::nullopt;
+    const auto content = bytes ? std::optional(hash(*bytes)) : std::nullopt;
+    if (content == dependency.content) return std::nullopt;
+    return Dependency{dependency.root, dependency.path, content};
   }
 
  private:
@@ -53,17 +68,30 @@ class Freshness::Files {
     std::vector<std::string> paths;
     std::vector<os::Descriptor> open;
     std::optional<Digest> immutable;  ///< If they all are, a hash of where they are.
+    bool are_open = true;             ///< False if one exists, and could not be opened.
   };
+
+  /// Equal for paths in the user's roots that name one file.
+  std::string identity(Root root, const std::string& path) const {
+    if (roots_.frozen) {
+      const HeaderText* header = roots_.find_frozen(root, path);
+      return header != nullptr ? header->identity() : "";
+    }
+    const auto folder = roots_.folder(root);
+    const auto stamp = folder ? os::stamp_of((*folder + path).c_str()) : std::nullopt;
+    return stamp ? concat(stamp->device, ' ', stamp->inode) : "";
+  }
 
   /// What stands for the file in a witness. Clears `is_settled` if that can't be trusted yet.
   void append_state(const Dependency& dependency, std::string& states, bool& is_settled) {
+    if (dependency.root == Root::twins) return;  // The files' own stamps have their inodes.
     const Folders& folders = folders_of(dependency.root);
     if (folders.immutable && !contains(dependency.path, "..")) {
       states += bytes_of(*folders.immutable);
       return;
     }
     const std::optional<os::Stamp> stamp = stamp_in(folders, dependency.path);
-    is_settled = is_settled && !(stamp && stamp->is_very_new());
+    is_settled = is_settled && folders.are_open && !(stamp && stamp->is_very_new());
     states += bytes_of(stamp.value_or(os::Stamp{}));
   }
 
@@ -85,7 +113,11 @@ class Freshness::Files {
     if (auto dir = roots_.folder(root)) folders.paths.push_back(std::move(*dir));
     for (const std::string& path : folders.paths) {
       if (!opens_folders_) break;
-      if (os::Descriptor dir = os::open_dir(path)) folders.open.push_back(std::move(dir));
+      if (os::Descriptor dir = os::open_dir(path)) {
+        folders.open.push_back(std::move(dir));
+      } else if (errno != ENOENT && errno != ENOTDIR) {
+        folders.are_open = false;
+      }
     }
     if (immutable_dirs_.empty()) return folders;
 
@@ -129,7 +161,7 @@ bool Freshness::holds(std::span<const Dependency> dependencies, Digest list, Fil
   const std::optional<Digest> witness = files.witness(dependencies, list);
   if (witness && is_known(*witness)) return true;
 
-  const auto is_same = [&](const Dependency& d) { return files.content(d) == d.content; };
+  const auto is_same = [&](const Dependency& d) { return !files.change(d); };
   if (!std::ranges::all_of(dependencies, is_same)) return false;
   // The stamps vouch for the hashes only if nothing moved while the files were being read.
   if (witness && files.witness(dependencies, list) == witness) facts_.remember(*witness, "");
@@ -164,6 +196,25 @@ bool Freshness::holds(Digest list, cache::Tier& tier, const frontends::Toolchain
   return true;
 }
 
+bool Freshness::may_use_name(const cache::Entry& entry, const Request& request,
+                             std::string_view name) {
+  const Digest question = Hasher("uses a name")
+                              .add("key", entry.key)
+                              .add("dependencies", encode(entry.dependencies))
+                              .add("name", name)
+                              .finish();
+  if (const auto answer = facts_.recall(question)) return *answer == "yes";
+  bool is_used = uses_name(request, name);
+  for (const Dependency& header : entry.dependencies) {
+    if (is_used || !header.content) continue;
+    const Bytes text = text_of(header, data_of(request.source).roots);
+    if (!text || hash(*text) != header.content) return true;
+    is_used = uses_name(*text, name);
+  }
+  facts_.remember(question, is_used ? "yes" : "no");
+  return is_used;
+}
+
 void Freshness::forget() {
   const std::lock_guard lock(mutex_);
   checked_.clear();
@@ -174,8 +225,7 @@ std::vector<Dependency> Freshness::changes(std::span<const Dependency> dependenc
   Files files(roots, setup);
   std::vector<Dependency> changed;
   for (const Dependency& dependency : dependencies) {
-    const auto now = files.content(dependency);
-    if (now != dependency.content) changed.push_back({dependency.root, dependency.path, now});
+    if (auto now = files.change(dependency)) changed.push_back(std::move(*now));
   }
   return changed;
 }

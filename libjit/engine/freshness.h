@@ -27,6 +27,9 @@ class Freshness {
              bool may_be_absent);
   void forget();
 
+  /// Whether a request, or a header that its entry was built from, has this identifier in it.
+  bool may_use_name(const cache::Entry& entry, const Request& request, std::string_view name);
+
   /// Those that differ, each with what it is now.
   static std::vector<Dependency> changes(std::span<const Dependency> dependencies,
                                          const UserRoots& roots, const frontends::Setup* setup);

@@ -1,6 +1,7 @@
 #include "engine/lookup.h"
 
 #include "cache/bundle.h"
+#include "core/specialization_text.h"
 #include "engine/differences.h"
 #include "remote/remote_tier.h"
 
@@ -33,7 +34,18 @@ Counter Lookup::objection(const Query& query, Origin origin, const cache::Entry&
   const UserRoots& roots = query.source().roots;
   const bool is_fresh = entry.recipe.include_dirs == roots.include_dirs.size() &&
                         freshness_.holds(entry.dependencies, roots);
-  return is_fresh ? nullptr : &Stats::misses_header;
+  if (!is_fresh) return &Stats::misses_header;
+  return has_same_arguments(query, entry) ? nullptr : &Stats::misses_new;
+}
+
+/// `float32` and `Float` have one key, and are one kernel unless the source has its own `Float`.
+bool Lookup::has_same_arguments(const Query& query, const cache::Entry& entry) {
+  const std::string_view asked = query.request.specialization.text();
+  if (asked == entry.recipe.specialization) return true;
+  return dtype_aliases_in(entry.recipe.specialization).empty() &&
+         std::ranges::none_of(dtype_aliases_in(asked), [&](std::string_view alias) {
+           return freshness_.may_use_name(entry, query.request, alias);
+         });
 }
 
 bool Lookup::has_same_toolchain_headers(const Query& query, cache::Tier& tier,
@@ -45,6 +57,7 @@ bool Lookup::has_same_toolchain_headers(const Query& query, cache::Tier& tier,
 
 /// Another compiler's entry says less about a miss than one with another header.
 void Lookup::note_miss(Result& result, Counter cause) {
+  if (cause == &Stats::misses_new) return;
   if (cause != &Stats::misses_compiler || result.miss == &Stats::misses_new) result.miss = cause;
 }
 

@@ -44,6 +44,7 @@ class Lookup {
   bool takes_any_compiler(const Query& query, Origin origin) const;
   /// The kind of miss, or null if there is none so far. It needs none of the entry's blobs.
   Counter objection(const Query& query, Origin origin, const cache::Entry& entry);
+  bool has_same_arguments(const Query& query, const cache::Entry& entry);
   bool has_same_toolchain_headers(const Query& query, cache::Tier& tier, const cache::Entry& entry);
   static void note_miss(Result& result, Counter cause);
   std::shared_ptr<cache::Tier> download_all_of(const Query& query);

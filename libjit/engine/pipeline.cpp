@@ -3,15 +3,16 @@
 #include "cache/location.h"
 #include "engine/products.h"
 #include "engine/turns.h"
-#include "frontends/jobs.h"
+#include "frontends/own_names.h"
 #include "remote/remote_tier.h"
 
 namespace kjit::engine {
 namespace {
 
-/// Variables would be shared between requests, and a helper that several kernels call may no longer
-/// be inlined.
+/// Warnings and variables would be shared between requests, and a helper that several kernels call
+/// may no longer be inlined.
 bool keeps_meaning_and_speed(const frontends::Reply& batch) {
+  if (batch.log_varies) return false;
   return !batch.separate.empty() || (!batch.interface.has_state && !batch.has_calls);
 }
 
@@ -89,7 +90,7 @@ Binary Pipeline::claim_and_build(const Query& query, Counter miss, Caller caller
   if (!slot) slot = slots.acquire(caller);
   const auto share = [&](const auto& error) {
     local.count(&Stats::failures);
-    claim->fail(Failure::of(query.source().identity, error));
+    claim->fail(Failure::of(query.identity(), error));
   };
   try {
     return build(std::array{&query}, caller).at(0);
@@ -105,16 +106,14 @@ Binary Pipeline::claim_and_build(const Query& query, Counter miss, Caller caller
 frontends::Reply Pipeline::run(const Query& query, frontends::Job& job, Caller caller) {
   const std::string name = query.request.str();
   const auto run_on = [&](const frontends::Toolchain& toolchain) {
-    frontends::Reply reply =
-        compilers.run(toolchain, job, caller, concat(toolchain.name, " to build ", name));
-    if (reply.verdict != frontends::Verdict::built)
-      throw explain_rejection(query.request, job, reply);
-    return reply;
+    return compilers.run(toolchain, job, caller, concat(toolchain.name, " to build ", name));
   };
   try {
     if (job.task == frontends::Task::build_spir) {
       job.task = frontends::Task::to_spir;
-      job.source = run_on(*compilers.choose(Target::parse("spirv64"))).code;
+      frontends::Reply spir = run_on(*compilers.choose(Target::parse("spirv64")));
+      if (spir.verdict != frontends::Verdict::built) return spir;
+      job.source = std::move(spir.code);
       job.task = frontends::Task::build_spir;
     }
     return run_on(*query.toolchain);
@@ -127,12 +126,27 @@ std::vector<Binary> Pipeline::build(std::span<const Query* const> queries, Calle
   std::vector<const Request*> requests;
   for (const Query* query : queries) requests.push_back(&query->request);
   const Query& first = *queries.front();
-  frontends::Job job = frontends::make_job(requests);
-  job.mount = sources_dir(first);
+  const auto job_with = [&](const frontends::OwnNames& own_names) {
+    frontends::Job made = frontends::make_job(requests, own_names);
+    made.sources_dir = sources_dir(first);
+    return made;
+  };
 
   const std::uint64_t epoch = memory.epoch();
   const auto start = os::Clock::now();
+  frontends::Job job = job_with({});
   frontends::Reply reply = run(first, job, caller);
+  if (std::ranges::any_of(
+          requests, [&](const Request* request) { return may_have_own_names(*request, reply); })) {
+    if (job.is_batch) return {};
+    const auto probe = [&](frontends::Job& asking) { return run(first, asking, caller); };
+    if (const auto names = find_own_names(first.request, job, reply, probe); !names.empty()) {
+      job = job_with(names);
+      reply = run(first, job, caller);
+    }
+  }
+  if (reply.verdict != frontends::Verdict::built)
+    throw explain_rejection(first.request, job, reply);
   const auto time = std::chrono::duration_cast<std::chrono::microseconds>(os::Clock::now() - start);
   local.count(&Stats::compile_microseconds, static_cast<std::uint64_t>(time.count()));
   if (job.is_batch && !keeps_meaning_and_speed(reply)) return {};

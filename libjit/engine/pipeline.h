@@ -76,6 +76,7 @@ class Pipeline {
   void conclude(Search& search, Lookup::Result& found, std::uint64_t epoch);
   void store(std::span<const cache::Entry> entries, const cache::Blobs& blobs);
   Binary claim_and_build(const Query& query, Counter miss, Caller caller);
+  /// The reply may be a rejection.
   frontends::Reply run(const Query& query, frontends::Job& job, Caller caller);
   Binary deliver(const Query& query, cache::Entry entry, Bytes code, Origin origin,
                  std::uint64_t epoch, const cache::ReadBlob& read_blob);

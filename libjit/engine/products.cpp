@@ -1,7 +1,8 @@
 #include "engine/products.h"
 
 #include "base/text.h"
-#include "frontends/jobs.h"
+#include "core/specialization_text.h"
+#include "frontends/own_names.h"
 #include "os/files.h"
 #include "os/folders.h"
 
@@ -42,6 +43,14 @@ Products products_of(std::span<const Query* const> queries, const frontends::Job
     (dependency.root == Root::toolchain ? toolchains : common.dependencies)
         .push_back(std::move(dependency));
   }
+  const auto names_version = [&](const std::string& kernel) {
+    return contains(kernel, frontends::release_macro);
+  };
+  if (job.release != 0 && (uses_name(first.request, reply, frontends::release_macro) ||
+                           std::ranges::any_of(job.kernels, names_version))) {
+    toolchains.push_back(release_dependency(job.release));
+  }
+  const bool keeps_aliases = may_have_own_names(first.request, reply);
   if (!toolchains.empty()) {
     common.toolchain_dependencies = add_blob(products.blobs, encode(toolchains));
   }
@@ -58,6 +67,7 @@ Products products_of(std::span<const Query* const> queries, const frontends::Job
     cache::Entry& entry = products.entries.emplace_back(common);
     entry.key = queries[i]->key;
     entry.recipe = cache::recipe_of(queries[i]->request);
+    if (!keeps_aliases) entry.recipe.specialization = with_dtype_names(entry.recipe.specialization);
     if (!reply.separate.empty()) {
       entry.code = add_blob(products.blobs, std::move(reply.separate.at(i).code));
       entry.interface = std::move(reply.separate[i].interface);

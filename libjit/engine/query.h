@@ -27,6 +27,13 @@ struct Query {
   bool only_lenient_tiers = false;
 
   const TemplateData& source() const { return data_of(request.source); }
+  /// What a key leaves out: where the headers are, and how dtypes are spelled.
+  Digest identity() const {
+    return Hasher("request")
+        .add("template", source().identity)
+        .add("specialization", request.specialization.text())
+        .finish();
+  }
   bool is_built_by(Digest identity) const { return toolchain && toolchain->identity == identity; }
   bool accepts(Digest code, const Interface& interface) const {
     return code != refused && interface.min_driver <= driver_version;

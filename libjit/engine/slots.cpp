@@ -62,7 +62,11 @@ bool Slots::take_in_process(Caller caller, Wait& wait) {
   };
   std::unique_lock lock(mutex_);
   bool in_time = true;
-  while (in_time && !changed_.wait_for(lock, 20ms, is_our_turn)) in_time = wait.goes_on();
+  while (in_time && !changed_.wait_for(lock, 20ms, is_our_turn)) {
+    lock.unlock();
+    in_time = wait.goes_on();
+    lock.lock();
+  }
   ++taken_;
   return in_time;
 }

@@ -9,13 +9,14 @@
 namespace kjit::frontends {
 namespace {
 
-std::string mount_of(const Job& job) {
-  return concat(job.mount.empty() ? default_mount : job.mount, '/');
+/// A debug compile names the user's files by their copies in the cache.
+std::string without_sources_dir(const Job& job, const std::string& log, std::string_view instead) {
+  return job.sources_dir.empty() ? log : replace_all(log, job.sources_dir + '/', instead);
 }
 
 /// The log with the user's own folders in place of the mount's.
 std::string located_log(const Job& job, const Reply& reply) {
-  std::string log = '\n' + reply.log;
+  std::string log = '\n' + without_sources_dir(job, reply.log, mount);
   log = replace_all(log, " when compiling for .", ".");  // clang, with no processor to name.
   const std::string source_dir = job.roots.folder(Root::source).value_or("");
   for (const char* after : {"(", ":"}) {
@@ -23,11 +24,11 @@ std::string located_log(const Job& job, const Reply& reply) {
         replace_all(log, concat('\n', job.name, after), concat('\n', source_dir, job.name, after));
   }
   for (const Root root : job.roots.all()) {
-    log = replace_all(log, concat(mount_of(job), mounted_name(root), '/'),
+    log = replace_all(log, concat(mount, mounted_name(root), '/'),
                       job.roots.folder(root).value_or(""));
   }
-  log = replace_all(log, mount_of(job) + "memory/", "");
-  return std::string(trim(replace_all(log, mount_of(job), "")));
+  log = replace_all(log, concat(mount, "memory/"), "");
+  return std::string(trim(replace_all(log, mount, "")));
 }
 
 /// The first identifier after `at` that a parenthesis follows, skipping attributes.
@@ -73,7 +74,7 @@ std::string unknown_entry_hint(const Job& job, const Reply& reply) {
 
 std::string unknown_dtype_hint(const Request& request, const Reply& reply) {
   for (const std::string& item : request.specialization.arguments()) {
-    if (is_identifier(item) && !dtype_named(item) && item != "true" && item != "false" &&
+    if (is_identifier(item) && !dtype_like(item) && item != "true" && item != "false" &&
         contains_word(reply.log, item) && !contains_word(request.source.source(), item)) {
       return concat(in_quotes(item),
                     " is neither in the source nor a dtype; valid: ", dtype_names());
@@ -129,8 +130,8 @@ std::string missing_header_hint(const Job& job, const Reply& reply) {
 CompileError explain_rejection(const Request& request, const Job& job, const Reply& reply) {
   std::string summary = concat("can't compile ", request.str());
   for (const std::string& hint :
-       {unknown_entry_hint(job, reply), unknown_dtype_hint(request, reply), mismatch_hint(reply),
-        host_code_hint(job, reply), missing_header_hint(job, reply)}) {
+       {reply.cause, unknown_entry_hint(job, reply), unknown_dtype_hint(request, reply),
+        mismatch_hint(reply), host_code_hint(job, reply), missing_header_hint(job, reply)}) {
     if (hint.empty()) continue;
     summary += ": " + hint;
     break;
@@ -139,7 +140,7 @@ CompileError explain_rejection(const Request& request, const Job& job, const Rep
 }
 
 std::string portable_log(const Job& job, const Reply& reply) {
-  return std::string(trim(replace_all(reply.log, mount_of(job), "")));
+  return std::string(trim(replace_all(without_sources_dir(job, reply.log, ""), mount, "")));
 }
 
 }  // namespace kjit::frontends

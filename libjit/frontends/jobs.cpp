@@ -1,10 +1,14 @@
 #include "frontends/jobs.h"
 
+#include <kjit/version.h>
+
 #include <algorithm>
+#include <array>
 
 #include "base/text.h"
 #include "core/architecture.h"
 #include "core/dtypes.h"
+#include "core/source_text.h"
 #include "core/specialization_text.h"
 #include "core/template_data.h"
 
@@ -35,13 +39,33 @@ std::string spell(std::string_view item, Language language, std::vector<std::str
   return concat(item, needs_suffix ? "ULL" : "");
 }
 
-std::string name_expression(const Request& request, std::vector<std::string>& headers) {
+std::string name_expression(const Request& request, const OwnNames& own_names,
+                            std::vector<std::string>& headers) {
   const std::vector<std::string> arguments = request.specialization.arguments();
   if (arguments.empty()) return request.source.entry();
   const auto spelled = [&](const std::string& item) {
-    return spell(item, Language::cuda, headers);
+    const auto own = own_names.find(item);
+    return own != own_names.end() ? own->second
+                                  : spell(with_dtype_names(item), Language::cuda, headers);
   };
   return concat(request.source.entry(), '<', join(arguments, ", ", spelled), '>');
+}
+
+/// Whether an option makes the compiler take more options, or code, from a file. kjit could not
+/// follow what those go on to read.
+bool loads_from_file(const std::string& option) {
+  if (option.starts_with("-D") || option.starts_with("--define-macro") ||
+      option.starts_with("--pre-include=")) {
+    return false;
+  }
+  const std::string words = replace_all(replace_all(option, "=", ","), " ", ",");
+  return std::ranges::any_of(split(words, ','), [](std::string_view word) {
+    if (word.starts_with("--")) word.remove_prefix(1);
+    return word.starts_with('@') ||
+           std::ranges::count(std::array{"-options-file", "-optf", "-config", "-load", "-fplugin",
+                                         "-fpass-plugin", "-load-pass-plugin", "-ivfsoverlay"},
+                              word) != 0;
+  });
 }
 
 Task task_for(Stage stage) {
@@ -70,6 +94,12 @@ void check_request(const Request& request) {
   if (source.language() == Language::ptx && !request.specialization.text().empty()) {
     refuse("PTX takes no template arguments or defines");
   }
+  for (const std::string& option : source.options.options) {
+    if (!loads_from_file(option)) continue;
+    refuse(concat("option ", in_quotes(option),
+                  " loads options or code from a file, where the cache would not see an edit; "
+                  "give the options themselves"));
+  }
   if (request.specialization.arguments().empty()) return;
   if (source.language() != Language::cuda) refuse("OpenCL C has no templates; use defines");
   if (source.entry.empty()) refuse("template arguments need the name of a kernel, as the entry");
@@ -86,7 +116,13 @@ bool can_share_compile(const Request& request) {
          std::ranges::none_of(source.options.options, links_later);
 }
 
-Job make_job(std::span<const Request* const> requests) {
+std::vector<std::string> argument_headers(const Request& request) {
+  std::vector<std::string> headers;
+  name_expression(request, {}, headers);
+  return headers;
+}
+
+Job make_job(std::span<const Request* const> requests, const OwnNames& own_names) {
   const Request& first = *requests.front();
   const TemplateData& source = data_of(first.source);
   Job job{.task = task_for(source.stage),
@@ -100,15 +136,23 @@ Job make_job(std::span<const Request* const> requests) {
           .kernels = source.names,
           .standard_headers = source.options.standard_headers,
           .debug = source.options.debug,
-          .is_batch = requests.size() > 1};
+          .is_batch = requests.size() > 1,
+          .release = KJIT_VERSION};
   for (const auto& [name, value] : first.specialization.defines()) {
     job.defines.emplace_back(name, spell(value, job.language, job.define_headers));
   }
   if (source.entry.empty()) return job;
   for (const Request* request : requests) {
-    job.kernels.push_back(name_expression(*request, job.argument_headers));
+    job.kernels.push_back(name_expression(*request, own_names, job.argument_headers));
   }
   return job;
+}
+
+bool uses_name(const Request& request, const Reply& reply, std::string_view name) {
+  const auto in_header = [&](const HeaderText& header) {
+    return kjit::uses_name(header.text, name);
+  };
+  return kjit::uses_name(request, name) || std::ranges::any_of(reply.headers, in_header);
 }
 
 }  // namespace kjit::frontends

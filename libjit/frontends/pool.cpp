@@ -1,9 +1,12 @@
 #include "frontends/pool.h"
 
+#include <unistd.h>
+
 #include <algorithm>
-#include <array>
 
 #include "base/text.h"
+#include "frontends/worker_environment.h"
+#include "frontends/worker_failure.h"
 #include "os/channel.h"
 #include "os/environment.h"
 #include "os/folders.h"
@@ -15,28 +18,11 @@ namespace {
 using namespace std::chrono_literals;
 using Cause = CompilerFailure::Cause;
 
-/// A compiler gets almost nothing, so that no variable changes its output unseen. An OpenCL driver
-/// needs the host's settings to find the same device, and those that matter are in its identity.
-std::vector<std::string> worker_environment(const Toolchain& toolchain,
-                                            const std::string& scratch) {
+std::vector<std::string> environment_for(const Toolchain& toolchain, const std::string& scratch) {
   const Compiler compiler = toolchain.setup.compiler;
-  // Huge pages spare a compiler most of its page faults.
-  std::vector<std::string> kept{"TMPDIR=" + scratch, "TZ=UTC0", "LC_ALL=C",
-                                "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"};
-  for (const std::string& variable :
-       compiler == Compiler::opencl_driver ? toolchain.environment : os::environment()) {
-    const auto has = [&](std::string_view prefix) { return variable.starts_with(prefix); };
-    const bool wanted =
-        compiler == Compiler::opencl_driver
-            ? !std::ranges::any_of(std::array{"KJIT_", "AWS_", "TMPDIR=", "TZ=", "LC_ALL="}, has)
-            : std::ranges::any_of(std::array{"LD_LIBRARY_PATH=", "ASAN_", "TSAN_", "UBSAN_"}, has);
-    if (wanted) kept.push_back(variable);
-  }
-  if (compiler == Compiler::hiprtc) {
-    // Or else it adds include folders of its own, behind kjit's back.
-    kept.insert(kept.end(), {"ROCM_PATH=" + scratch, "HIP_PATH=" + scratch, "AMD_COMGR_CACHE=0"});
-  }
-  return kept;
+  return worker_environment(
+      compiler, compiler == Compiler::opencl_driver ? toolchain.environment : os::environment(),
+      scratch);
 }
 
 std::string program_for(const Toolchain& toolchain) {
@@ -56,7 +42,9 @@ class Pool::Worker {
   bool serves(const Toolchain& toolchain) const {
     return toolchain.identity == identity_ && encode(toolchain.setup) == setup_;
   }
-  bool is_gone() const { return channel_.is_closed(0ms); }
+  bool is_gone() const { return channel_.is_closed(0ms) || lost_folder(); }
+  /// Systems clean their temporary folders, and compilers can't work without one.
+  bool lost_folder() const { return ::access(scratch_.path().c_str(), F_OK) != 0; }
   bool is_bloated(const Limits& limits) const { return peak_bytes_ > limits.memory_bytes / 2; }
   os::Clock::duration idle_time() const { return os::Clock::now() - idle_since_; }
 
@@ -66,7 +54,7 @@ class Pool::Worker {
     for (auto next_check = os::Clock::now() + check_interval;;) {
       const os::Channel::State state = channel_.exchange(check_interval);
       if (state == os::Channel::State::received) return take_reply();
-      if (state == os::Channel::State::closed) report_crash();
+      if (state == os::Channel::State::closed) return reply_of_the_dead();
       const auto now = os::Clock::now();
       if (now < next_check) continue;
       next_check = now + check_interval;
@@ -84,7 +72,7 @@ class Pool::Worker {
         identity_(toolchain.identity),
         setup_(encode(toolchain.setup)),
         scratch_(last_resort_dir),
-        process_({program_for(toolchain)}, worker_environment(toolchain, scratch_.path()),
+        process_({program_for(toolchain)}, environment_for(toolchain, scratch_.path()),
                  ends.second),
         channel_(std::move(ends.first)) {
     Setup setup = toolchain.setup;
@@ -98,7 +86,9 @@ class Pool::Worker {
     const std::string printed = process_.take_output();
     try {
       auto reply = decode<Reply>(channel_.take_message());
-      if (reply.verdict != Verdict::built && !contains(reply.log, printed)) reply.log += printed;
+      if (reply.verdict == Verdict::built) return reply;
+      if (!contains(reply.log, printed)) reply.log += printed;
+      blame_shortage(name_, reply.log, scratch_.path());
       return reply;
     } catch (const Malformed&) {
       throw ToolchainError(
@@ -106,19 +96,15 @@ class Pool::Worker {
     }
   }
 
-  [[noreturn]] void report_crash() {
-    const std::string how = process_.end();
+  /// Throws, unless the worker only lost its folder.
+  Reply reply_of_the_dead() {
+    const os::Process::Ending ending = process_.end();
     const std::string printed = process_.take_output().substr(0, 4000);
-    if (contains(printed, "error while loading shared libraries")) {
-      throw ToolchainError(concat(name_,
-                                  " lacks a library; on Debian 12, run `apt install "
-                                  "libclang-cpp15 libllvmspirvlib15`\n",
-                                  printed));
+    if (lost_folder()) {
+      return {.verdict = Verdict::unusable,
+              .log = "its temporary folder is being removed; set TMPDIR to another"};
     }
-    throw CompilerFailure(
-        Cause::crash,
-        concat(name_, " crashed (", how,
-               "); this is the compiler's fault, so try another version of it\n", printed));
+    blame_death(name_, ending, printed, scratch_.path());
   }
 
   void enforce(const Limits& limits, bool is_late) {
@@ -157,6 +143,10 @@ Reply Pool::run(const Toolchain& toolchain, const Job& job,
                 const std::function<void()>& while_waiting) {
   std::unique_ptr<Worker> worker = take(toolchain);
   Reply reply = worker->run(job, limits_, while_waiting);
+  if (reply.verdict != Verdict::built && worker->lost_folder()) {
+    worker = take(toolchain);
+    reply = worker->run(job, limits_, while_waiting);
+  }
   if (reply.verdict == Verdict::unusable) {
     throw ToolchainError(concat(toolchain.name, " can't be used: ", reply.log));
   }
@@ -184,6 +174,7 @@ std::unique_ptr<Pool::Worker> Pool::take(const Toolchain& toolchain) {
     on_start_();
     return worker;
   } catch (const os::SystemError& error) {
+    blame_shortage(toolchain.name, error.what(), "");
     throw ToolchainError(concat("no worker could be started: ", error.what()));
   }
 }

@@ -57,8 +57,9 @@ struct Job {
   bool standard_headers = true;
   bool debug = false;
   bool is_batch = false;  ///< The kernels are separate requests.
-  /// The folder that the compiler believes its files are in. Empty for the usual one.
-  std::string mount;
+  /// Where line information should say that the user's files are. Empty for the mount.
+  std::string sources_dir;
+  int release = 0;  ///< The host's `KJIT_VERSION`. Releases may share their workers' revision.
 };
 
 enum class Verdict {
@@ -74,7 +75,9 @@ struct Output {
 
 struct Reply {
   Verdict verdict = Verdict::built;
+  std::string cause;  ///< Of a rejection, where kjit knows it better than the compiler does.
   std::string log;
+  bool log_varies = false;  ///< A batch's requests would not each have this log alone.
   std::string code;
   Interface interface;  ///< Its kernels follow the job's.
   bool has_calls = false;
@@ -89,8 +92,11 @@ inline Reply rejection(std::string log) {
   return {.verdict = Verdict::rejected, .log = std::move(log)};
 }
 
+/// What kernels know `Job::release` as.
+inline constexpr std::string_view release_macro = "KJIT_VERSION";
+
 /// Where compilers see their files. No real path reaches them, so none reaches a binary.
-inline constexpr std::string_view default_mount = "/@kjit";
+inline constexpr std::string_view mount = "/@kjit/";
 
 /// A root's folder under the mount.
 inline std::string mounted_name(Root root) {
@@ -106,12 +112,12 @@ void fields(auto& io, Is<Setup> auto& s) {
 void fields(auto& io, Is<Job> auto& j) {
   io(j.task, j.language, j.target, j.name, j.source, j.headers, j.roots, j.options, j.defines,
      j.define_headers, j.argument_headers, j.kernels, j.standard_headers, j.debug, j.is_batch,
-     j.mount);
+     j.sources_dir, j.release);
 }
 void fields(auto& io, Is<Output> auto& o) { io(o.code, o.interface); }
 void fields(auto& io, Is<Reply> auto& r) {
-  io(r.verdict, r.log, r.code, r.interface, r.has_calls, r.separate, r.dependencies, r.headers,
-     r.architectures);
+  io(r.verdict, r.cause, r.log, r.log_varies, r.code, r.interface, r.has_calls, r.separate,
+     r.dependencies, r.headers, r.architectures);
 }
 
 /// A hash of all that is in the workers, their embedded headers included. The build computes it.

@@ -70,19 +70,20 @@ Process::Process(const std::vector<std::string>& command,
   if (errno != 0) throw SystemError("can't start " + in_quotes(command[0]));
 }
 
-std::string Process::end() {
+Process::Ending Process::end() {
   const int id = std::exchange(id_, -1);
   siginfo_t status{};
   // If the host reaped it already, the id may be another process's by now.
   if (id < 0 || ::waitid(P_PID, static_cast<id_t>(id), &status, WEXITED | WNOHANG | WNOWAIT) != 0) {
-    return "status unknown";
+    return {"status unknown"};
   }
   ::kill(-id, SIGKILL);
   while (::waitid(P_PID, static_cast<id_t>(id), &status, WEXITED) != 0) {
-    if (errno != EINTR) return "status unknown";
+    if (errno != EINTR) return {"status unknown"};
   }
-  if (status.si_code == CLD_EXITED) return concat("exit status ", status.si_status);
-  return concat("signal ", status.si_status, ", ", ::strsignal(status.si_status));
+  if (status.si_code == CLD_EXITED) return {concat("exit status ", status.si_status)};
+  return {concat("signal ", status.si_status, ", ", ::strsignal(status.si_status)),
+          status.si_status};
 }
 
 std::uint64_t Process::resident_bytes() const {

@@ -22,8 +22,12 @@ class Process {
   Process& operator=(const Process&) = delete;
   ~Process() { end(); }
 
-  /// Kills it if it still runs, and says how it ended: `signal 6, Aborted` or `exit status 1`.
-  std::string end();
+  struct Ending {
+    std::string text;  ///< `signal 6, Aborted` or `exit status 1`.
+    int signal = 0;
+  };
+  /// Kills it if it still runs, and says how it ended.
+  Ending end();
 
   std::uint64_t resident_bytes() const;
   /// What it printed since the last call.

@@ -25,6 +25,10 @@ std::unique_ptr<llvm::Module> run_clang(llvm::LLVMContext& context,
                                                  compiler.getDiagnostics())) {
     return nullptr;
   }
+  if (const auto& inputs = compiler.getFrontendOpts().Inputs;
+      inputs.size() != 1 || inputs[0].getFile() != unit_name) {
+    throw InvalidArgument("an option lacks its value, or a word among the options is not one");
+  }
   compiler.createDiagnostics(&printer, false);
   compiler.getPreprocessorOpts().addRemappedFile(unit_name,
                                                  llvm::MemoryBuffer::getMemBuffer(unit).release());

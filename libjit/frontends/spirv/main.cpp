@@ -6,6 +6,7 @@
 #include "frontends/spirv/ir.h"
 #include "frontends/worker/frontend.h"
 #include "frontends/worker/unit.h"
+#include "os/descriptor.h"
 
 namespace kjit::frontends::spirv {
 namespace {
@@ -32,7 +33,7 @@ std::vector<std::string> arguments_for(const Job& job, const FileView& files) {
     // With C99's meaning of `inline`, a function that is not inlined would have no body.
     add({"-triple", "spir64-unknown-unknown", "-x", "cl", "-fgnu89-inline",
          "-fdeclare-opencl-builtins", "-D__OPENCL_VERSION__=120", "-include",
-         files.embedded_path("clang/opencl-c-base.h")});
+         FileView::embedded_path("clang/opencl-c-base.h")});
   }
   if (job.debug) add({"-debug-info-kind=line-tables-only", "-dwarf-version=4"});
   add(files.include_options());
@@ -107,14 +108,15 @@ class SpirvFrontend final : public Frontend {
   Reply run(const Job& job) override {
     if (job.task == Task::describe) return {.architectures = {"spirv64"}};
     if (job.task == Task::to_spir) return {.code = to_spir(job.source)};
-    if (job.language == Language::opencl) return compile(job);
-    return compile_cuda(job, [this](const Job& pass) { return compile(pass); });
+    Snapshot snapshot(setup_, job.roots);
+    if (job.language == Language::opencl) return compile(job, snapshot);
+    return compile_cuda(job, [&](const Job& pass) { return compile(pass, snapshot); });
   }
 
  private:
-  Reply compile(const Job& job) const {
+  Reply compile(const Job& job, Snapshot& snapshot) const {
     const bool is_cuda = job.language == Language::cuda;
-    FileView files(setup_, job,
+    FileView files(setup_, job, snapshot,
                    is_cuda ? std::vector<std::string>{"standard", "spirv", "portable", "cluda"}
                            : std::vector<std::string>{"cluda"});
     llvm::LLVMContext context;
@@ -122,11 +124,10 @@ class SpirvFrontend final : public Frontend {
     Reply reply;
     const auto module = run_clang(
         context, arguments_for(job, files),
-        unit_head(job, files) + unit_tail(job, files) + (is_cuda ? kernel_table(job) : ""),
-        reply.log);
+        unit_head(job, files) + unit_tail(job) + (is_cuda ? kernel_table(job) : ""), reply.log);
     if (!module) reply.verdict = Verdict::rejected;
     files.complete(reply);
-    if (reply.verdict != Verdict::built) return reply;
+    if (reply.verdict != Verdict::built || (job.is_batch && job.kernels.empty())) return reply;
 
     reply.interface.kernels = is_cuda ? cuda_kernels(*module, job) : opencl_kernels(*module);
     if (!is_cuda) select_kernels(reply.interface, job.kernels);

@@ -1,30 +1,20 @@
 #include "frontends/worker/file_view.h"
 
-#include <sys/mman.h>
-#include <sys/stat.h>
-
 #include <algorithm>
-#include <array>
 
-#include "base/hash.h"
-#include "base/limits.h"
 #include "base/text.h"
 #include "core/source_text.h"
 #include "frontends/worker/embedded.h"
+#include "frontends/worker/options.h"
 #include "frontends/worker/stand_ins.h"
 #include "os/files.h"
 
 namespace kjit::frontends {
 namespace {
 
-os::Descriptor file_holding(std::string_view text) {
-  os::Descriptor file(::memfd_create("kjit-header", MFD_CLOEXEC));
-  const std::array<timespec, 2> epoch{};  // For `__TIMESTAMP__`.
-  if (!file || !file.write(text) || ::futimens(file.get(), epoch.data()) != 0) {
-    throw os::SystemError("can't hold a header in memory");
-  }
-  return file;
-}
+constexpr Found real_file{Found::Kind::real};
+constexpr Found no_file{Found::Kind::nothing};
+constexpr Found any_folder{Found::Kind::folder};
 
 /// Without empty and `.` steps. `..` stays: only the system knows where it leads past a link.
 std::string tidy(std::string_view path) {
@@ -33,21 +23,36 @@ std::string tidy(std::string_view path) {
   return join(steps, "/");
 }
 
+/// Makes the compiler call the file that starts with it by this name.
+std::string line_directive(std::string_view name) {
+  std::string line = "#line 1 \"";
+  for (const char letter : name) {
+    if (const auto byte = static_cast<unsigned char>(letter); byte < ' ') {
+      line += concat('\\', 0, byte / 8, byte % 8);
+    } else {
+      line += concat(contains("\"\\?", {&letter, 1}) ? "\\" : "", letter);
+    }
+  }
+  return line + "\"\n";
+}
+
 }  // namespace
 
-FileView::FileView(const Setup& setup, const Job& job, std::vector<std::string> embedded_dirs)
+FileView::FileView(const Setup& setup, const Job& job, Snapshot& snapshot,
+                   std::vector<std::string> embedded_dirs)
     : setup_(setup),
       job_(job),
+      snapshot_(snapshot),
       embedded_dirs_(std::move(embedded_dirs)),
-      mount_(concat(job.mount.empty() ? default_mount : job.mount, '/')) {
+      source_path_(
+          concat(mount, mounted_name(Root::source), '/', replace_all(job.name, "\"", "'"))),
+      paths_in_options_(paths_in_options(job)) {
   install_redirector(this);
 }
 
 std::vector<std::string> FileView::include_options() const {
   std::vector<std::string> options;
-  const auto add = [&](std::string_view folder) {
-    options.push_back(concat("-I", mount_, folder));
-  };
+  const auto add = [&](std::string_view folder) { options.push_back(concat("-I", mount, folder)); };
   if (!job_.headers.empty()) add("memory");
   for (std::size_t i = 0; i < job_.roots.include_dirs.size(); ++i) {
     add(mounted_name(include_root(i)));
@@ -57,171 +62,162 @@ std::vector<std::string> FileView::include_options() const {
   return options;
 }
 
-std::string FileView::source_path() const {
-  return concat(mount_, mounted_name(Root::source), '/', replace_all(job_.name, "\"", "'"));
+std::string FileView::embedded_path(std::string_view name) {
+  return concat(mount, "embedded/", name);
 }
 
-std::string FileView::embedded_path(std::string_view name) const {
-  return concat(mount_, "embedded/", name);
+std::string FileView::begin_marker() { return concat("#include \"", mount, "marker/begin\"\n"); }
+std::string FileView::end_marker() { return concat("#include \"", mount, "marker/end\"\n"); }
+
+Found FileView::made_up(const std::string& identity, const auto& make) {
+  Text& text = made_up_[identity];
+  if (text.number == 0) text = {std::string(make()), new_file_number()};
+  return {Found::Kind::file, text.bytes, text.number};
 }
 
-std::string FileView::begin_marker() const {
-  return concat("#include \"", mount_, "marker/begin\"\n");
-}
-std::string FileView::end_marker() const { return concat("#include \"", mount_, "marker/end\"\n"); }
-
-std::optional<int> FileView::redirect(std::string_view path) try {
-  Shared copy;
-  if (path == source_path()) {
-    // Debuggers need the real path. Otherwise the plain name is what `__FILE__` should give.
-    const std::string name = replace_all(replace_all(job_.name, "\\", "\\\\"), "\"", "\\\"");
-    copy =
-        given("source", job_.debug ? job_.source : concat("#line 1 \"", name, "\"\n", job_.source));
-    // The host has normalized it, and that line must not count against its limit.
-    if (!copy->file) copy->file = file_holding(copy->bytes);
-  } else if (path.starts_with(mount_)) {
-    path.remove_prefix(mount_.size());
+Found FileView::redirect(std::string_view path, FileUse use) try {
+  if (use == FileUse::write) return real_file;
+  if (path == source_path_) return find_source();
+  if (path.starts_with(mount)) {
+    path.remove_prefix(mount.size());
     const std::size_t slash = std::min(path.find('/'), path.size());
-    copy = find_mounted(path.substr(0, slash), path.substr(slash));
-  } else if (!mount_.starts_with(concat(path, '/'))) {
-    const bool is_own = path.starts_with(setup_.scratch_dir) || path.starts_with("/proc/");
-    if (!inside_source_ || is_own) return std::nullopt;
-    copy = look_up(Root::absolute, tidy(path));
+    return find_mounted(path.substr(0, slash), tidy(path.substr(slash)));
   }
-  if (!copy) return -1;
-  if (!copy->file) copy->file = file_holding(normalize_source(copy->bytes, os::file_name(path)));
-  return copy->file.get();
+  if (path.starts_with('/')) {
+    return mount.starts_with(concat(path, '/')) ? any_folder
+                                                : find_absolute(std::string(path), use);
+  }
+  // A compiler's current folder is its scratch folder, and an OpenCL driver's is the host's.
+  const bool is_elsewhere =
+      contains(concat('/', path, '/'), "/../") ||
+      (setup_.compiler == Compiler::opencl_driver && phase_ == Phase::in_source);
+  return is_elsewhere ? no_file : real_file;
 } catch (const Error& error) {
   if (complaint_.empty()) complaint_ = error.what();
-  return -1;
+  return no_file;
 }
 
-FileView::Shared FileView::find_mounted(std::string_view folder, std::string_view path) {
-  const std::string name = tidy(path);
-  if (name.empty()) return nullptr;
+/// The host has normalized it. Unless debuggers need its path, `__FILE__` gives its plain name.
+Found FileView::find_source() {
+  return made_up("source", [&] {
+    return (job_.debug ? debug_line(mounted_name(Root::source), job_.name)
+                       : line_directive(job_.name)) +
+           job_.source;
+  });
+}
+
+Found FileView::find_mounted(std::string_view folder, const std::string& name) {
+  if (name.empty()) return any_folder;
   if (folder == "marker") {
-    inside_source_ = name == "begin";
-    saw_end_ = saw_end_ || name == "end";
-    return given("marker " + name, "\n");
+    phase_ = name == "begin" ? Phase::in_source : Phase::after_source;
+    has_read_source_ = has_read_source_ || name == "begin";
+    return made_up("marker " + name, [] { return "\n"; });
   }
   if (folder == "embedded") return find_embedded(name);
   if (folder == "standard") {
     for (const std::string& dir : embedded_dirs_) {
       // Through a line that includes it, so that its own includes start from its own folder.
       const std::string header = concat(dir, '/', stand_in_for(name));
-      if (find_embedded(header)) {
-        return given("forward " + header, concat("#include \"", embedded_path(header), "\"\n"));
-      }
+      if (find_embedded(header).kind != Found::Kind::file) continue;
+      return made_up("forward " + header,
+                     [&] { return concat("#include \"", embedded_path(header), "\"\n"); });
     }
-    return nullptr;
+    return any_folder;
   }
   if (folder == "memory" || folder == mounted_name(Root::source)) {
-    if (Shared copy = find_in_memory(name)) return copy;
+    if (const Found found = find_in_memory(folder, name); found.kind == Found::Kind::file) {
+      return found;
+    }
   }
-  if (folder == mounted_name(Root::toolchain)) return look_up(Root::toolchain, name);
+  if (folder == mounted_name(Root::toolchain)) return find_in_snapshot(Root::toolchain, name);
   for (const Root root : job_.roots.all()) {
-    if (folder == mounted_name(root)) return look_up(root, name);
+    if (folder == mounted_name(root)) return find_in_snapshot(root, name);
   }
-  return nullptr;
+  return any_folder;
 }
 
-FileView::Shared FileView::find_in_memory(std::string_view path) {
+/// Outside the source a compiler also looks around its own installation, which is no dependency.
+Found FileView::find_absolute(const std::string& path, FileUse use) {
+  const std::string name = tidy(path);
+  const auto is_under = [&](std::string_view dir) { return name.starts_with(tidy(dir)); };
+  if ((is_under(setup_.scratch_dir) && resolve_dots(name).starts_with(tidy(setup_.scratch_dir))) ||
+      name.starts_with("proc/") || name.starts_with("sys/")) {
+    return real_file;
+  }
+  if (phase_ == Phase::in_source) return find_in_snapshot(Root::absolute, name);
+
+  bool is_users = std::ranges::any_of(paths_in_options_, is_under);
+  if (!is_users && use == FileUse::read) {
+    if (phase_ == Phase::before_source) compilers_own_.insert(name);
+    // The assembler's `.include` and `.incbin`. An OpenCL driver goes on to read its own library.
+    is_users = setup_.compiler != Compiler::opencl_driver && !compilers_own_.contains(name) &&
+               (os::stamp_of(path.c_str()) ||
+                (job_.roots.frozen && job_.roots.find_frozen(Root::absolute, name) != nullptr));
+  }
+  if (!is_users || os::is_dir(path)) return real_file;
+  const Found found = find_in_snapshot(Root::absolute, name);
+  // In a replay, the folders of the files that options name are gone.
+  return found.kind == Found::Kind::file || job_.roots.frozen ? found : no_file;
+}
+
+Found FileView::find_in_memory(std::string_view folder, std::string_view path) {
   const std::string wanted = resolve_dots(path);
-  for (const auto& [name, text] : job_.headers) {
-    if (resolve_dots(name) == wanted) return given("memory " + name, text);
+  for (const auto& header : job_.headers) {
+    if (resolve_dots(header.first) != wanted) continue;
+    if (phase_ == Phase::before_source) phase_ = Phase::in_source;
+    return made_up("memory " + header.first,
+                   [&] { return debug_line(folder, wanted) + header.second; });
   }
-  return nullptr;
+  return any_folder;
 }
 
-FileView::Shared FileView::find_embedded(std::string_view path) {
+Found FileView::find_embedded(std::string_view path) {
   const std::string wanted = resolve_dots(path);
   for (const EmbeddedFile& file : embedded_headers()) {
-    if (file.name == wanted) return given("embedded " + wanted, file.text);
+    if (file.name == wanted) return made_up("embedded " + wanted, [&] { return file.text; });
   }
-  return nullptr;
+  return any_folder;
 }
 
-FileView::Shared FileView::given(const std::string& name, std::string_view text) {
-  Shared& copy = by_identity_[name];
-  if (!copy) copy = std::make_shared<Copy>(Copy{.bytes = std::string(text)});
-  return copy;
-}
-
-FileView::Shared FileView::look_up(Root root, const std::string& path) {
-  const auto known = looked_up_.find({root, path});
-  if (known != looked_up_.end()) return known->second;
-  return looked_up_[{root, path}] = read(root, path);
-}
-
-FileView::Shared FileView::read(Root root, const std::string& path) {
-  if (root == Root::toolchain) {
-    for (const std::string& dir : setup_.include_dirs) {
-      if (Shared copy = copy_file(concat(dir, '/', path))) return copy;
-    }
-    return nullptr;
+Found FileView::find_in_snapshot(Root root, const std::string& path) {
+  const Snapshot::File* const file = snapshot_.find(root, path);
+  if (file == nullptr) return any_folder;
+  // An option such as `-imacros` starts the preprocessor early, on a file that may include others.
+  if (phase_ == Phase::before_source && root != Root::toolchain &&
+      (contains_word(file->bytes, "include") || contains(file->bytes, "__has_include")) &&
+      !contains(file->bytes, {"\0", 1})) {
+    phase_ = Phase::in_source;
   }
-  if (job_.roots.frozen) {
-    // Which paths named one file is not recorded, so equal texts stand for one.
-    const HeaderText* header = job_.roots.find_frozen(root, path);
-    if (header == nullptr) return nullptr;
-    Shared& copy = by_identity_[concat("frozen ", os::file_name(path), hash(header->text).str())];
-    if (!copy) copy = copy_text(header->text);
-    return copy;
+  // Outside the source, clang may want a binary file. NVRTC only goes back to quote a header.
+  if (phase_ != Phase::in_source && root != Root::toolchain && setup_.compiler != Compiler::nvrtc) {
+    return {Found::Kind::file, file->bytes, file->number};
   }
-  const auto folder = job_.roots.folder(root);
-  return folder ? copy_file(*folder + path) : nullptr;
-}
-
-FileView::Shared FileView::copy_file(const std::string& path) {
-  const auto stamp = os::stamp_of(path.c_str());
-  if (!stamp) return nullptr;
-  Shared& copy = by_identity_[concat("file ", stamp->device, ' ', stamp->inode)];
-  if (copy) return copy;
-  auto bytes = os::read_file(path, limits::source_bytes + 1);
-  if (!bytes) throw os::SystemError("can't read " + in_quotes(path));
-  return copy = copy_text(std::move(*bytes));
-}
-
-FileView::Shared FileView::copy_text(std::string bytes) {
-  bytes_read_ += bytes.size();
-  const Digest digest = hash(bytes);
-  return std::make_shared<Copy>(Copy{std::move(bytes), digest});
-}
-
-bool FileView::replay(const std::vector<Dependency>& dependencies) {
-  const auto is_unchanged = [&](const Dependency& dependency) {
-    try {
-      const Shared copy = look_up(dependency.root, dependency.path);
-      return dependency.content == (copy ? std::optional(copy->digest) : std::nullopt);
-    } catch (const Error&) {
-      return false;  // The compiler will meet the same fault, if it still needs the file.
-    }
-  };
-  if (std::ranges::all_of(dependencies, is_unchanged)) return true;
-  looked_up_.clear();
-  return false;
-}
-
-std::vector<Dependency> FileView::dependencies() const {
-  std::vector<Dependency> list;
-  list.reserve(looked_up_.size());
-  for (const auto& [place, copy] : looked_up_) {
-    list.push_back({place.first, place.second, copy ? std::optional(copy->digest) : std::nullopt});
+  std::string& text = headers_[file];
+  if (text.empty()) {
+    const std::string name = job_.roots.folder(root).value_or("") + path;
+    text = normalize_source(file->bytes, name);
+    if (root >= Root::source) text.insert(0, debug_line(mounted_name(root), path));
   }
-  return list;
+  return {Found::Kind::file, text, file->number};
+}
+
+/// Points line information at the host's copy of a file. A path can hold what `#include` can't, so
+/// the files are not mounted there.
+std::string FileView::debug_line(std::string_view folder, std::string_view path) const {
+  if (job_.sources_dir.empty()) return "";
+  return line_directive(concat(job_.sources_dir, '/', folder, '/', path));
 }
 
 void FileView::complete(Reply& reply) const {
-  if (!complaint_.empty()) reply = rejection(concat(complaint_, '\n', reply.log));
-  if (reply.verdict == Verdict::built && !saw_end_) {
+  if (!complaint_.empty()) {
+    reply = rejection(std::move(reply.log));
+    reply.cause = complaint_;
+  }
+  if (reply.verdict == Verdict::built && phase_ != Phase::after_source) {
     throw Error("it reads files in a way that kjit can't observe, so its output can't be cached");
   }
-  reply.dependencies = dependencies();
-  for (const auto& [place, copy] : looked_up_) {
-    if (copy && place.first != Root::toolchain) {
-      reply.headers.push_back({place.first, place.second, copy->bytes});
-    }
-  }
+  reply.dependencies = snapshot_.dependencies();
+  reply.headers = snapshot_.headers();
 }
 
 }  // namespace kjit::frontends

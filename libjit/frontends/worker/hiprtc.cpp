@@ -69,7 +69,8 @@ class HiprtcFrontend final : public Frontend {
 
   Reply run(const Job& job) override {
     if (job.task == Task::describe) return describe();
-    return compile_cuda(job, [this](const Job& pass) { return compile(pass); });
+    Snapshot snapshot(setup_, job.roots);
+    return compile_cuda(job, [&](const Job& pass) { return compile(pass, snapshot); });
   }
 
  private:
@@ -102,11 +103,11 @@ class HiprtcFrontend final : public Frontend {
     return options;
   }
 
-  Reply compile(const Job& job) const {
-    FileView files(setup_, job, {"standard", "hip", "portable", "cluda"});
+  Reply compile(const Job& job, Snapshot& snapshot) const {
+    FileView files(setup_, job, snapshot, {"standard", "hip", "portable", "cluda"});
     const std::vector<std::string> options = options_for(job, files);
     const std::string unit = concat("#line 1 \"kjit-unit.hip\"\n", unit_head(job, files),
-                                    unit_tail(job, files), kernel_table(job));
+                                    unit_tail(job), kernel_table(job));
     void* program = nullptr;
     int status = api_.create(&program, unit.c_str(), "kjit-unit.hip", 0, nullptr, nullptr);
     if (status != 0) throw Error(api_.error_string(status));

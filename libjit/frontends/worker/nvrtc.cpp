@@ -9,6 +9,7 @@
 #include "frontends/worker/nvjitlink.h"
 #include "frontends/worker/precompiled.h"
 #include "frontends/worker/unit.h"
+#include "os/descriptor.h"
 
 namespace kjit::frontends {
 namespace {
@@ -19,6 +20,13 @@ constexpr int first_with_no_cache_option = 12090;
 os::SharedLibrary open_nvrtc(const Setup& setup) {
   for (const std::string& companion : setup.companions) os::SharedLibrary{companion};
   return os::SharedLibrary(setup.library);
+}
+
+/// NVRTC says this after a compile's first warning.
+std::string without_remark(std::string_view log) {
+  return replace_all(
+      log, "Remark: The warnings can be suppressed with \"-diag-suppress <warning-number>\"\n\n",
+      "");
 }
 
 class Program {
@@ -63,9 +71,10 @@ class NvrtcFrontend final : public Frontend {
 
   Reply run(const Job& job) override {
     if (job.task == Task::describe) return describe();
+    Snapshot snapshot(setup_, job.roots);
     Reply reply = job.language == Language::ptx
                       ? link_cubin(setup_, job)
-                      : compile_cuda(job, [this](const Job& pass) { return compile(pass); });
+                      : compile_cuda(job, [&](const Job& pass) { return compile(pass, snapshot); });
     reply.interface.min_driver = min_cuda_driver(version_, reply.interface.format == Format::ptx);
     return reply;
   }
@@ -93,22 +102,74 @@ class NvrtcFrontend final : public Frontend {
     return options;
   }
 
-  Reply compile(const Job& job) {
-    FileView files(setup_, job, {"standard", "nvrtc", "cluda"});
-    std::vector<std::string> options = options_for(job, files);
-    const std::string head = unit_head(job, files);
-    const Digest source = Hasher("precompiled header")
-                              .add("head", head)
-                              .add("source", job.source)
-                              .add("headers", encode(job.headers))
-                              .add("options", encode(options))
-                              .finish();
-    const std::string pch =
-        api_.pch_status != nullptr ? precompiled_.option_for(source, files) : "";
-    if (!pch.empty()) options.insert(options.end(), {pch, "--pch-messages=false"});
+  /// One run of the compiler.
+  struct Attempt {
+    Reply reply;
+    bool has_read_source = false;
+    bool has_made_pch = false;
+  };
 
+  /// The reply is the one that a compile without a precompiled header gives, its log included.
+  Reply compile(const Job& job, Snapshot& snapshot) {
+    const Digest source = api_.pch_status != nullptr ? digest_of_source(job, snapshot) : Digest{};
+    const std::string pch = precompiled_.option_for(source, snapshot);
+    Attempt first = attempt(job, snapshot, pch);
+    Reply& reply = first.reply;
+    if (pch.empty()) {
+      if (api_.pch_status != nullptr && reply.verdict == Verdict::built) {
+        precompiled_.note_compile(source, snapshot);
+      }
+    } else if (first.has_made_pch && reply.verdict == Verdict::built) {
+      precompiled_.note_created(snapshot);
+      if (!reply.log.empty()) separate_warnings(job, snapshot, source, reply.log);
+    } else if (!first.has_read_source) {
+      const std::string& earlier = precompiled_.warnings();
+      if (!earlier.empty()) reply.log = earlier + without_remark(reply.log);
+    } else if (contains(reply.log, "precompiled header") || contains(reply.log, "PCH")) {
+      // It could not make or use the header, as on a full disk. That is no concern of the user's.
+      precompiled_.give_up();
+      return attempt(job, snapshot, "").reply;
+    }
+    return std::move(reply);
+  }
+
+  /// Finds the part of a log that is about the source: the part that using the header leaves out.
+  void separate_warnings(const Job& job, Snapshot& snapshot, Digest source, std::string_view log) {
+    const std::string rest =
+        attempt(job, snapshot, precompiled_.option_for(source, snapshot)).reply.log;
+    if (rest == log) return;
+    const std::string ending = without_remark(rest);
+    if (!log.ends_with(ending)) return precompiled_.give_up();
+    precompiled_.warnings() = log.substr(0, log.size() - ending.size());
+  }
+
+  FileView view_for(const Job& job, Snapshot& snapshot) const {
+    return {setup_, job, snapshot, {"standard", "nvrtc", "cluda"}};
+  }
+
+  /// Of all that goes into a precompiled header, but for the files.
+  Digest digest_of_source(const Job& job, Snapshot& snapshot) const {
+    FileView files = view_for(job, snapshot);
+    return Hasher("precompiled header")
+        .add("head", unit_head(job, files))
+        .add("name", job.name)
+        .add("source", job.source)
+        .add("headers", encode(job.headers))
+        .add("options", encode(options_for(job, files)))
+        .add("sources", job.sources_dir)
+        .finish();
+  }
+
+  Attempt attempt(const Job& job, Snapshot& snapshot, const std::string& pch) const {
+    FileView files = view_for(job, snapshot);
+    std::vector<std::string> options = options_for(job, files);
+    // Warning 639 says that its heap is too small for the header, which `made_pch` mends.
+    if (!pch.empty())
+      options.insert(options.end(), {pch, "--pch-messages=false", "--diag-suppress=639"});
+    // Its lines have the same numbers either way, since a log may name them.
     const Program program(
-        api_, concat(head, pch.empty() ? "" : "#pragma nv_hdrstop\n", unit_tail(job, files)));
+        api_,
+        concat(unit_head(job, files), pch.empty() ? "\n" : "#pragma nv_hdrstop\n", unit_tail(job)));
     for (const std::string& kernel : job.kernels) {
       program.add_name(kernel);
       program.add_name(signature_expression(kernel));
@@ -118,12 +179,10 @@ class NvrtcFrontend final : public Frontend {
     const std::string log = fetch(program.get(), api_.log_size, api_.log).c_str();
     Reply reply = status == 0 ? collect(job, program)
                               : rejection(log.empty() ? api_.error_string(status) : log);
-    if (status == 0) {
-      reply.log = log;
-      precompiled_.record(source, files, pch.starts_with("--create") && made_pch(program));
-    }
+    if (reply.verdict == Verdict::built) reply.log = log;
     files.complete(reply);
-    return reply;
+    return {std::move(reply), files.has_read_source(),
+            pch.starts_with("--create") && made_pch(program)};
   }
 
   bool made_pch(const Program& program) const {

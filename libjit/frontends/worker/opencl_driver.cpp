@@ -46,8 +46,9 @@ class OpenClFrontend final : public Frontend {
 
  private:
   Reply build_source(const Job& job) const {
-    FileView files(setup_, job, {"cluda"});
-    const std::string unit = unit_head(job, files) + unit_tail(job, files);
+    Snapshot snapshot(setup_, job.roots);
+    FileView files(setup_, job, snapshot, {"cluda"});
+    const std::string unit = unit_head(job, files) + unit_tail(job);
     const char* text = unit.c_str();
     Reply reply =
         build(Owned<cl_program>(

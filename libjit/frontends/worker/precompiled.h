@@ -1,11 +1,12 @@
 #pragma once
 
 #include <list>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/hash.h"
-#include "frontends/worker/file_view.h"
+#include "frontends/worker/snapshot.h"
 
 namespace kjit::frontends {
 
@@ -19,15 +20,23 @@ class PrecompiledHeaders {
   explicit PrecompiledHeaders(std::string dir) : dir_(std::move(dir)) {}
 
   /// The option that this compile should have, or empty. Using a header adds its files to `files`.
-  std::string option_for(Digest source, FileView& files);
-  /// After that compile. `created` says whether NVRTC wrote the header that it was asked for.
-  void record(Digest source, const FileView& files, bool created);
+  std::string option_for(Digest source, Snapshot& files);
+  /// After a compile that succeeded without making a header.
+  void note_compile(Digest source, const Snapshot& files);
+
+  /// These are about the source that `option_for` last gave an option for.
+  void note_created(const Snapshot& files) { recent_.front().dependencies = files.dependencies(); }
+  /// What NVRTC said about the source, which it doesn't say again when it uses the header.
+  std::string& warnings() { return recent_.front().warnings; }
+  /// Compiles it in full from now on.
+  void give_up() { recent_.front().is_unfit = true; }
 
  private:
   struct Source {
     Digest digest;
-    bool is_ready = false;
-    std::vector<Dependency> dependencies;
+    std::optional<std::vector<Dependency>> dependencies{};  ///< Set once it has a header.
+    std::string warnings{};
+    bool is_unfit = false;
   };
   std::string path_of(Digest source) const { return dir_ + '/' + source.str() + ".pch"; }
 

@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "frontends/worker/frontend.h"
+#include "frontends/worker/interpose.h"
 #include "os/channel.h"
 #include "os/files.h"
 #include "os/folders.h"
@@ -15,7 +16,8 @@ namespace kjit::frontends {
 namespace {
 
 void prepare_process() {
-  // A crash is reported to the host, and leaves no core file. Each header takes a descriptor.
+  // A crash is reported to the host, and leaves no core file. Nested headers take a descriptor
+  // each.
   const rlimit no_core{0, 0};
   ::setrlimit(RLIMIT_CORE, &no_core);
   rlimit files{};
@@ -71,6 +73,7 @@ void serve(std::unique_ptr<Frontend> (*make)(const Setup&)) {
       reply = {.verdict = Verdict::unusable, .log = error.what()};
     }
     shorten(reply.log);
+    if (ran_out_of_descriptors()) reply = rejection("Too many open files");
     host.post(encode(reply));
   }
   leave(setup.scratch_dir);

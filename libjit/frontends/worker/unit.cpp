@@ -1,7 +1,5 @@
 #include "frontends/worker/unit.h"
 
-#include <kjit/version.h>
-
 #include <algorithm>
 #include <array>
 
@@ -11,15 +9,13 @@
 namespace kjit::frontends {
 namespace {
 
-constexpr std::string_view pre_include = "--pre-include=";
-
 std::string target_macros(const Job& job) {
   const auto cuda = CudaArchitecture::parse(job.target);
   const char* backend = cuda ? "CUDA" : job.target.starts_with("gfx") ? "HIP" : "OPENCL";
   std::string name(amd_processor(job.target));
   std::ranges::transform(name, name.begin(),
                          [](char c) { return c >= 'a' ? static_cast<char>(c - 'a' + 'A') : c; });
-  return concat("#define KJIT_VERSION ", KJIT_VERSION, "\n#define KJIT_BACKEND_", backend,
+  return concat("#define ", release_macro, ' ', job.release, "\n#define KJIT_BACKEND_", backend,
                 " 1\n#define KJIT_TARGET \"", job.target, "\"\n#define KJIT_TARGET_", name, " 1\n");
 }
 
@@ -59,23 +55,30 @@ bool misses_implicit_name(std::string_view log) {
   return false;
 }
 
+/// Instantiating a template can also silence a warning, such as that a function is unused.
+bool asks_for_warnings(const Job& job) {
+  return std::ranges::any_of(job.options, [](const std::string& option) {
+    return option.starts_with("-W") && !option.starts_with("-Wno-");
+  });
+}
+
 }  // namespace
 
 std::string unit_head(const Job& job, const FileView& files) {
   std::string unit = target_macros(job);
   if (job.language == Language::cuda) {
     if (job.name.ends_with(".hip")) unit += "#define __KJIT_HIP_SOURCE\n";
-    unit += concat("#include \"", files.embedded_path("kjit/prelude.h"), "\"\n");
+    unit += concat("#include \"", FileView::embedded_path("kjit/prelude.h"), "\"\n");
   }
-  unit += files.begin_marker() + include_each(job.define_headers);
+  unit += FileView::begin_marker() + include_each(job.define_headers);
   for (const auto& [name, value] : job.defines) unit += concat("#define ", name, ' ', value, '\n');
   if (job.language == Language::cuda) {
     // The defines may have NDEBUG among them.
-    unit += concat("#include \"", files.embedded_path("standard/assert.h"), "\"\n");
+    unit += concat("#include \"", FileView::embedded_path("standard/assert.h"), "\"\n");
   }
   for (const std::string& option : job.options) {
-    if (!option.starts_with(pre_include)) continue;
-    const std::string name = option.substr(pre_include.size());
+    if (!option.starts_with(pre_include_option)) continue;
+    const std::string name = option.substr(pre_include_option.size());
     const std::string beside_source =
         files.source_path().substr(0, files.source_path().rfind('/') + 1);
     unit += concat("#if __has_include(\"", beside_source, name, "\")\n#include \"", beside_source,
@@ -84,47 +87,19 @@ std::string unit_head(const Job& job, const FileView& files) {
   return concat(unit, "#include \"", files.source_path(), "\"\n");
 }
 
-std::string unit_tail(const Job& job, const FileView& files) {
+std::string unit_tail(const Job& job) {
   std::string unit;
-  if (job.language == Language::cuda && !job.kernels.empty()) {
+  if (job.language == Language::cuda && (!job.kernels.empty() || job.is_batch)) {
     // A define such as N or T must not rewrite a header that the user never asked for.
     for (const auto& [name, value] : job.defines) unit += concat("#undef ", name, '\n');
     unit += include_each(job.argument_headers);
-    unit += concat("#include \"", files.embedded_path("kjit/signature.h"), "\"\n");
+    unit += concat("#include \"", FileView::embedded_path("kjit/signature.h"), "\"\n");
     // The kernels' names may use them. NVRTC has no `push_macro` to bring them back with.
     for (const auto& [name, value] : job.defines) {
       unit += concat("#define ", name, ' ', value, '\n');
     }
   }
-  return unit + files.end_marker();
-}
-
-std::vector<std::string> compiler_options(const Job& job) {
-  std::vector<std::string> options = job.options;
-  std::erase_if(options, [](const std::string& option) { return option.starts_with(pre_include); });
-  const auto sets_standard = [](const std::string& option) { return contains(option, "-std"); };
-  if (std::ranges::none_of(options, sets_standard)) {
-    options.emplace_back(job.language == Language::cuda ? "-std=c++17" : "-cl-std=CL1.2");
-  }
-  return options;
-}
-
-std::vector<std::string> clang_options(const Job& job) {
-  std::vector<std::string> options;
-  for (const std::string& option : compiler_options(job)) {
-    const std::string_view word = std::string_view(option).substr(option.starts_with("--") ? 1 : 0);
-    if (word == "-use_fast_math") {
-      // NVRTC's trades accuracy only. `-ffast-math` would also assume away NaN and infinity.
-      options.insert(options.end(), {"-fapprox-func", "-freciprocal-math"});
-    } else if (word.starts_with("-fmad=")) {
-      options.emplace_back(word == "-fmad=false" ? "-ffp-contract=off" : "-ffp-contract=fast");
-    } else if (word.starts_with("-std=")) {
-      options.emplace_back(word);
-    } else if (word != "-default-device" && word != "-device-as-default-execution-space") {
-      options.push_back(option);
-    }
-  }
-  return options;
+  return unit + FileView::end_marker();
 }
 
 std::string signature_expression(const std::string& kernel) {
@@ -182,11 +157,21 @@ KernelInfo describe_kernel(const formats::Contents& contents, const std::string&
 }
 
 Reply compile_cuda(Job job, const std::function<Reply(const Job&)>& compile) {
+  // What the compiler says with none of a batch's requests, it says with each of them.
+  const auto log_of_source = [&] {
+    Job bare = job;
+    bare.kernels.clear();
+    return compile(bare).log;
+  };
   Reply first = compile(job);
   if (first.verdict == Verdict::rejected && job.standard_headers &&
-      misses_implicit_name(first.log)) {
+      misses_implicit_name(first.log) && (!job.is_batch || misses_implicit_name(log_of_source()))) {
     job.define_headers.emplace_back("cuda_runtime.h");
     first = compile(job);
+  }
+  if (job.is_batch && first.verdict == Verdict::built &&
+      (!first.log.empty() || asks_for_warnings(job))) {
+    first.log_varies = first.log != log_of_source();
   }
   const std::vector<KernelInfo>& kernels = first.interface.kernels;
   if (!job.kernels.empty() || first.verdict != Verdict::built || kernels.empty()) return first;

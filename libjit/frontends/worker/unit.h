@@ -7,6 +7,7 @@
 #include "formats/inspect.h"
 #include "frontends/protocol.h"
 #include "frontends/worker/file_view.h"
+#include "frontends/worker/options.h"
 
 // The translation unit that a compiler is given: kjit's prelude, the defines, an `#include` of the
 // user's source, and what makes the compiler describe each kernel.
@@ -15,12 +16,7 @@ namespace kjit::frontends {
 /// Up to the end of the user's source. It has only preprocessor lines, so it can be precompiled.
 std::string unit_head(const Job& job, const FileView& files);
 /// The rest.
-std::string unit_tail(const Job& job, const FileView& files);
-
-/// The job's options, less those that the unit itself carries out.
-std::vector<std::string> compiler_options(const Job& job);
-/// The same for clang, which spells some of NVRTC's options differently.
-std::vector<std::string> clang_options(const Job& job);
+std::string unit_tail(const Job& job);
 
 /// A name expression whose lowered name holds the kernel's parameters. For NVRTC.
 std::string signature_expression(const std::string& kernel);
@@ -36,6 +32,7 @@ KernelInfo describe_kernel(const formats::Contents& contents, const std::string&
 
 /// Compiles CUDA C++. A source that counts on nvcc's implicit headers gets them at a second try. If
 /// the job names no kernel, a first pass finds them, and a second gets their parameter types.
+/// A batch is built only as each of its requests would be alone.
 Reply compile_cuda(Job job, const std::function<Reply(const Job&)>& compile);
 
 }  // namespace kjit::frontends

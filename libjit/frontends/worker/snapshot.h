@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "frontends/protocol.h"
+
+// The files of one job, as they were when a compiler first asked for each.
+namespace kjit::frontends {
+
+/// A file is read once, hashed, and served from that copy, so the hash is of exactly what was
+/// compiled, whatever happens to the file. A job that takes several passes has one snapshot, since
+/// its outcome depends on what all of them saw.
+class Snapshot {
+ public:
+  struct File {
+    std::string bytes;
+    Digest digest;
+    std::uint32_t number;  ///< The same for paths that name one file.
+  };
+
+  Snapshot(const Setup& setup, const UserRoots& roots) : setup_(setup), roots_(roots) {}
+
+  /// Null if it is absent. Either answer becomes a dependency. Throws Error if it can't be read.
+  const File* find(Root root, const std::string& path);
+
+  /// Whether these files are still as they were. If so, they become dependencies of this job too.
+  bool adopt(const std::vector<Dependency>& dependencies);
+
+  std::vector<Dependency> dependencies() const;
+  /// Those of the user's roots.
+  std::vector<HeaderText> headers() const;
+  std::size_t bytes_read() const { return bytes_read_; }
+
+ private:
+  const File* read(Root root, const std::string& path);
+  const File* read_file(const std::string& path);
+  const File* keep(const std::string& identity, std::string bytes);
+
+  const Setup& setup_;
+  const UserRoots& roots_;
+  std::size_t bytes_read_ = 0;
+  std::map<std::pair<Root, std::string>, const File*> by_path_;
+  std::map<std::string, File> by_identity_;
+};
+
+}  // namespace kjit::frontends
