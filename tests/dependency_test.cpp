@@ -139,10 +139,10 @@ TEST_P(Dependencies, IncludeTheReleaseOnlyWhereTheSourceReadsIt) {
       1);
 }
 
-using Assembler = Dependencies;
-INSTANTIATE_TEST_SUITE_P(, Assembler, testing::Values("gfx90a"), parameter_name);
+using AmdDependencies = Dependencies;
+INSTANTIATE_TEST_SUITE_P(, AmdDependencies, testing::Values("gfx90a"), parameter_name);
 
-TEST_P(Assembler, ReadsDependencies) {
+TEST_P(AmdDependencies, IncludeWhatTheAssemblerReads) {
   const Template source(
       concat(R"(__global__ void k(int* p) { asm volatile(".include \")", path("value.s"),
              R"(\"\n v_mov_b32 %0, value\n .incbin \")", path("bytes"), R"(\"" : "=v"(*p)); })"),
@@ -156,6 +156,15 @@ TEST_P(Assembler, ReadsDependencies) {
                 contains(binary.code(), bytes_of(bytes)));
     EXPECT_EQ(compile(source).origin(), Origin::disk);
   }
+}
+
+TEST_P(AmdDependencies, MayBeInAnInstallationThatAnOptionNames) {
+  write("value.h", "#define VALUE 1");
+  const Template alone(concat("#define VALUE 1", kernel), "k", {.options = {"--rocm-path=/usr"}});
+  EXPECT_EQ(ask(alone), "1 compiled");
+  EXPECT_EQ(ask(alone), "1 disk");
+  EXPECT_EQ(ask({kernel, "k", {.options = {"--rocm-path=/usr", "--include=" + path("value.h")}}}),
+            "1 compiled");
 }
 
 using Precompiled = Dependencies;

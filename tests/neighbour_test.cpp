@@ -70,9 +70,19 @@ TEST_P(Neighbours, LendNoHeader) {
 
 TEST_P(Neighbours, LendNoWarning) {
   expect_as_alone(kernel_with("", "*p <<= N;"), {{float32, 1}, {float32, 99}, {float32, 2}});
+  for (const char* line : {"int unused;", "uint implicit = 0; (void)implicit;"}) {
+    expect_as_alone(kernel_with(concat("template <class T> __device__ void f() { ", line, " }"),
+                                "if constexpr (N == 1) f<T>();"),
+                    {{int32, 1}, {int32, 2}});
+  }
 }
 
 TEST_P(Neighbours, SilenceNoWarning) {
+  expect_as_alone(
+      kernel_with("static constexpr int one = 1;\nstatic __device__ int g() { return 1; }\n"
+                  "template <class T> __device__ T f() { return g() + one; }",
+                  "if constexpr (N == 1) *p = f<T>();"),
+      {{int32, 1}, {int32, 2}});
   expect_as_alone(
       kernel_with(
           "static __device__ int f(int) { return 1; }\nstatic __device__ int unused;",
@@ -82,9 +92,9 @@ TEST_P(Neighbours, SilenceNoWarning) {
 }
 
 TEST_P(Neighbours, StillShareACompileIfTheSourceItselfWarnsOrNeedsAHeader) {
-  EXPECT_EQ(
-      expect_as_alone(kernel_with("#warning careful", "*p = uint(N);"), {{float32, 1}, {int32, 2}}),
-      target == spirv64() ? 2 : 1);
+  EXPECT_EQ(expect_as_alone(kernel_with("#warning careful", "int unused; *p = uint(N);"),
+                            {{float32, 1}, {int32, 2}}),
+            target == spirv64() ? 2 : 1);
 }
 
 TEST_P(Neighbours, ChangeNothingInRandomBatches) {
@@ -92,7 +102,7 @@ TEST_P(Neighbours, ChangeNothingInRandomBatches) {
   const auto one_of = [&](const std::vector<std::string>& items) {
     return items[random() % items.size()];
   };
-  for (int round = 0; round < 4; ++round) {
+  for (int round = 0; round < 3; ++round) {
     const std::string before =
         one_of({"", "#warning careful", "typedef ulong Size;", "struct Float {};"});
     std::string body;

@@ -159,7 +159,9 @@ TEST_P(WorkerFailures, DebuggingTakesAnyPathForTheCache) {
     config.cache_dir = path(name);
     const Binary binary = compile(source);
     const std::string folder = concat(name, "/sources/", binary.key().str(), "/source");
-    EXPECT_TRUE(contains(binary.code(), path(folder))) << name;
+    // NVIDIA's assembler reads no escapes in a file's name.
+    EXPECT_TRUE(contains(binary.code(), target == sm_90() ? binary.key().str() : path(folder)))
+        << name;
     EXPECT_EQ(binary.log(), "");
     EXPECT_EQ(read(folder + "/h.h"), read("h.h"));
   }

@@ -9,10 +9,9 @@
 namespace kjit::engine {
 namespace {
 
-/// Warnings and variables would be shared between requests, and a helper that several kernels call
-/// may no longer be inlined.
+/// Variables would be shared between requests, and a helper that several kernels call may no longer
+/// be inlined.
 bool keeps_meaning_and_speed(const frontends::Reply& batch) {
-  if (batch.log_varies) return false;
   return !batch.separate.empty() || (!batch.interface.has_state && !batch.has_calls);
 }
 
@@ -136,6 +135,7 @@ std::vector<Binary> Pipeline::build(std::span<const Query* const> queries, Calle
   const auto start = os::Clock::now();
   frontends::Job job = job_with({});
   frontends::Reply reply = run(first, job, caller);
+  if (reply.log_varies) return {};
   if (std::ranges::any_of(
           requests, [&](const Request* request) { return may_have_own_names(*request, reply); })) {
     if (job.is_batch) return {};

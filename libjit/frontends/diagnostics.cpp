@@ -11,7 +11,9 @@ namespace {
 
 /// A debug compile names the user's files by their copies in the cache.
 std::string without_sources_dir(const Job& job, const std::string& log, std::string_view instead) {
-  return job.sources_dir.empty() ? log : replace_all(log, job.sources_dir + '/', instead);
+  if (job.sources_dir.empty()) return log;
+  const std::string dir = job.sources_dir + '/';
+  return replace_all(replace_all(log, dir, instead), replace_all(dir, "\"", "'"), instead);
 }
 
 /// The log with the user's own folders in place of the mount's.

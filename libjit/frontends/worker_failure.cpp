@@ -59,7 +59,7 @@ void blame_shortage(const std::string& compiler, const std::string& log,
     fail(" ran out of memory; raise `ulimit -v`, or lower KJIT_MAX_COMPILES");
   }
   if (contains(log, "No space left on device") || contains(log, "Disk quota exceeded") ||
-      (!contains(log, "option") && !contains(log, "argument") && is_nearly_full(scratch_dir))) {
+      (contains(log, "HIPRTC_ERROR") && is_nearly_full(scratch_dir))) {
     fail(" has no room in the temporary folder",
          scratch_dir.empty() ? "" : ' ' + in_quotes(os::parent_dir(scratch_dir)),
          ", which is full; free some space, or set TMPDIR to another");
@@ -89,9 +89,7 @@ void blame_death(const std::string& compiler, const os::Process::Ending& ending,
     case SIGUSR2: throw fail(Cause::crash, " was ended by another process", "; try again");
     default: break;
   }
-  // A crash says nothing about a disk that only happens to be nearly full.
-  if (!printed.empty())
-    blame_shortage(compiler, printed, contains(printed, "IO failure") ? scratch_dir : "");
+  blame_shortage(compiler, printed, scratch_dir);
   if (contains(printed, "error while loading shared libraries")) {
     throw ToolchainError(concat(compiler,
                                 " lacks a library; on Debian 12, run `apt install "

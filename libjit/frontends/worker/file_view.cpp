@@ -46,7 +46,8 @@ FileView::FileView(const Setup& setup, const Job& job, Snapshot& snapshot,
       embedded_dirs_(std::move(embedded_dirs)),
       source_path_(
           concat(mount, mounted_name(Root::source), '/', replace_all(job.name, "\"", "'"))),
-      paths_in_options_(paths_in_options(job)) {
+      paths_in_options_(paths_in_options(job)),
+      may_preprocess_early_(setup.compiler == Compiler::nvrtc || includes_by_option(job)) {
   install_redirector(this);
 }
 
@@ -146,7 +147,8 @@ Found FileView::find_absolute(const std::string& path, FileUse use) {
   }
   if (phase_ == Phase::in_source) return find_in_snapshot(Root::absolute, name);
 
-  bool is_users = std::ranges::any_of(paths_in_options_, is_under);
+  const bool may_be_included = phase_ == Phase::before_source && has_read_includes_;
+  bool is_users = may_be_included || std::ranges::any_of(paths_in_options_, is_under);
   if (!is_users && use == FileUse::read) {
     if (phase_ == Phase::before_source) compilers_own_.insert(name);
     // The assembler's `.include` and `.incbin`. An OpenCL driver goes on to read its own library.
@@ -155,6 +157,8 @@ Found FileView::find_absolute(const std::string& path, FileUse use) {
                 (job_.roots.frozen && job_.roots.find_frozen(Root::absolute, name) != nullptr));
   }
   if (!is_users || os::is_dir(path)) return real_file;
+  // Under a folder such as that of `--rocm-path`, clang looks at many files that it doesn't read.
+  if (use == FileUse::status && !may_be_included && os::stamp_of(path.c_str())) return real_file;
   const Found found = find_in_snapshot(Root::absolute, name);
   // In a replay, the folders of the files that options name are gone.
   return found.kind == Found::Kind::file || job_.roots.frozen ? found : no_file;
@@ -164,7 +168,7 @@ Found FileView::find_in_memory(std::string_view folder, std::string_view path) {
   const std::string wanted = resolve_dots(path);
   for (const auto& header : job_.headers) {
     if (resolve_dots(header.first) != wanted) continue;
-    if (phase_ == Phase::before_source) phase_ = Phase::in_source;
+    has_read_includes_ = true;
     return made_up("memory " + header.first,
                    [&] { return debug_line(folder, wanted) + header.second; });
   }
@@ -182,11 +186,9 @@ Found FileView::find_embedded(std::string_view path) {
 Found FileView::find_in_snapshot(Root root, const std::string& path) {
   const Snapshot::File* const file = snapshot_.find(root, path);
   if (file == nullptr) return any_folder;
-  // An option such as `-imacros` starts the preprocessor early, on a file that may include others.
-  if (phase_ == Phase::before_source && root != Root::toolchain &&
-      (contains_word(file->bytes, "include") || contains(file->bytes, "__has_include")) &&
-      !contains(file->bytes, {"\0", 1})) {
-    phase_ = Phase::in_source;
+  if (may_preprocess_early_ && phase_ == Phase::before_source && root != Root::toolchain &&
+      contains(file->bytes, "include")) {
+    has_read_includes_ = true;
   }
   // Outside the source, clang may want a binary file. NVRTC only goes back to quote a header.
   if (phase_ != Phase::in_source && root != Root::toolchain && setup_.compiler != Compiler::nvrtc) {
@@ -205,7 +207,9 @@ Found FileView::find_in_snapshot(Root root, const std::string& path) {
 /// the files are not mounted there.
 std::string FileView::debug_line(std::string_view folder, std::string_view path) const {
   if (job_.sources_dir.empty()) return "";
-  return line_directive(concat(job_.sources_dir, '/', folder, '/', path));
+  const std::string copy = concat(job_.sources_dir, '/', folder, '/', path);
+  // PTX has no way to put a quote in a file's name.
+  return line_directive(setup_.compiler == Compiler::nvrtc ? replace_all(copy, "\"", "'") : copy);
 }
 
 void FileView::complete(Reply& reply) const {

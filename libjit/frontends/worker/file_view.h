@@ -65,6 +65,10 @@ class FileView final : public PathRedirector {
   const std::vector<std::string> embedded_dirs_;
   const std::string source_path_;
   const std::vector<std::string> paths_in_options_;
+  /// Headers are read before the first marker with an option such as `-imacros`, and after a
+  /// precompiled header. Once one of them includes others, any path may be the user's.
+  const bool may_preprocess_early_;
+  bool has_read_includes_ = false;
   Phase phase_ = Phase::before_source;
   bool has_read_source_ = false;
   std::string complaint_;

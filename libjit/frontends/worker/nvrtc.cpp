@@ -7,6 +7,7 @@
 #include "frontends/selection.h"
 #include "frontends/worker/frontend.h"
 #include "frontends/worker/nvjitlink.h"
+#include "frontends/worker/nvrtc_log.h"
 #include "frontends/worker/precompiled.h"
 #include "frontends/worker/unit.h"
 #include "os/descriptor.h"
@@ -20,13 +21,6 @@ constexpr int first_with_no_cache_option = 12090;
 os::SharedLibrary open_nvrtc(const Setup& setup) {
   for (const std::string& companion : setup.companions) os::SharedLibrary{companion};
   return os::SharedLibrary(setup.library);
-}
-
-/// NVRTC says this after a compile's first warning.
-std::string without_remark(std::string_view log) {
-  return replace_all(
-      log, "Remark: The warnings can be suppressed with \"-diag-suppress <warning-number>\"\n\n",
-      "");
 }
 
 class Program {
@@ -74,7 +68,9 @@ class NvrtcFrontend final : public Frontend {
     Snapshot snapshot(setup_, job.roots);
     Reply reply = job.language == Language::ptx
                       ? link_cubin(setup_, job)
-                      : compile_cuda(job, [&](const Job& pass) { return compile(pass, snapshot); });
+                      : compile_cuda(
+                            job, [&](const Job& pass) { return compile(pass, snapshot); },
+                            common_diagnostics);
     reply.interface.min_driver = min_cuda_driver(version_, reply.interface.format == Format::ptx);
     return reply;
   }
@@ -122,13 +118,15 @@ class NvrtcFrontend final : public Frontend {
     } else if (first.has_made_pch && reply.verdict == Verdict::built) {
       precompiled_.note_created(snapshot);
       if (!reply.log.empty()) separate_warnings(job, snapshot, source, reply.log);
-    } else if (!first.has_read_source) {
+    } else if (pch.starts_with("--use") && !first.has_read_source) {
       const std::string& earlier = precompiled_.warnings();
       if (!earlier.empty()) reply.log = earlier + without_remark(reply.log);
-    } else if (contains(reply.log, "precompiled header") || contains(reply.log, "PCH")) {
-      // It could not make or use the header, as on a full disk. That is no concern of the user's.
-      precompiled_.give_up();
-      return attempt(job, snapshot, "").reply;
+    } else if (reply.verdict != Verdict::built || contains(reply.log, "precompiled header") ||
+               contains(reply.log, "PCH")) {
+      // It may have failed to make or use the header, as on a full disk.
+      Reply plain = attempt(job, snapshot, "").reply;
+      if (plain.log != reply.log) precompiled_.give_up();
+      return plain;
     }
     return std::move(reply);
   }

@@ -51,6 +51,12 @@ std::vector<std::string> clang_options(const Job& job) {
   return options;
 }
 
+bool includes_by_option(const Job& job) {
+  return std::ranges::any_of(compiler_options(job), [](const std::string& option) {
+    return contains(option, "-include") || contains(option, "-imacros");
+  });
+}
+
 std::vector<std::string> paths_in_options(const Job& job) {
   std::vector<std::string> paths;
   for (const std::string& option : compiler_options(job)) {

@@ -15,6 +15,8 @@ std::vector<std::string> compiler_options(const Job& job);
 /// The same for clang, which spells some of NVRTC's options differently.
 std::vector<std::string> clang_options(const Job& job);
 
+/// Whether one of those options may have the compiler include a file before the source.
+bool includes_by_option(const Job& job);
 /// The absolute paths in those options, or at least how each starts.
 std::vector<std::string> paths_in_options(const Job& job);
 

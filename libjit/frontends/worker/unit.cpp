@@ -156,22 +156,25 @@ KernelInfo describe_kernel(const formats::Contents& contents, const std::string&
           .resources = found != kernels.end() ? found->resources : Resources{}};
 }
 
-Reply compile_cuda(Job job, const std::function<Reply(const Job&)>& compile) {
-  // What the compiler says with none of a batch's requests, it says with each of them.
-  const auto log_of_source = [&] {
+Reply compile_cuda(Job job, const std::function<Reply(const Job&)>& compile,
+                   std::string (*common_part)(std::string_view log)) {
+  const auto common_log = [&](const Reply& batch) {
+    if (common_part != nullptr) return common_part(batch.log);
     Job bare = job;
     bare.kernels.clear();
     return compile(bare).log;
   };
   Reply first = compile(job);
   if (first.verdict == Verdict::rejected && job.standard_headers &&
-      misses_implicit_name(first.log) && (!job.is_batch || misses_implicit_name(log_of_source()))) {
+      misses_implicit_name(first.log)) {
+    first.log_varies = job.is_batch && !misses_implicit_name(common_log(first));
+    if (first.log_varies) return first;
     job.define_headers.emplace_back("cuda_runtime.h");
     first = compile(job);
   }
   if (job.is_batch && first.verdict == Verdict::built &&
       (!first.log.empty() || asks_for_warnings(job))) {
-    first.log_varies = first.log != log_of_source();
+    first.log_varies = first.log != common_log(first);
   }
   const std::vector<KernelInfo>& kernels = first.interface.kernels;
   if (!job.kernels.empty() || first.verdict != Verdict::built || kernels.empty()) return first;

@@ -32,7 +32,10 @@ KernelInfo describe_kernel(const formats::Contents& contents, const std::string&
 
 /// Compiles CUDA C++. A source that counts on nvcc's implicit headers gets them at a second try. If
 /// the job names no kernel, a first pass finds them, and a second gets their parameter types.
-/// A batch is built only as each of its requests would be alone.
-Reply compile_cuda(Job job, const std::function<Reply(const Job&)>& compile);
+///
+/// A batch is built only as each of its requests would be alone. `common_part` gives the part of
+/// its log that they would all get. By default that is the log of a compile with none of them.
+Reply compile_cuda(Job job, const std::function<Reply(const Job&)>& compile,
+                   std::string (*common_part)(std::string_view log) = nullptr);
 
 }  // namespace kjit::frontends
