@@ -28,7 +28,7 @@ target_link_libraries(kjit-tests PRIVATE kjit_test_support ${KJIT_RAPIDCHECK} ${
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES -O2)
   target_compile_options(kjit-tests PRIVATE -Og)  # It builds a third faster.
 endif()
-add_dependencies(kjit-tests kcache kjit-demo kjit-kmeans kjit_doubles)
+add_dependencies(kjit-tests kcache kjit_shared kjit-demo kjit-kmeans kjit_doubles)
 gtest_discover_tests(kjit-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 
 add_subdirectory(fuzz)
@@ -55,6 +55,8 @@ kjit_test_again(Again.OpenClWithoutSharedVirtualMemory "*Conformance*/cpu:Langua
                 KJIT_OPENCL_DISABLE=svm)
 kjit_test_again(Again.Nvrtc12 "*/sm_90:*/cuda:Nvidia.*"
                 KJIT_NVRTC=${KJIT_DEV_DIR}/nvrtc12/nvidia/cuda_nvrtc/lib)
+kjit_test_again(Again.Nvrtc13.5 "*/sm_90:*/cuda:Nvidia.*"
+                KJIT_NVRTC=${KJIT_DEV_DIR}/nvrtc13.5/nvidia/cu13/lib)
 # scripts/install-test-deps makes sure that CI has these three.
 if(EXISTS ${KJIT_DEV_DIR}/hip6)
   kjit_test_again(Again.Hiprtc6 "*/gfx90a:*/hip:Amd.*" KJIT_HIPRTC=${KJIT_DEV_DIR}/hip6/lib)

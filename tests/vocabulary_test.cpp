@@ -66,7 +66,7 @@ TEST(Target, IsCanonical) {
   EXPECT_EQ(Target::parse(" SM_90a").str(), "sm_90a");
   EXPECT_EQ(Target::parse("gfx90a:xnack-:sramecc+").str(), "gfx90a:sramecc+:xnack-");
   EXPECT_EQ(Target::parse("compute_100f").backend(), Backend::cuda);
-  for (const char* bad : {"", "sm90", "sm_", "sm_-9", "gfx", "gfx90a:", "gfx90a:xnack",
+  for (const char* bad : {"", "90a", "sm_", "sm_-9", "gfx", "gfx90a:", "gfx90a:xnack",
                           "gfx90a:xnack+:xnack-", "spirv"}) {
     EXPECT_THAT(error_of<InvalidArgument>([&] { Target::parse(bad); }),
                 Has("sm_90", "gfx90a", "spirv64"))

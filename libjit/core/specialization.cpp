@@ -174,6 +174,10 @@ Specialization& Specialization::define(std::string_view name, Value value) {
   return *this;
 }
 
+bool Specialization::equals(const Specialization& other) const {
+  return text() == other.text() || with_dtype_names(text()) == with_dtype_names(other.text());
+}
+
 std::vector<std::string> Specialization::arguments() const {
   std::vector<std::string> items;
   for (auto rest = text().substr(0, arguments_size_); !rest.empty();) {

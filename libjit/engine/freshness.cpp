@@ -142,7 +142,7 @@ class Freshness::Files {
 
 Freshness::Freshness(const Config& config, cache::LocalTier& facts) : facts_(facts) {
   for (const std::string& dir : config.immutable_dirs) {
-    if (const std::string real = os::real_path(dir); !real.empty()) {
+    if (const std::string real = os::real_path(os::absolute(dir)); !real.empty()) {
       immutable_dirs_.push_back(real + '/');
     }
   }

@@ -11,7 +11,10 @@ Lookup::Lookup(const Config& config, const Log& log, cache::LocalTier& local,
                remote::RemoteTier* remote)
     : config_(config), local_(local), remote_(remote), freshness_(config, local) {
   for (const std::string& path : config.bundles) {
-    tiers_.push_back(bundles_.emplace_back(std::make_unique<cache::BundleTier>(path, log)).get());
+    tiers_.push_back(
+        bundles_
+            .emplace_back(std::make_unique<cache::BundleTier>(path, log, config.trust_shared_cache))
+            .get());
   }
   tiers_.push_back(&local);
 }

@@ -186,8 +186,10 @@ std::string Pipeline::sources_dir(const Query& query) {
 Binary Pipeline::deliver(const Query& query, cache::Entry entry, Bytes code, Origin origin,
                          std::uint64_t epoch, const cache::ReadBlob& read_blob) {
   try {
-    if (const std::string dir = sources_dir(query); !dir.empty())
+    if (const std::string dir = sources_dir(query); !dir.empty()) {
       write_sources(dir, entry, read_blob);
+      local.note_sources(query.key);
+    }
   } catch (const os::SystemError& error) {
     log.warn("debuggers won't find the source: ", error.what());
   }

@@ -168,7 +168,8 @@ std::vector<Built> Run::build(const std::vector<Variant>& variants) {
   std::vector<std::size_t> places;
   for (const Variant& variant : variants) {
     const Specialization one = task_.specialize(variant);
-    places.push_back(static_cast<std::size_t>(std::ranges::find(distinct, one) - distinct.begin()));
+    const auto same = std::ranges::find(distinct, one.text(), &Specialization::text);
+    places.push_back(static_cast<std::size_t>(same - distinct.begin()));
     if (places.back() == distinct.size()) distinct.push_back(one);
   }
   const std::vector<Built> built =

@@ -331,5 +331,5 @@ def test_from_dlpack_copies_host_memory_to_the_cpu_whatever_auto_means(python):
 def test_a_cache_reads_targets_as_a_compile_does():
     kjit.Template("__global__ void spelled() {}", "spelled").compile(target="SPIRV64")
     assert len(kjit.Cache().entries(target="SPIRV64", entry="spelled")) == 1
-    with pytest.raises(kjit.InvalidArgument, match="unknown target 'sm90'"):
-        kjit.Cache().purge(target="sm90")
+    with pytest.raises(kjit.InvalidArgument, match="unknown target 'sn90'"):
+        kjit.Cache().purge(target="sn90")

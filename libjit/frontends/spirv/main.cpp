@@ -83,7 +83,11 @@ Output emit(llvm::Module& module, std::vector<KernelInfo> kernels, Language lang
     if (place_of(kernel) == distinct.kernels.size()) distinct.kernels.push_back(kernel);
   }
   keep_only(module, distinct.kernels);
-  if (language == Language::cuda) lower_cuda(module, distinct);
+  if (language == Language::cuda) {
+    lower_cuda(module, distinct);
+  } else {
+    lower_opencl(module);
+  }
 
   for (KernelInfo& kernel : kernels) {
     const KernelInfo& lowered = distinct.kernels[place_of(kernel)];

@@ -95,9 +95,13 @@ class HiprtcFrontend final : public Frontend {
     // The host's C++ library clashes with hipRTC's built-in header, and so would kjit's stand-ins.
     // Renaming frees some of that header's names; the prelude takes the macros back.
     options.insert(options.end(), {"-nostdinc", "-ffile-compilation-dir=."});
-    for (const char* name : {"std", "atomicAdd", "threadIdx", "blockIdx", "blockDim", "gridDim"}) {
+    for (const char* name : {"std", "atomicAdd", "threadIdx", "blockIdx", "blockDim", "gridDim",
+                             "warpSize", "min", "max", "__popc", "__popcll", "__ffs", "__ffsll",
+                             "__fns", "__umul24", "__hadd", "__rhadd", "__uhadd", "__urhadd"}) {
       options.push_back(concat("-D", name, "=__hip_", name));
     }
+    // CUDA's conversions to integers saturate. Otherwise `(int)-INFINITY` would be undefined.
+    options.emplace_back("-fno-strict-float-cast-overflow");
     if (job.debug) options.emplace_back("-gline-tables-only");
     std::ranges::move(clang_options(job), std::back_inserter(options));
     return options;

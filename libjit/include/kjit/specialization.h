@@ -86,12 +86,14 @@ class KJIT_API Specialization {
   std::vector<std::string> arguments() const;
   std::vector<std::pair<std::string, std::string>> defines() const;
 
+  /// `FP32` equals `float32`. Their texts differ, since a source may declare its own `FP32`.
   friend bool operator==(const Specialization& a, const Specialization& b) {
-    return a.text() == b.text();
+    return a.equals(b);
   }
   friend bool operator!=(const Specialization& a, const Specialization& b) { return !(a == b); }
 
  private:
+  bool equals(const Specialization& other) const;
   void check_room(Value value, std::size_t size) const;
   void replace(std::size_t at, std::size_t count, std::string_view with);
   KJIT_HIDDEN std::size_t insert_value(std::size_t at, Value value);
