@@ -25,8 +25,9 @@ struct Engine::Process {
   explicit Process(Config config) : state(std::make_shared<State>(std::move(config))) {}
 
   /// Obtains a kernel that is not in memory, and keeps it there under `key`.
-  KJIT_HIDDEN Kernel load_kernel(Digest key, const Template& source, const Specialization& specialization,
-                     const Device& device, const std::optional<Target>& target) const;
+  KJIT_HIDDEN Kernel load_kernel(Digest key, const Template& source,
+                                 const Specialization& specialization, const Device& device,
+                                 const std::optional<Target>& target) const;
 
   const unsigned generation = os::fork_generation();
   /// Slow calls hold a copy, so that one still running when the program exits finds it whole.

@@ -44,3 +44,7 @@ packages() {
   PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --no-compile --target "$@"
 }
 wheels() { packages "$@" --no-deps; }
+
+conda_forge() {
+  micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$@" >/dev/null
+}

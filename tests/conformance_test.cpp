@@ -194,6 +194,10 @@ TEST_P(Conformance, ChecksEveryArgument) {
   EXPECT_THAT(refusal(kernel, 1.0F, x, x), Has("axpy<float, 1>", "takes 4 arguments", "got 3"));
   EXPECT_THAT(refusal(kernel, 1.0, x, x, 1), Has("argument 1 must be float32", "float64"));
   EXPECT_THAT(refusal(kernel, 1, x, x, 1), Has("argument 1", "integer 1"));
+  if (name != "cuda") {  // NVRTC tells no names.
+    EXPECT_THAT(refusal(kernel, 1, x, x, 1), Has("for 'a', argument 1"));
+    EXPECT_THAT(refusal(kernel, 1.0F, x, out, 1), Has("for 'y', argument 3"));
+  }
   EXPECT_THAT(refusal(kernel, 1.0F, out, x, 1),
               Has("argument 2 must be const float32*", "buffer of float64"));
   EXPECT_THAT(refusal(kernel, 1.0F, x, x.read_only(), 1), Has("argument 3", "read-only"));

@@ -120,5 +120,13 @@ TEST(Target, TakesOtherToolsSpellings) {
   EXPECT_THAT(error_of<InvalidArgument>([] { Target::parse("9.0+PTX"); }), Has("two targets"));
 }
 
+TEST(DTypeSpelling, AFrameworksNameMeansTheSameDType) {
+  EXPECT_EQ(parse_dtype("torch.float8_e4m3fn"), float8_e4m3);
+  EXPECT_EQ(Specialization::parse("torch.float16,np.int8,T=torch.bfloat16").text(),
+            "float16,int8,T=bfloat16");
+  EXPECT_EQ(Specialization().define("X", "np.size").text(), "X=np.size");
+  EXPECT_THROW(parse_dtype("torch.np.int8"), InvalidArgument);
+}
+
 }  // namespace
 }  // namespace test

@@ -1,10 +1,15 @@
 #include "base/text.h"
 
-#include <cxxabi.h>
-
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
+#include <stdexcept>
+
+#include "base/limits.h"
+
+/// The demangler of GCC's C++ library, in the form that hands over its text in pieces.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" int __gcclibcxx_demangle_callback(const char* symbol,
+                                             void (*take)(const char*, std::size_t, void*),
+                                             void* context);
 
 namespace kjit {
 
@@ -64,11 +69,19 @@ std::string in_quotes(std::string_view text) {
   return concat('\'', shown, text.size() > longest ? "...'" : "'");
 }
 
-std::string demangle(const std::string& symbol) {
-  if (!symbol.starts_with("_Z")) return symbol;
-  const std::unique_ptr<char, decltype(&std::free)> text(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
-  return text ? text.get() : symbol;
+// A symbol refers back to its own parts, so each few bytes of it can double the text.
+std::string demangle(const std::string& symbol) try {
+  const auto take = [](const char* piece, std::size_t size, void* context) {
+    if (static_cast<std::string*>(context)->append(piece, size).size() > limits::entry_name_bytes) {
+      throw std::length_error("demangle");  // The demangler keeps everything on its stack.
+    }
+  };
+  std::string text;
+  const bool is_mangled =
+      symbol.starts_with("_Z") && __gcclibcxx_demangle_callback(symbol.c_str(), take, &text) == 0;
+  return is_mangled ? text : symbol;
+} catch (const std::length_error&) {
+  return symbol;
 }
 
 }  // namespace kjit

@@ -97,7 +97,7 @@ EntryDetails Cache::details(const EntrySummary& summary) const {
         .created = to_time(entry->created),
         .compile_time = std::chrono::microseconds(entry->compile_microseconds)};
     for (const auto& [root, path, content] : all) {
-      details->dependencies.push_back({name_of(root), path, content});
+      if (root != Root::twins) details->dependencies.push_back({name_of(root), path, content});
     }
   });
   return std::move(details).value();

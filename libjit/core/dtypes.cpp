@@ -24,7 +24,17 @@ std::optional<DType> dtype_named(std::string_view name) {
   return std::nullopt;
 }
 
+std::optional<DType> framework_dtype(std::string_view name) {
+  for (const std::string_view package : {"torch.", "numpy.", "np.", "cupy.", "jnp.", "kjit."}) {
+    if (!name.starts_with(package)) continue;
+    name.remove_prefix(package.size());
+    return is_identifier(name) ? dtype_like(name) : std::nullopt;
+  }
+  return std::nullopt;
+}
+
 std::optional<DType> dtype_like(std::string_view name) {
+  if (const auto dtype = framework_dtype(name)) return dtype;
   if (name.size() > 15 || !is_identifier(name)) return std::nullopt;
   const std::string wanted = lower(name);
   for (const DTypeInfo& info : all_dtypes) {
@@ -34,7 +44,8 @@ std::optional<DType> dtype_like(std::string_view name) {
 }
 
 bool is_dtype_alias(std::string_view name) {
-  return !dtype_named(name) && dtype_like(name) && !(name.ends_with("_t") && name == lower(name)) &&
+  return is_identifier(name) && !dtype_named(name) && dtype_like(name) &&
+         !(name.ends_with("_t") && name == lower(name)) &&
          !contains_word("short int unsigned float double half __half __nv_bfloat16", name);
 }
 

@@ -47,6 +47,8 @@ const DTypeInfo& info_of(DType dtype);
 std::optional<DType> dtype_named(std::string_view name);
 /// The dtype with this name or alias, in any case.
 std::optional<DType> dtype_like(std::string_view name);
+/// A dtype as Python writes it, such as `torch.float16`.
+std::optional<DType> framework_dtype(std::string_view name);
 /// Whether a source could declare this spelling of a dtype as a name of its own, such as `Float`
 /// or `f32`. It can't the dtypes' names, nor those that CUDA C++ has for them.
 bool is_dtype_alias(std::string_view name);

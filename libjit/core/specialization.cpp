@@ -155,6 +155,7 @@ Specialization& Specialization::define(std::string_view name, Value value) {
   std::string quoted;
   if (value.kind_ == Value::Kind::text) {
     const std::string_view verbatim(static_cast<const char*>(value.data_), value.bits_);
+    if (const auto dtype = framework_dtype(verbatim)) return define(name, *dtype);
     check_one_line(verbatim);
     if (!stands_unquoted(verbatim)) value = quoted = quote_value(verbatim);
   }

@@ -33,6 +33,8 @@ std::string detail::argument_label(const Binary& binary, const KernelInfo& kerne
   std::vector<std::string> names;
   if (binary.format() == Format::hsaco) {
     names = formats::hsaco_parameter_names(binary.code(), kernel.lowered_name);
+  } else if (binary.format() == Format::spirv) {
+    names = formats::spirv_parameter_names(binary.code(), kernel.lowered_name);
   }
   names.resize(index + 1);
   // What follows a dot is the compiler's own, as in `x.coerce`.

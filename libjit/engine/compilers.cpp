@@ -1,5 +1,6 @@
 #include "engine/compilers.h"
 
+#include "frontends/worker_failure.h"
 #include "os/mapped_file.h"
 
 namespace kjit::engine {
@@ -36,6 +37,7 @@ std::shared_ptr<ToolchainSearch> Compilers::search(Backend backend) {
 
 ToolchainPtr Compilers::at(Backend backend, std::size_t rank) {
   const std::lock_guard lock(mutex_);
+  if (rank > 0 || !searches_.at(static_cast<std::size_t>(backend))) require_descriptors();
   const auto owner = search(backend);
   const Toolchain* found = owner->at(rank);
   return found != nullptr ? ToolchainPtr(owner, found) : nullptr;

@@ -24,6 +24,7 @@ Contents read_spirv(std::string_view bytes);
 
 /// What the compiler called a kernel's parameters. A name that it left out is empty.
 std::vector<std::string> hsaco_parameter_names(std::string_view bytes, std::string_view kernel);
+std::vector<std::string> spirv_parameter_names(std::string_view bytes, std::string_view kernel);
 
 /// Corrects `has_state` by what the instructions of this PTX refer to, and drops the static members
 /// of templates that none does.

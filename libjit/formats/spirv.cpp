@@ -62,6 +62,7 @@ class Reader {
   std::uint32_t private_bytes(std::size_t kernel) { return with_callees(kernel_ids_.at(kernel)); }
 
   std::vector<KernelInfo> kernels;
+  std::map<std::size_t, std::vector<std::string_view>> parameter_names;  ///< By kernel.
 
  private:
   struct Function {
@@ -116,7 +117,9 @@ class Reader {
         }
         break;
       case op_function_parameter:
-        if (in_kernel_) kernels.back().parameters.push_back(parameter(in[1], names_[in[2]]));
+        if (!in_kernel_) break;
+        kernels.back().parameters.push_back(parameter(in[1], names_[in[2]]));
+        parameter_names[kernels.size() - 1].push_back(names_[in[2]]);
         break;
       default: break;
     }
@@ -204,6 +207,14 @@ Contents read_spirv(std::string_view bytes) {
   }
   return {.target = "spirv64",
           .interface = {.format = Format::spirv, .kernels = std::move(reader.kernels)}};
+}
+
+std::vector<std::string> spirv_parameter_names(std::string_view bytes, std::string_view kernel) {
+  Reader reader(bytes);
+  const auto found = std::ranges::find(reader.kernels, kernel, &KernelInfo::lowered_name);
+  const auto& names =
+      reader.parameter_names[static_cast<std::size_t>(found - reader.kernels.begin())];
+  return {names.begin(), names.end()};
 }
 
 std::map<std::string, std::uint32_t> private_bytes(std::string_view spirv) {

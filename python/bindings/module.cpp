@@ -57,7 +57,7 @@ DType dtype_from(nb::handle value) {
     return spelled[1] != 'V' && (name == spelled || name == spelled.substr(1));
   };
   if (const auto dtype = dtype_where(is_spelled)) return *dtype;
-  return parse_dtype(name.starts_with("torch.") ? name.substr(6) : name);
+  return parse_dtype(name);
 }
 
 }  // namespace kjit::python

@@ -82,7 +82,7 @@ def test_wrong_arguments_are_refused_by_name(axpy):
         ((2.0, frozen, frozen, 8), "argument 3 .* read-only"),
         ((2.0, good[::2], good, 4), "argument 2 .* not contiguous"),
         ((2.0, good, kjit.asarray(good)[::-1], 4), "argument 3 .* not contiguous"),
-        ((2.0, [1.0], good, 1), "argument 2 .* list"),
+        ((2.0, [1.0], good, 1), "for 'x', argument 2 .* list"),
         (("2", good, good, 1), "argument 1 must be float32, and is a str"),
         ((2.0, good, good, 1.5), "argument 4 must be int64, and is a float"),
         ((2.0, good, good, 1 << 63), "argument 4 .* out of its range"),

@@ -55,7 +55,7 @@ def test_the_readme_lists_every_page():
 def test_settings_has_the_variables_that_are_read():
     read = {name for text in sources() for name in re.findall(r'"(KJIT_[A-Z_]*[A-Z])"', text)}
     rows = " ".join(re.findall(r"(?m)^\| (`KJIT_.*?) \|", text_of("settings")))
-    assert names_in(rows) == read
+    assert names_in(rows) == read - {"KJIT_VERSION"}  # That is a macro.
 
 
 def test_troubleshooting_quotes_real_messages():

@@ -106,6 +106,7 @@ llvm::Function& with_parameters(llvm::Function& old, const std::vector<llvm::Typ
   llvm::IRBuilder<> builder(&kernel.front().front());
   for (llvm::Argument& argument : old.args()) {
     llvm::Value* value = kernel.getArg(argument.getArgNo());
+    value->takeName(&argument);
     argument.replaceAllUsesWith(
         argument.getType()->isPointerTy()    ? builder.CreatePointerCast(value, argument.getType())
         : argument.getType()->isIntegerTy(1) ? builder.CreateIsNotNull(value)

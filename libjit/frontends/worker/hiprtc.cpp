@@ -100,6 +100,7 @@ class HiprtcFrontend final : public Frontend {
                              "__fns", "__umul24", "__hadd", "__rhadd", "__uhadd", "__urhadd"}) {
       options.push_back(concat("-D", name, "=__hip_", name));
     }
+    options.emplace_back("-fno-discard-value-names");  // For the parameters' names in errors.
     // CUDA's conversions to integers saturate. Otherwise `(int)-INFINITY` would be undefined.
     options.emplace_back("-fno-strict-float-cast-overflow");
     if (job.debug) options.emplace_back("-gline-tables-only");

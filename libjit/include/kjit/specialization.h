@@ -87,9 +87,7 @@ class KJIT_API Specialization {
   std::vector<std::pair<std::string, std::string>> defines() const;
 
   /// `FP32` equals `float32`. Their texts differ, since a source may declare its own `FP32`.
-  friend bool operator==(const Specialization& a, const Specialization& b) {
-    return a.equals(b);
-  }
+  friend bool operator==(const Specialization& a, const Specialization& b) { return a.equals(b); }
   friend bool operator!=(const Specialization& a, const Specialization& b) { return !(a == b); }
 
  private:
