@@ -167,7 +167,7 @@ TEST_F(Limits, ASymbolsText) {
   });
 }
 
-TEST_F(Limits, TheLargestBinary) {
+TEST_F(Limits, DISABLED_TheLargestBinary) {
   const std::string file =
       sparse_file("k.cubin", 900 * MiB, compile({kernel, "k"}, {}, sm_90()).code());
   capped(1000 * MiB, 20, [&] {

@@ -1,15 +1,15 @@
 """The workers' revision changes with all that shapes their output, and with nothing else."""
 
+import importlib.util
 import re
 import shutil
 import subprocess
 from pathlib import Path
 
-import kjit
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(kjit.__file__).parents[2]
+BUILD = Path(importlib.util.find_spec("kjit").origin).parents[2]
 
 
 def hashed_by_the_build():
