@@ -56,6 +56,7 @@ TEST_P(Dependencies, IncludeFilesThatOptionsName) {
     const Template recipe = take_recipe();
     write("value.h", "#define VALUE 2");
     EXPECT_EQ(ask(recipe), "1 compiled");
+    EXPECT_EQ(compile(recipe).log(), "");
     EXPECT_EQ(ask(source), "2 compiled");
     EXPECT_EQ(ask(source), "2 disk");
     Cache(config).purge({});
@@ -160,10 +161,10 @@ TEST_P(AmdDependencies, IncludeWhatTheAssemblerReads) {
 
 TEST_P(AmdDependencies, MayBeInAnInstallationThatAnOptionNames) {
   write("value.h", "#define VALUE 1");
-  const Template alone(concat("#define VALUE 1", kernel), "k", {.options = {"--rocm-path=/usr"}});
+  const Template alone(concat("#define VALUE 1", kernel), "k", {.options = {"-L/usr"}});
   EXPECT_EQ(ask(alone), "1 compiled");
   EXPECT_EQ(ask(alone), "1 disk");
-  EXPECT_EQ(ask({kernel, "k", {.options = {"--rocm-path=/usr", "--include=" + path("value.h")}}}),
+  EXPECT_EQ(ask({kernel, "k", {.options = {"-L/usr", "--include=" + path("value.h")}}}),
             "1 compiled");
 }
 

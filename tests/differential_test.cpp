@@ -76,7 +76,7 @@ class Differential : public EachFrontend {
     if (entries.empty()) return;
     // Keys hold the sandbox's path, so only the order of use is the same in every run.
     std::ranges::sort(entries, std::greater{}, &EntrySummary::last_used);
-    const Binary original =
+    Binary original =
         donor.details(entries[random() % std::min<std::size_t>(entries.size(), 4)]).binary;
     Cache(config).purge({.key_prefix = original.key().str()});
     history += "replay\n";

@@ -160,8 +160,13 @@ Found FileView::find_absolute(const std::string& path, FileUse use) {
   // Under a folder such as that of `--rocm-path`, clang looks at many files that it doesn't read.
   if (use == FileUse::status && !may_be_included && os::stamp_of(path.c_str())) return real_file;
   const Found found = find_in_snapshot(Root::absolute, name);
-  // In a replay, the folders of the files that options name are gone.
-  return found.kind == Found::Kind::file || job_.roots.frozen ? found : no_file;
+  if (found.kind == Found::Kind::file) return found;
+  // In a replay, the folders of the files that options name may be gone.
+  const auto is_inside = [&](const HeaderText& file) {
+    return file.root == Root::absolute && file.path.starts_with(name + '/');
+  };
+  return job_.roots.frozen && std::ranges::any_of(*job_.roots.frozen, is_inside) ? any_folder
+                                                                                 : no_file;
 }
 
 Found FileView::find_in_memory(std::string_view folder, std::string_view path) {

@@ -103,6 +103,17 @@ class HiprtcFrontend final : public Frontend {
     return options;
   }
 
+  /// Each compile has its built-in header in a new folder, such as `comgr-c11325/`.
+  std::string without_temporary_dirs(std::string_view log) const {
+    const std::string start = setup_.scratch_dir + "/comgr-";
+    std::string kept;
+    for (std::size_t at = log.find(start); at != log.npos; at = log.find(start)) {
+      kept += log.substr(0, at);
+      log.remove_prefix(std::min(log.find('/', at + start.size()), log.size() - 1) + 1);
+    }
+    return kept.append(log);
+  }
+
   Reply compile(const Job& job, Snapshot& snapshot) const {
     FileView files(setup_, job, snapshot, {"standard", "hip", "portable", "cluda"});
     const std::vector<std::string> options = options_for(job, files);
@@ -115,7 +126,7 @@ class HiprtcFrontend final : public Frontend {
     const std::unique_ptr<void, decltype(destroy)> owner(program, destroy);
 
     status = api_.compile(program, static_cast<int>(options.size()), c_strings(options).data());
-    Reply reply{.log = fetch(program, api_.log_size, api_.log).c_str()};
+    Reply reply{.log = without_temporary_dirs(fetch(program, api_.log_size, api_.log).c_str())};
     if (status == 0) reply.code = fetch(program, api_.code_size, api_.code);
     if (reply.code.empty()) {
       reply = rejection(reply.log.empty() ? api_.error_string(status) : reply.log);
