@@ -3,6 +3,10 @@
 #include "initializer_list.h"
 #include "type_traits.h"
 
+#if defined(__CUDACC_RTC__) && __has_include(<cuda/std/__cccl/version.h>)
+#include <cuda/std/__cccl/version.h>
+#endif
+
 // clang-format off
 namespace std {
 
@@ -48,7 +52,8 @@ template <class _A, class _B> struct pair {
 };
 template <class _A, class _B> constexpr pair<_A, _B> make_pair(_A __a, _B __b) { return {__a, __b}; }
 
-#ifdef __CUDACC_RTC__  // As libcu++ and CuTe declare them there.
+// As libcu++ declared them for NVRTC before CCCL 3.2, and CuTe with it.
+#if defined(__CUDACC_RTC__) && (!defined(CCCL_VERSION) || CCCL_VERSION < 3002000)
 template <class...> struct tuple_size;
 template <size_t, class...> struct tuple_element;
 #else
