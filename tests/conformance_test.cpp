@@ -76,6 +76,9 @@ void teach(doubles::Control& control) {
                                    variable(launch, "counter") +=
                                        3 * variable(launch, "_ZN6tuning4stepE");
                                  }};
+  control.kernels["slow"] = emulation<int*>([](int* const& ended, const auto&) {
+    if (ended != nullptr) *ended = 1;
+  });
   control.kernels["fetch"] = emulation<int*>(
       [](int* const& out, const auto& launch) { *out = variable(launch, "counter"); });
 }
@@ -281,6 +284,11 @@ TEST_P(Conformance, SharesVariablesWithinAModule) {
   EXPECT_THAT(error_of<InvalidArgument>([&] { module.variable("step"); }), Has("tuning::step"));
 }
 
+TEST_P(Conformance, AModuleOfUnnamedTemplatesHasNoKernel) {
+  EXPECT_THAT(error_of<InvalidArgument>([&] { engine->module(axpy, {}, device).kernel("axpy"); }),
+              Has("valid: none"));
+}
+
 TEST_P(Conformance, LoadsAReadyBinary) {
   const Binary ready = Binary::from_file(write("ready", saxpy().binary().code()));
   const Kernel kernel = engine->load(ready, device).kernel("axpy<float, 1>");
@@ -362,24 +370,27 @@ class GpuConformance : public Conformance {
 };
 INSTANTIATE_TEST_SUITE_P(, GpuConformance, testing::Values("cuda", "hip"), parameter_name);
 
-/// Keeps a card busy for a tenth of a second.
+/// Keeps a card busy for a tenth of a second, and then sets a flag.
 const Template& slow_source() {
   static const Template source(
-      "__global__ void slow(void*) {"
-      "  for (long long start = clock64(); clock64() - start < 200000000;) {} }",
+      "__global__ void slow(int* ended) {"
+      "  for (long long start = clock64(); clock64() - start < 200000000;) {}"
+      "  if (ended) *ended = 1; }",
       "slow");
   return source;
 }
 
-TEST_P(GpuConformance, FreeingWaitsForEveryStream) {
+TEST_P(GpuConformance, ReleasingWaitsForEveryStream) {
   const Kernel slow = engine->kernel(slow_source(), {}, device);
   const Stream hosts = device.adopt_stream(create_native_stream(device, true));
   for (const Stream& each : {device.default_stream(), stream, hosts}) {
-    std::optional<Buffer> used = device.allocate(uint8, 1);
-    const Event start = each.record();
-    slow.launch({.stream = each}, *used);
-    used.reset();
-    EXPECT_TRUE(start.done());
+    const Buffer flag = device.upload(std::vector{0});
+    const Stream unordered = device.create_stream();
+    int ended = 0;
+    const auto release = [&](void*) { flag.read(&ended, sizeof ended, unordered); };
+    slow.launch({.stream = each},
+                device.adopt_memory(flag.address(), int32, 1, {nullptr, release}));
+    EXPECT_EQ(ended, 1);
   }
   destroy_native_stream(hosts);
 }
@@ -455,6 +466,17 @@ TEST_P(GpuConformance, ReleasingAnAdoptedBufferLeavesACaptureValid) {
     EXPECT_THAT(y.to_vector<float>(), ElementsAre(5));
   }
   destroy_native_stream(hosts);
+  destroy_native_stream(blocking);
+}
+
+TEST_P(GpuConformance, TheDefaultStreamIsRefusedWhereItWouldBreakACapture) {
+  const Stream blocking = device.adopt_stream(create_native_stream(device, false));
+  {
+    const Graph graph(blocking, [&] {
+      EXPECT_THAT(error_of<InvalidArgument>([&] { device.default_stream().record(); }),
+                  Has("non-blocking"));
+    });
+  }
   destroy_native_stream(blocking);
 }
 

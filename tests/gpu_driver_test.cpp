@@ -156,6 +156,16 @@ TEST_P(Driver, StreamsAndEventsAreBounded) {
   EXPECT_LE(fake->live["event"], 24);
 }
 
+TEST_P(Driver, AnEventWaitsForNoOtherStream) {
+  const Buffer x = device.upload(std::vector<int>{1});
+  const Stream busy = device.create_stream();
+  x.clear(busy);
+  busy.record();
+  const Stream idle = device.create_stream();
+  idle.record().synchronize();
+  EXPECT_THAT(x.to_vector<int>(), ElementsAre(1));
+}
+
 TEST_P(Driver, MemoryThatWaitedForACapturesEndIsFreedWhenItIsNeeded) {
   std::optional<Buffer> large = device.allocate(uint8, 300 << 20);
   const Graph graph(device.create_stream(), [&] { large.reset(); });

@@ -56,11 +56,12 @@ class Reader {
       last = read_at<std::uint32_t>(bytes, at);
       read({slice(bytes, at, std::size_t{last >> 16} * 4)});
     }
-    if ((last & 0xffff) != op_function_end) throw Malformed("the binary is cut short");
+    ends_with_function = (last & 0xffff) == op_function_end;
   }
 
   std::uint32_t private_bytes(std::size_t kernel) { return with_callees(kernel_ids_.at(kernel)); }
 
+  bool ends_with_function = false;
   std::vector<KernelInfo> kernels;
   std::map<std::size_t, std::vector<std::string_view>> parameter_names;  ///< By kernel.
 
@@ -199,6 +200,7 @@ class Reader {
 
 Contents read_spirv(std::string_view bytes) {
   Reader reader(bytes);
+  if (!reader.ends_with_function) throw Malformed("the binary is cut short");
   for (const KernelInfo& kernel : reader.kernels) {
     if (std::ranges::count(kernel.parameters, Parameter::Kind::hidden_variables,
                            &Parameter::kind) != 0) {

@@ -34,6 +34,7 @@ char* hand_over(const Array& array, std::optional<std::int64_t> stream) {
     array.runtime().stream().synchronize();
     return address;
   }
+  has_shared_gpu_memory = true;
   if (stream == -1) return first_element(array);
   const bool is_default = !stream || *stream == (kind == dl_cuda ? 1 : 0);
   const UseStream scope(
@@ -85,6 +86,7 @@ nb::dict cuda_interface(const Array& array) {
   if (place_of(array).first != dl_cuda) {
     throw nb::attribute_error("the array is not on a CUDA device");
   }
+  has_shared_gpu_memory = true;
   Extents strides = array.strides();
   for (std::int64_t& stride : strides) stride *= static_cast<std::int64_t>(size_of(array.dtype()));
   const auto address =

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "bindings.h"
 
 // Memory shared with other libraries.
@@ -31,6 +33,10 @@ struct Foreign {
   /// Whether that is its library's current stream, where the library goes on to use it.
   bool is_on_current_stream = false;
 };
+
+/// Set for good once an array of kjit's has shared GPU memory with another library. From then on,
+/// any of that library's arrays may be one that kjit is using on its default stream.
+inline std::atomic<bool> has_shared_gpu_memory{false};
 
 /// `__dlpack_device__`, `__dlpack__` and `__cuda_array_interface__`.
 void bind_exports(nb::class_<Array>& type);

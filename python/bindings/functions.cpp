@@ -71,6 +71,7 @@ std::optional<Array> import_array(nb::handle object, nb::handle device, std::opt
     return runtime_from(nb::str(shares_host || wants_sharing ? "cpu" : "auto"));
   }();
   if (wants_sharing && foreign->is_reached_by(on)) {
+    if (foreign->gpu) has_shared_gpu_memory = true;
     return released([&] { return foreign->wrapped(on, true); });
   }
   if (copy == false) {

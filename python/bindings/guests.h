@@ -33,7 +33,9 @@ class Guests {
 
   Array array_for(const Foreign& foreign, bool is_written) {
     if (foreign.is_reached_by(on_)) {
-      return shared_.emplace_back(foreign.wrapped(on_, !on_.stream().is_capturing()));
+      const bool is_captured =
+          on_.stream().is_capturing() || (foreign.stream && foreign.stream->is_capturing());
+      return shared_.emplace_back(foreign.wrapped(on_, !is_captured));
     }
     Array array = foreign.copied(on_);
     const Copy made{array, static_cast<char*>(foreign.address), array.buffer().bytes(), is_written};

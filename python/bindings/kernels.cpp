@@ -47,18 +47,20 @@ void bind_module(nb::class_<LoadedModule>& type) {
           "kernel",
           [](const LoadedModule& self, const std::string& name) {
             return Launchable{std::nullopt, self.runtime.device().info().id,
-                              released([&] { return self.module.kernel(name); }), self.runtime};
+                              released([&] { return self.module.kernel(name); }), self.runtime,
+                              self.variables};
           },
           "name"_a, "By the name that it was requested as, or its lowered name.")
       .def(
           "variable",
           [](const LoadedModule& self, const std::string& name, nb::handle dtype) {
             const DType element = dtype_from(dtype);
-            return released([&] {
+            const Array array = released([&] {
               const Buffer memory = self.module.variable(name).reinterpret(element);
               return Array::wrap(memory, {static_cast<std::int64_t>(memory.size())}, {}, 0,
                                  self.runtime);
             });
+            return self.variables->try_emplace({name, element}, array).first->second;
           },
           "name"_a, "dtype"_a = "uint8",
           nb::sig("def variable(self, name: str, dtype: object = 'uint8') -> Array"),
@@ -69,6 +71,13 @@ void bind_module(nb::class_<LoadedModule>& type) {
 
 auto resource(std::uint32_t Resources::* field) {
   return [field](Launchable& self) { return self.kernel().info().resources.*field; };
+}
+
+std::vector<Array> variables_of(const Launchable& self) {
+  std::vector<Array> arrays;
+  if (!self.variables) return arrays;
+  for (const auto& [name, array] : *self.variables) arrays.push_back(array);
+  return arrays;
 }
 
 nb::tuple state_of(const Launchable& self) {
@@ -100,7 +109,7 @@ void bind_kernel(nb::class_<Launchable>& type) {
                                 .dependent = dependent};
             if (!cluster.is_none()) config.cluster = extents_from(cluster, "cluster");
             const Kernel& kernel = self.kernel();
-            launch(kernel, *self.runtime, std::move(config), arguments, stream);
+            launch(kernel, *self.runtime, std::move(config), arguments, stream, variables_of(self));
           },
           "grid"_a, "block"_a, "arguments"_a, "stream"_a = nb::none(), "shared"_a = 0,
           "cluster"_a = nb::none(), "cooperative"_a = false, "dependent"_a = false,

@@ -156,16 +156,20 @@ std::vector<Stream> current_streams_of(const std::pmr::vector<Converted>& conver
   return streams;
 }
 
-/// Runs on the first of the libraries' streams, unless this thread has chosen one of its own, and
-/// makes the others wait for it.
-void start_among(const std::vector<Stream>& streams, const Kernel& kernel, const Runtime& on,
-                 LaunchConfig& config, const std::pmr::vector<Converted>& converted) {
+/// Runs `start` on the first of the libraries' streams, unless this thread has chosen a stream of
+/// its own, and makes the others wait for it.
+void start_among(std::vector<Stream> streams, LaunchConfig& config, const auto& start) {
   std::optional<UseStream> scope;
-  if (config.stream == on.device().default_stream() && config.stream != streams[0]) {
+  const Stream ours = config.stream->device().default_stream();
+  if (config.stream == ours && streams[0] != ours) {
     config.stream = streams[0];
     scope.emplace(streams[0]);
+    if (has_shared_gpu_memory && !streams[0].is_capturing()) {
+      streams[0].wait(ours.record());
+      streams.push_back(ours);
+    }
   }
-  start(kernel, on, config, converted);
+  start();
   for (const Stream& stream : streams) {
     if (stream != config.stream) stream.wait(config.stream->record());
   }
@@ -174,7 +178,7 @@ void start_among(const std::vector<Stream>& streams, const Kernel& kernel, const
 }  // namespace
 
 void launch(const Kernel& kernel, const Runtime& on, LaunchConfig config, const nb::args& arguments,
-            nb::handle stream) {
+            nb::handle stream, const std::vector<Array>& variables) {
   std::optional<UseStream> scope;
   config.stream = stream.is_none() ? on.stream() : stream_from(stream, on.device());
   if (!stream.is_none()) released([&] { scope.emplace(*config.stream); });
@@ -188,10 +192,12 @@ void launch(const Kernel& kernel, const Runtime& on, LaunchConfig config, const 
     converted.push_back(converter.convert(converted.size(), value));
   }
   const auto followers = stream.is_none() ? current_streams_of(converted) : std::vector<Stream>();
-  released([&] {
-    followers.empty() ? start(kernel, on, config, converted)
-                      : start_among(followers, kernel, on, config, converted);
-  });
+  const auto run = [&] {
+    // Asking for its buffer orders the launch as a write to it.
+    for (const Array& variable : variables) variable.buffer();
+    start(kernel, on, config, converted);
+  };
+  released([&] { followers.empty() ? run() : start_among(followers, config, run); });
 }
 
 Dim3 extents_from(nb::handle value, const char* what) {

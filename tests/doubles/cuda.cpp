@@ -135,6 +135,7 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* which, void
 CUresult cuStreamCreate(CUstream* stream, unsigned flags) { return call(&Gpu::create_stream, out(stream), flags); }
 CUresult cuStreamDestroy(CUstream stream) { return call(&Gpu::destroy, "stream", stream); }
 CUresult cuStreamSynchronize(CUstream stream) { return call(&Gpu::synchronize_stream, stream); }
+CUresult cuStreamQuery(CUstream stream) { return call(&Gpu::query_stream, stream); }
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) { return call(&Gpu::wait, stream, event); }
 CUresult cuEventCreate(CUevent* event, unsigned flags) { return call(&Gpu::create_event, out(event), flags); }
 CUresult cuEventDestroy(CUevent event) { return call(&Gpu::destroy, "event", event); }

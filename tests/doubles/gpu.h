@@ -73,6 +73,7 @@ class Gpu {
   void destroy(const char* kind, void* handle);
   void synchronize_device();
   void synchronize_stream(void* stream);
+  void query_stream(void* stream);
   void record(void* event, void* stream);
   void wait(void* stream, void* event);
   void synchronize_event(void* event);

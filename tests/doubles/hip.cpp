@@ -100,6 +100,7 @@ hipError_t hipMemsetD8Async(hipDeviceptr_t to, unsigned char value, size_t size,
 hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned flags) { return call(&Gpu::create_stream, out(stream), flags); }
 hipError_t hipStreamDestroy(hipStream_t stream) { return call(&Gpu::destroy, "stream", stream); }
 hipError_t hipStreamSynchronize(hipStream_t stream) { return call(&Gpu::synchronize_stream, stream); }
+hipError_t hipStreamQuery(hipStream_t stream) { return call(&Gpu::query_stream, stream); }
 hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned) { return call(&Gpu::wait, stream, event); }
 hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags) { return call(&Gpu::create_event, out(event), flags); }
 hipError_t hipEventDestroy(hipEvent_t event) { return call(&Gpu::destroy, "event", event); }

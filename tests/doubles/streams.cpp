@@ -62,6 +62,10 @@ void Gpu::synchronize_stream(void* stream) {
   run(*find_uncaptured("stream", stream, "waiting for a stream"));
 }
 
+void Gpu::query_stream(void* stream) {
+  if (!find_uncaptured("stream", stream, "querying a stream")->work.empty()) throw not_ready;
+}
+
 void Gpu::record(void* event, void* stream) {
   const Pointer marker = find("event", event);
   const Pointer queue = find("stream", stream);

@@ -42,7 +42,7 @@ class Machine:
             "KJIT_CACHE_DIR": f"{self.scratch}/kjit",
             "KJIT_DEVICE": self.device,
             "KJIT_TEST_GPU": self.kind if self.has_card else "",
-            "KJIT_WORKER_DIR": f"{ROOT}/libexec/kjit",
+            "KJIT_WORKER_DIR": f"{ROOT}/libexec/{'rehearsal' if self.kind == 'cpu' else 'kjit'}",
             "TESTED_DEVICE": self.device,
             "LD_LIBRARY_PATH": os.pathsep.join([libraries, *wheels]),
             "PYTHONPATH": searching("PYTHONPATH", ROOT / "python"),
@@ -54,14 +54,15 @@ class Machine:
 
 def gtest(machine: Machine, tests: str, launcher: tuple[str, ...] = ()) -> Commands:
     """The tests are mostly compiles, so each core takes a share of them."""
-    shards = min(len(os.sched_getaffinity(0)), 8)
+    selection = ["bin/kjit-tests", "--gtest_also_run_disabled_tests", f"--gtest_filter={tests}"]
+    listing = subprocess.check_output([*selection, "--gtest_list_tests"], cwd=ROOT, text=True)
+    # compute-sanitizer fails a process that has no test to run.
+    shards = max(min(len(os.sched_getaffinity(0)), 8, listing.count("\n  ")), 1)
     return [
         [
             *("env", f"GTEST_TOTAL_SHARDS={shards}", f"GTEST_SHARD_INDEX={shard}"),
             *launcher,
-            "bin/kjit-tests",
-            "--gtest_also_run_disabled_tests",
-            f"--gtest_filter={tests}",
+            *selection,
             f"--gtest_output=xml:{machine.scratch}/{shard}.xml",
         ]
         for shard in range(shards)

@@ -335,3 +335,16 @@ def test_a_modules_kernel_refuses_to_be_pickled():
     kernel = kjit.Template("__global__ void k() {}").module().kernel("k")
     with pytest.raises(TypeError, match="build the module in each process"):
         pickle.dumps(kernel)
+
+
+def test_a_modules_variable_is_ordered_with_its_kernels():
+    module = kjit.Template("__device__ int total; __global__ void bump() { ++total; }").module()
+    total, bump = module.variable("total", kjit.int32), module.kernel("bump")
+
+    @kjit.fuse
+    def read_and_bump():
+        before = total + 0
+        bump.launch(1, 1, stream=kjit.Stream())
+        return before
+
+    assert (read_and_bump().tolist(), total.tolist()) == ([0], [1])

@@ -33,6 +33,14 @@ bool GpuContext::is_capturing(void* stream) const {
   return status != 0;
 }
 
+bool GpuContext::is_default_stream_barred() const {
+  const Scope scope(*this);
+  int ignored = 0;
+  if (api.stream_is_capturing.function(nullptr, &ignored) != vendor::capture_implicit) return false;
+  api.forget_failure();
+  return true;
+}
+
 CaptureId GpuContext::capture_of(void* stream) const {
   if (!is_capturing(stream)) return std::nullopt;
   int status = 0;

@@ -77,6 +77,8 @@ class GpuContext final : public Context {
   /// A stream that is not ordered with the default one.
   void* create_stream() const;
   bool is_capturing(void* stream) const;
+  /// The default stream can't be used at all while a stream that is ordered with it is captured.
+  bool is_default_stream_barred() const;
   CaptureId capture_of(void* stream) const;
 
   /// Drops the resource after the next wait for kjit's work. It calls no driver, so an engine may

@@ -9,7 +9,12 @@ namespace kjit::drivers::gpu {
 std::shared_ptr<const Relays::Relay> Relays::relay_for(const GpuContext& context, void* stream) {
   const std::lock_guard lock(mutex_);
   auto found = std::ranges::find(all_, stream, &Relay::source);
-  if (found == all_.end()) found = std::ranges::find(all_, 1, &std::shared_ptr<Relay>::use_count);
+  if (found == all_.end()) {
+    const GpuContext::RelaxedScope scope(context);
+    found = std::ranges::find_if(all_, [&](const auto& relay) {
+      return relay.use_count() == 1 && context.api.stream_query.function(relay->stream) == 0;
+    });
+  }
   if (found == all_.end()) {
     return all_.emplace_back(std::make_shared<Relay>(Relay{context.create_stream(), stream}));
   }

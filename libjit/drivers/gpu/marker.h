@@ -26,7 +26,7 @@ class Relays {
     void* source;  ///< It serves one stream at a time, so that no event waits for another's work.
   };
 
-  /// The relay is the stream's own for as long as the result is held.
+  /// The relay is the stream's own for as long as the result is held, or has work.
   std::shared_ptr<const Relay> relay_for(const GpuContext& context, void* stream);
 
  private:

@@ -32,7 +32,15 @@ void GpuQueue::track_work() {
   }
 }
 
-std::shared_ptr<Marker> GpuQueue::record() { return std::make_shared<GpuMarker>(gpu_, stream_, 0); }
+std::shared_ptr<Marker> GpuQueue::record() {
+  // The driver would refuse too, but only after it had broken the capture.
+  if (owner_ == Owner::driver && gpu_.is_default_stream_barred()) {
+    throw InvalidArgument(
+        "the default stream can't be waited for while a blocking stream is captured; capture on a "
+        "non-blocking stream, or first use the same arrays on the captured one");
+  }
+  return std::make_shared<GpuMarker>(gpu_, stream_, 0);
+}
 
 void GpuQueue::wait(Marker& marker) {
   auto& awaited = static_cast<GpuMarker&>(marker);

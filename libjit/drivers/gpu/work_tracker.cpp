@@ -33,24 +33,12 @@ std::shared_ptr<GpuMarker> WorkTracker::add_marker(void* stream) {
   return marker;
 }
 
-bool WorkTracker::can_record_on(void* stream) const {
-  const GpuContext::Scope scope(gpu_);
-  int is_capturing = 0;
-  const int status = gpu_.api.stream_is_capturing.function(stream, &is_capturing);
-  // The default stream is out of bounds while a stream that is ordered with it is captured.
-  if (status == vendor::capture_implicit) {
-    gpu_.api.forget_failure();
-    return false;
-  }
-  gpu_.api.check(status, gpu_.api.stream_is_capturing.name);
-  return is_capturing == 0;
-}
-
 bool WorkTracker::wait() {
+  if (gpu_.is_default_stream_barred()) return false;
   std::unique_lock lock(mutex_);
   std::vector<std::shared_ptr<GpuMarker>> ends;
   for (void* const stream : streams_) {
-    if (!can_record_on(stream)) return false;
+    if (gpu_.is_capturing(stream)) return false;
     ends.push_back(std::make_shared<GpuMarker>(gpu_, stream, vendor::event_without_timing));
     if (ends.back()->capture) return false;  // Another thread has just begun one.
   }

@@ -29,8 +29,6 @@ class WorkTracker {
   void prune();
 
  private:
-  bool can_record_on(void* stream) const;
-
   GpuContext& gpu_;
   std::mutex mutex_;
   std::vector<void*> streams_{nullptr};

@@ -80,3 +80,15 @@ def test_arrays_are_shared_both_ways_and_in_order(slow_copy):
         shared = kjit.from_dlpack(x)
     assert shared.tolist() == [7]
     assert torch.from_dlpack(shared).data_ptr() == x.data_ptr()
+
+
+def test_a_launch_on_a_tensor_is_ordered_with_kjits_view_of_it(slow_copy):
+    kernel = slow_copy()
+    seven, eight, x, y = numbers(7, 8, 0, 0)
+    view, given = kjit.from_dlpack(x), kjit.from_dlpack(eight)
+    with torch.cuda.stream(torch.cuda.Stream()):
+        kernel.launch(1, 1, seven, x)
+        assert view.tolist() == [7]
+        kernel.launch(1, 1, given, view)
+        kernel.launch(1, 1, x, y)
+        assert y.tolist() == [8]
