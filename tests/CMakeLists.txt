@@ -44,9 +44,9 @@ add_library(kjit_cxx17_check OBJECT cxx17/public_headers.cpp)
 target_link_libraries(kjit_cxx17_check PRIVATE kjit)
 set_target_properties(kjit_cxx17_check PROPERTIES CXX_STANDARD 17)
 
-# Runs the tests that match `filter` again, in another environment, but for the arrays' slowest.
+# Runs the tests that match `filter` again, in another environment, but for the slowest.
 function(kjit_test_again name filter)
-  set(slowest "ArrayProperty.*:Fuse.*:*EverySchedule*:TuneOnDevice.*")
+  set(slowest "ArrayProperty.*:Fuse.*:*EverySchedule*:TuneOnDevice.*:Differential.*:CompilerLimits.*")
   add_test(NAME ${name} COMMAND kjit-tests --gtest_filter=${filter}-${slowest} --gtest_brief=1)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${ARGN}" TIMEOUT 1200 COST 100)
 endfunction()

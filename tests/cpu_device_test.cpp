@@ -123,6 +123,21 @@ TEST_P(CpuKernel, PrivateArraysPastTheStackRunOrAreRefused) {
   EXPECT_THAT(run(kernel, 1), ElementsAre(1));
 }
 
+TEST_P(CpuKernel, APrivateArraysAlignmentCountsAsItsSize) {
+  const Kernel kernel = kernel_of(R"(
+    KERNEL void k(GLOBAL int* p) {
+      int numbers[64] __attribute__((aligned(65536)));
+      for (int i = 0; i < 64; ++i) numbers[i] = p[i];
+      BARRIER;
+      p[SELF] = numbers[p[SELF] % 64];
+    })");
+  try {
+    EXPECT_EQ(run(kernel, 2048).back(), 63);
+  } catch (const InvalidArgument& refusal) {
+    EXPECT_THAT(refusal.what(), Has("private"));
+  }
+}
+
 TEST_P(CpuKernel, PrivateArraysAreHeldToTheStackOfADriverThatTheHostStarted) {
   in_new_process(path(""), [&] {
     pthread_attr_t small;
@@ -165,6 +180,23 @@ TEST_F(CpuDevice, AnAtomicTakesAPointerFromAStruct) {
       "k");
   Engine(config).kernel(source, {}, device).launch({.grid = 2, .block = 8}, arguments);
   EXPECT_THAT(total.to_vector<int>(), ElementsAre(32));
+}
+
+TEST_F(CpuDevice, ABarrierInACalledKernelIsPassed) {
+  const Template source(R"(
+    kernel void meet(global int* p) { barrier(CLK_LOCAL_MEM_FENCE); }
+    kernel void k(global int* p) {
+      local int s[4];
+      int self = get_local_id(0), sum = 0;
+      s[self] = self;
+      for (int i = 0; i <= self; i++) { if (i == 0) meet(p); sum += s[3 - i]; }
+      p[self] = sum;
+    })",
+                        "k", {.name = "k.cl"});
+  const Kernel kernel = Engine(config).kernel(source, {}, Device::open("cpu"));
+  const Buffer sums = kernel.device().allocate(int32, 4);
+  kernel.launch({.block = 4}, sums);
+  EXPECT_THAT(sums.to_vector<int>(), ElementsAre(3, 5, 6, 6));
 }
 
 TEST_F(CpuDevice, OpenClCWithOrdinaryBarriersIsNotSlowedByRounds) {

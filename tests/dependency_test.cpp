@@ -40,10 +40,11 @@ TEST_P(Dependencies, IncludeFilesThatOptionsName) {
   const std::string file = write("a,b c/macros.h", concat("#include \"", path("value.h"), '"'));
   std::vector<std::vector<std::string>> ways{{"-include", file}};
   if (target != sm_90()) {
-    ways.insert(ways.end(), {{"-imacros", file},
-
-                             {"-imacros", "macros.h", "-I", path("a,b c")},
-                             {"-idirafter" + path("a,b c"), "-imacrosmacros.h"}});
+    ways.insert(ways.end(),
+                {{"-imacros", file},
+                 {"-imacros", write("old.h", concat("#import \"", path("value.h"), '"'))},
+                 {"-imacros", "macros.h", "-I", path("a,b c")},
+                 {"-idirafter" + path("a,b c"), "-imacrosmacros.h"}});
   }
   if (target.backend() == Backend::hip) {
     ways.insert(ways.end(), {{"--include=" + file}, {"-Wp,-include," + path("value.h")}});
@@ -176,7 +177,9 @@ TEST_P(Precompiled, HeadersAddNoWarning) {
       Template::from_file(source_file("tests/kernels/block_reduce.cu"), "block_reduce");
   Engine engine(config);
   for (const int threads : {32, 64, 128}) {
-    EXPECT_EQ(engine.compile(source, {float32, threads}, target).log(), "");
+    // Some versions of CUB warn about their own code.
+    EXPECT_THAT(lower(engine.compile(source, {float32, threads}, target).log()),
+                Not(testing::AnyOf(Has("pch"), Has("precompiled"), Has("#639"))));
   }
 }
 

@@ -55,6 +55,24 @@ TEST_P(OwnNames, MayBeBesideTheKernelOrNoTypeAtAll) {
             "5 compiled");
 }
 
+TEST_P(OwnNames, AreRefusedWhereAmbiguous) {
+  const Template source(concat("namespace a { struct Float; } namespace b { struct Float; }\n"
+                               "using namespace a; using namespace b;",
+                               sized),
+                        "k");
+  EXPECT_THAT(error_of<CompileError>([&] { compile(source, {"Float"}); }), Has("ambiguous"));
+}
+
+TEST_P(OwnNames, AreNotThoseInCommentsOrStrings) {
+  const Template source(concat("/* f32 */ static_assert(true, \".f32\"); // or f32", sized), "k");
+  EXPECT_EQ(ask(source, {float32}), "4 compiled");
+  EXPECT_EQ(ask(source, {"f32"}), "4 disk");
+  EXPECT_EQ(ask({concat("static_assert('\"'); using f32 = char; // \"", sized), "k"}, {"f32"}),
+            "1 compiled");
+  EXPECT_EQ(ask({concat("struct float16 { char c[5]; };", sized), "k"}, {"::float16"}),
+            "5 compiled");
+}
+
 TEST_P(OwnNames, AreOnlyThoseThatTheSourceDeclares) {
   EXPECT_EQ(ask({concat("__device__ int f(int Half) { return Half; }", sized), "k"}, {"Half"}),
             "2 compiled");

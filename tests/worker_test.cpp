@@ -103,6 +103,8 @@ TEST_P(Workers, DoNotOutliveAHostThatIsKilled) {
 }
 
 TEST_P(Workers, LetTheHostExitDuringACompile) {
+  config.max_compiles =
+      16;  // Or, beside other tests, one might get its slot only as the host exits.
   in_child([&] {
     static Engine engine(config);
     std::thread([&] { engine.compile(endless_template(), {}, target); }).detach();

@@ -49,8 +49,8 @@ std::optional<DType> dtype_named(std::string_view name);
 std::optional<DType> dtype_like(std::string_view name);
 /// A dtype as Python writes it, such as `torch.float16`.
 std::optional<DType> framework_dtype(std::string_view name);
-/// Whether a source could declare this spelling of a dtype as a name of its own, such as `Float`
-/// or `f32`. It can't the dtypes' names, nor those that CUDA C++ has for them.
+/// Whether this spelling of a dtype, such as `Float` or `f32`, gives way to a source's own name.
+/// The dtypes' names never do, nor those that CUDA C++ has for them.
 bool is_dtype_alias(std::string_view name);
 /// Every name, for an error message.
 std::string dtype_names();

@@ -45,6 +45,19 @@ void refuse_unless_text(std::string_view bytes, std::string_view name) {
   }
 }
 
+/// Of the comment, string or character that `text` starts with. 1 if there is none.
+std::size_t comment_or_literal_length(std::string_view text) {
+  if (text.starts_with("//")) return std::min(text.find_first_of("\r\n"), text.size());
+  if (text.starts_with("/*")) return std::min(text.find("*/", 2), text.size()) + 2;
+  if (text.starts_with("'\"'")) return 3;
+  if (text.starts_with("'\\\"'")) return 4;
+  if (!text.starts_with('"')) return 1;
+  std::size_t end = 1;
+  while (end < text.size() && !contains("\"\r\n", text.substr(end, 1)))
+    end += text[end] == '\\' ? 2U : 1U;
+  return end + 1;
+}
+
 }  // namespace
 
 std::string normalize_source(std::string_view bytes, std::string_view name) {
@@ -78,11 +91,12 @@ std::string normalize_source(std::string_view bytes, std::string_view name) {
 }
 
 bool uses_name(std::string_view text, std::string_view name) {
-  for (std::size_t at = text.find(name); at != text.npos; at = text.find(name, at)) {
-    const std::size_t start = text.find_last_of("\r\n", at) + 1;
-    at = text.find_first_of("\r\n", at);
-    const std::string_view line = trim(text.substr(start, at - start));
-    if (!line.starts_with("//") && contains_word(line, name)) return true;
+  if (!contains_word(text, name)) return false;
+  if (contains(text, "R\"")) return true;  // A raw string could hide where the others end.
+  for (std::size_t at = 0; at < text.size();) {
+    const std::size_t start = std::min(text.find_first_of("/\"'", at), text.size());
+    if (contains_word(text.substr(at, start - at), name)) return true;
+    at = start + comment_or_literal_length(text.substr(start));
   }
   return false;
 }

@@ -10,7 +10,7 @@ namespace kjit {
 /// for UTF-16, binary data and text past the size limit.
 std::string normalize_source(std::string_view bytes, std::string_view name);
 
-/// Whether an identifier stands in source text, other than on lines that are only a comment.
+/// Whether an identifier stands in source text, other than in comments and strings.
 bool uses_name(std::string_view text, std::string_view name);
 
 }  // namespace kjit

@@ -31,10 +31,13 @@ constexpr std::uint32_t kernel_model = 6;
 constexpr std::uint32_t workgroup_storage = 4;
 constexpr std::uint32_t function_storage = 7;
 constexpr std::uint32_t packed_decoration = 10;
+constexpr std::uint32_t alignment_decoration = 44;
 
 std::uint32_t saturated(std::uint64_t number) {
   return static_cast<std::uint32_t>(std::min<std::uint64_t>(number, UINT32_MAX));
 }
+
+std::uint64_t round_up(std::uint64_t n, std::uint32_t to) { return (n + to - 1) / to * to; }
 
 struct Instruction {
   std::string_view bytes;
@@ -80,6 +83,7 @@ class Reader {
         break;
       case op_decorate:
         if (in[2] == packed_decoration) packed_.insert(in[1]);
+        if (in[2] == alignment_decoration) alignments_[in[1]] = in[3];
         break;
       case op_constant:
         constants_[in[2]] = in.words() > 4 && in[4] != 0 ? UINT32_MAX : in[3];
@@ -114,7 +118,7 @@ class Reader {
         // Numbers, vectors and pointers go to registers.
         if (const Parameter held = by_value(in[1]); held.kind == structure) {
           std::uint32_t& bytes = functions_[function_].private_bytes;
-          bytes = saturated(std::uint64_t{bytes} + held.size);
+          bytes = saturated(bytes + round_up(held.size, std::max(alignments_[in[2]], 1U)));
         }
         break;
       case op_function_parameter:
@@ -165,7 +169,6 @@ class Reader {
   }
 
   Parameter lay_out(Instruction in) const {
-    const auto round_up = [](std::uint64_t n, std::uint32_t to) { return (n + to - 1) / to * to; };
     Parameter whole{Parameter::Kind::structure};
     for (std::size_t i = 2; i < in.words(); ++i) {
       const Parameter member = type(in[i]);
@@ -189,6 +192,7 @@ class Reader {
   std::map<std::uint32_t, std::uint32_t> constants_;
   std::map<std::uint32_t, Parameter> types_;
   std::map<std::uint32_t, std::uint32_t> by_value_;
+  std::map<std::uint32_t, std::uint32_t> alignments_;
   std::set<std::uint32_t> packed_;
   std::map<std::uint32_t, Function> functions_;
   std::vector<std::uint32_t> kernel_ids_;

@@ -30,7 +30,7 @@ bool declares(Job probe, const std::string& scope, std::string_view name,
                          "; }\n#endif\n", "#line 1 \"kjit-end\"\n#error no code is needed\n");
   const std::string log = run(probe).log;
   return std::ranges::none_of(split(log, '\n'), [&](std::string_view line) {
-    return line.starts_with(place) && contains(line, "error");
+    return line.starts_with(place) && contains(line, "error") && !contains(line, "ambiguous");
   });
 }
 

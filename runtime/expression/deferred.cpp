@@ -3,8 +3,10 @@
 #include <kjit/array/fuse.h>
 
 #include <algorithm>
+#include <list>
 #include <span>
 
+#include "core/errors.h"
 #include "expression/ledger.h"
 #include "expression/program.h"
 #include "launch/schedules.h"
@@ -34,11 +36,31 @@ struct Outputs {
   Program program;
 };
 
+/// A wait for a compile runs the host's signal handlers, which may come back for the same array.
+class ComputeLock {
+ public:
+  explicit ComputeLock(Storage::Deferred& deferred) : deferred_(deferred) {
+    if (deferred.computed_by == std::this_thread::get_id()) {
+      refuse("fuse", "a signal handler can't use the arrays of a function that it interrupted");
+    }
+    deferred.computing.lock();
+    deferred.computed_by = std::this_thread::get_id();
+  }
+  ComputeLock(const ComputeLock&) = delete;
+  ComputeLock& operator=(const ComputeLock&) = delete;
+  ~ComputeLock() {
+    deferred_.computed_by = std::thread::id();
+    deferred_.computing.unlock();
+  }
+
+ private:
+  Storage::Deferred& deferred_;
+};
+
 void compute_together(std::span<const std::shared_ptr<Storage>> group) {
-  std::vector<std::unique_lock<std::mutex>> locks;
-  locks.reserve(group.size());
+  std::list<ComputeLock> locks;
   for (const auto& storage : group) {
-    locks.emplace_back(storage->deferred.computing);
+    locks.emplace_back(storage->deferred);
     storage->allocate();
   }
   Outputs outputs(group);

@@ -38,6 +38,7 @@ class Storage {
     Extents shape;
     std::thread::id thread;
     std::mutex computing;
+    std::atomic<std::thread::id> computed_by{};  ///< Who holds that mutex.
   } deferred;
 
  private:

@@ -348,3 +348,29 @@ def test_a_modules_variable_is_ordered_with_its_kernels():
         return before
 
     assert (read_and_bump().tolist(), total.tolist()) == ([0], [1])
+
+
+def test_a_signal_handler_is_refused_the_arrays_of_the_fused_function_it_interrupts(
+    python, tmp_path
+):
+    script = """
+        import signal
+        import kjit, pytest
+
+        x = kjit.ones(4)
+        x.numpy()
+
+        def overwrite(*_):
+            x[...] = 2
+
+        @kjit.fuse
+        def mixed(x):
+            result = kjit.sin(x) * kjit.exp(x) + kjit.cos(x) / kjit.tanh(x)
+            signal.setitimer(signal.ITIMER_REAL, 0.02)  # The compile follows, and takes longer.
+            return result
+
+        signal.signal(signal.SIGALRM, overwrite)
+        with pytest.raises(kjit.InvalidArgument, match="signal handler"):
+            mixed(x)
+    """
+    python(script, KJIT_CACHE_DIR=str(tmp_path / "cache"))

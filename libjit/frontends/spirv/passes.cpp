@@ -55,8 +55,9 @@ void keep_only(llvm::Module& module, const std::vector<KernelInfo>& kernels) {
 }
 
 void mark_for_inlining(llvm::Function& function) {
-  if (function.isDeclaration() || function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL)
-    return;
+  // In OpenCL C, one kernel may call another.
+  const bool is_kernel = function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL;
+  if (function.isDeclaration() || (is_kernel && function.use_empty())) return;
   function.removeFnAttr(llvm::Attribute::NoInline);
   function.removeFnAttr(llvm::Attribute::OptimizeNone);
   function.addFnAttr(llvm::Attribute::AlwaysInline);

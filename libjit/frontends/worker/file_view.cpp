@@ -192,7 +192,7 @@ Found FileView::find_in_snapshot(Root root, const std::string& path) {
   const Snapshot::File* const file = snapshot_.find(root, path);
   if (file == nullptr) return any_folder;
   if (may_preprocess_early_ && phase_ == Phase::before_source && root != Root::toolchain &&
-      contains(file->bytes, "include")) {
+      (contains(file->bytes, "include") || contains(file->bytes, "import"))) {
     has_read_includes_ = true;
   }
   // Outside the source, clang may want a binary file. NVRTC only goes back to quote a header.
