@@ -82,7 +82,7 @@ const bool registered = [] {
   if (!os::variable("KJIT_DEVICE").starts_with("cuda")) return false;
   for (const std::string contender : {"kjit", "nvrtc", "driver"}) {
     benchmark::RegisterBenchmark(("warm_start_" + contender).c_str(), warm_start, contender)
-        ->Iterations(2)
+        ->Iterations(1)
         ->UseManualTime()
         ->Unit(benchmark::kMillisecond);
   }

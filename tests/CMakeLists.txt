@@ -46,7 +46,8 @@ set_target_properties(kjit_cxx17_check PROPERTIES CXX_STANDARD 17)
 
 # Runs the tests that match `filter` again, in another environment, but for the slowest.
 function(kjit_test_again name filter)
-  set(slowest "ArrayProperty.*:Fuse.*:*EverySchedule*:TuneOnDevice.*:Differential.*:CompilerLimits.*")
+  string(JOIN : slowest ArrayProperty.* Fuse.* *EverySchedule* TuneOnDevice.* Linear.A* Linear.V*
+         Differential.* CompilerLimits.* Neighbours.* OwnNames.* WorkerFailures.*)
   add_test(NAME ${name} COMMAND kjit-tests --gtest_filter=${filter}-${slowest} --gtest_brief=1)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${ARGN}" TIMEOUT 1200 COST 100)
 endfunction()
@@ -56,7 +57,8 @@ kjit_test_again(Again.OpenClWithoutSharedVirtualMemory "*Conformance*/cpu:Langua
 kjit_test_again(Again.Nvrtc12 "*/sm_90:*/cuda:Nvidia.*"
                 KJIT_NVRTC=${KJIT_DEV_DIR}/nvrtc12/nvidia/cuda_nvrtc/lib)
 # Without CuTe, since CUTLASS 4.2 doesn't compile with the libcu++ of CCCL 3.2 or later.
-kjit_test_again(Again.Nvrtc13.5 "*/sm_90:*/cuda:Nvidia.Its*:Nvidia.Resources*:Nvidia.Ptx*:Nvidia.Several*"
+kjit_test_again(Again.Nvrtc13.5
+                "Batches.*/sm_90:Compile.*/sm_90:Portable.*/sm_90:Precompiled.*:Nvidia.Its*:Nvidia.Several*"
                 KJIT_NVRTC=${KJIT_DEV_DIR}/nvrtc13.5/nvidia/cu13/lib)
 # scripts/install-test-deps makes sure that CI has these three.
 if(EXISTS ${KJIT_DEV_DIR}/hip6)

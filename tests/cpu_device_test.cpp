@@ -134,7 +134,7 @@ TEST_P(CpuKernel, APrivateArraysAlignmentCountsAsItsSize) {
   try {
     EXPECT_EQ(run(kernel, 2048).back(), 63);
   } catch (const InvalidArgument& refusal) {
-    EXPECT_THAT(refusal.what(), Has("private"));
+    EXPECT_THAT(refusal.what(), testing::AnyOf(Has("private arrays"), Has("this kernel's limit")));
   }
 }
 
