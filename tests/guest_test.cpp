@@ -133,7 +133,8 @@ TEST_F(GuestOnCuda, TheHostsStreamAndMemoryStayItsOwn) {
   const Stream stream = device.create_stream();
   const Buffer memory = device.upload(std::vector<int>{1, 2, 3});
   device.synchronize();
-  const auto live = fake->live;
+  auto live = fake->live;
+  live.try_emplace("event", 0);  // One marks the end of the work, until it is waited for.
   device.adopt_memory(memory.slice(1, 1).address(), int32, 1)
       .clear(device.adopt_stream(stream.native()));
   stream.synchronize();

@@ -129,7 +129,7 @@ TEST_F(Prewarm, TakesManifestsAsPeopleSaveThem) {
       planned("\xef\xbb\xbf" + replace_all("targets = 'SM_90'\n" + kernel +
                                                "args = [['float', 'FP16'], 4]\ndefines.B = true",
                                            "\n", "\r\n")),
-      ElementsAre("float32,4,B=true for sm_90", "float16,4,B=true for sm_90"));
+      ElementsAre("float32,4,B=true for sm_90", "FP16,4,B=true for sm_90"));
   EXPECT_THAT(planned(kernel + "defines = { B = 0.5 }\ncombinations = [['int8', [2, 3]], "
                                "'float4,1,B=2', { args = ['int', [1, 2]], defines = { C = 'x' } }]",
                       {"-t", "spirv64"}),
