@@ -10,7 +10,7 @@
 #include "base/hash.h"
 #include "bench.h"
 #include "cache/database.h"
-#include "cache/local_tier.h"
+#include "cache/local_cache.h"
 #include "support/synthetic.h"
 
 namespace bench {
@@ -123,10 +123,10 @@ void disk_hit_beside_writer(State& state, int per_second) {
     const std::jthread writer([&](const std::stop_token& stop) {
       const Placed elsewhere(core, false);
       const Log log(config);
-      cache::LocalTier tier(config, log);
+      cache::LocalCache local(config, log);
       for (std::uint64_t n = 1ULL << 40; !stop.stop_requested(); ++n) {
         const test::Synthetic made(n, code_size);
-        tier.store({&made.entry, 1}, made.blobs);
+        local.entries.store({&made.entry, 1}, made.blobs);
         if (per_second != 0) {
           std::this_thread::sleep_for(std::chrono::microseconds(1'000'000 / per_second));
         }

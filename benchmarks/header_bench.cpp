@@ -1,7 +1,9 @@
 #include <sys/stat.h>
 
+#include "actions/dependency_checker.h"
 #include "bare.h"
-#include "engine/freshness.h"
+#include "cache/local_cache.h"
+#include "frontends/toolchain.h"
 #include "os/files.h"
 
 namespace bench {
@@ -50,11 +52,12 @@ void header_stat(State& state) {
 /// What a new process does: it reads the list from the cache, and has nothing in memory.
 void header_check(State& state) {
   CubKernel& kernel = CubKernel::get();
-  cache::LocalTier tier(kernel.cache.config, kernel.log);
-  const Digest list = tier.find(kernel.key).entries.at(0).entry.toolchain_dependencies.value();
+  cache::LocalCache local(kernel.cache.config, kernel.log);
+  const Digest list =
+      local.entries.find(kernel.key).entries.at(0).entry.toolchain_dependencies.value();
   for ([[maybe_unused]] auto _ : state) {
-    if (!engine::Freshness(kernel.cache.config, tier)
-             .holds(list, tier, *kernel.search.at(0), false))
+    if (!actions::DependencyChecker(kernel.cache.config, local.metadata)
+             .are_unchanged(list, local.entries, *kernel.search.at(0), false))
       state.SkipWithError("stale");
   }
 }

@@ -31,11 +31,11 @@ class IdleContext final : public Context {
     using Allocation::Allocation;
     void* address() const override { return nullptr; }
   };
-  struct IdleQueue final : Queue {
-    using Queue::Queue;
+  struct IdleStream final : StreamImpl {
+    using StreamImpl::StreamImpl;
     void synchronize() override {}
-    std::shared_ptr<Marker> record() override { return nullptr; }
-    void wait(Marker&) override {}
+    std::shared_ptr<EventImpl> record() override { return nullptr; }
+    void wait(EventImpl&) override {}
     void* native() override { return nullptr; }
     void write(Location, const void*, std::size_t) override {}
     void read(void*, Location, std::size_t) override {}
@@ -48,7 +48,7 @@ class IdleContext final : public Context {
     std::uint32_t occupancy(std::uint32_t, std::size_t) override { return 1; }
     void* native() override { return nullptr; }
   };
-  struct IdleProgram final : Program {
+  struct IdleModule final : ModuleImpl {
     std::unique_ptr<Function> function(const KernelInfo&) override {
       return std::make_unique<IdleFunction>();
     }
@@ -57,21 +57,21 @@ class IdleContext final : public Context {
     }
   };
 
-  std::shared_ptr<Queue> adopt_queue(void*) override { return nullptr; }
+  std::shared_ptr<StreamImpl> adopt_stream(void*) override { return nullptr; }
   std::shared_ptr<Allocation> adopt(void*, std::size_t bytes, std::shared_ptr<void>) override {
     return allocate(bytes);
   }
   std::shared_ptr<Allocation> allocate(std::size_t bytes) override {
     return std::make_shared<IdleAllocation>(*this, bytes);
   }
-  const std::shared_ptr<Queue>& default_queue() override { return queue_; }
-  std::shared_ptr<Queue> create_queue() override { return queue_; }
+  const std::shared_ptr<StreamImpl>& default_stream() override { return queue_; }
+  std::shared_ptr<StreamImpl> create_stream() override { return queue_; }
   void synchronize() override {}
-  std::shared_ptr<Program> load(const Binary&, std::string_view) override {
-    return std::make_shared<IdleProgram>();
+  std::shared_ptr<ModuleImpl> load(const Binary&, std::string_view) override {
+    return std::make_shared<IdleModule>();
   }
 
-  std::shared_ptr<Queue> queue_ = std::make_shared<IdleQueue>(*this);
+  std::shared_ptr<StreamImpl> queue_ = std::make_shared<IdleStream>(*this);
 };
 
 struct Warm {

@@ -5,8 +5,8 @@
 
 #include "bench.h"
 #include "cache/database.h"
+#include "remote/endpoint.h"
 #include "remote/names.h"
-#include "remote/place.h"
 #include "servers.h"
 
 namespace bench {
@@ -28,7 +28,7 @@ struct Built {
     for (const Request& request : alone()) {
       const Key key = engine.compile(axpy, request.specialization, target).key();
       database.read({}, [&](cache::Store& store) {
-        names.push_back(remote::shelf_name(key, store.find(key).entries.at(0).entry.toolchain));
+        names.push_back(remote::entry_set_name(key, store.find(key).entries.at(0).entry.toolchain));
       });
     }
     engine.compile(requests);
@@ -97,7 +97,7 @@ void bare_get(State& state, const std::string& kind) {
   const FreshCache node;
   Filled& filled = Filled::with(kind);
   const Config config = filled.settings(node, false);
-  const auto store = remote::place_of(config)->connect();
+  const auto store = remote::endpoint_of(config)->connect();
   std::function<std::size_t(const std::string&)> get = [&](const std::string& name) {
     remote::Deadline deadline(10s);
     return store->get({&name, 1}, deadline)[0].value().size();
@@ -156,7 +156,7 @@ void prewarm(State& state, const std::string& kind) {
 void far_get(State& state, const std::string& kind) {
   Filled& filled = Filled::with(kind);
   const FreshCache node;
-  const auto store = remote::place_of(filled.settings(node, true))->connect();
+  const auto store = remote::endpoint_of(filled.settings(node, true))->connect();
   filled.relay.delay = round_trip;
   remote::Deadline deadline(10s);
   store->get(std::array{built().names[0]}, deadline);

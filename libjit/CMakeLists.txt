@@ -7,7 +7,8 @@ endfunction()
 file(GLOB_RECURSE kernel_headers CONFIGURE_DEPENDS frontends/headers/*)
 
 # The workers, and the host's code that writes their jobs and reads their replies.
-file(GLOB shaping CONFIGURE_DEPENDS frontends/worker/*.cpp frontends/spirv/*.cpp formats/*.cpp)
+file(GLOB shaping CONFIGURE_DEPENDS frontends/compilers/*.cpp frontends/worker/*.cpp
+     frontends/spirv/*.cpp formats/*.cpp)
 foreach(name core/specialization frontends/diagnostics frontends/jobs frontends/own_names
              frontends/worker_environment)
   list(APPEND shaping ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp)
@@ -39,8 +40,8 @@ target_include_directories(kjit_base PUBLIC include .)
 target_link_libraries(kjit_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(core/log.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY)
 
-kjit_sources(sources . cache frontends drivers drivers/gpu drivers/opencl engine tuner c_api
-             remote remote/stores)
+kjit_sources(sources . actions producers cache frontends drivers drivers/gpu drivers/opencl engine
+             tuner c_api remote remote/stores)
 add_library(kjit STATIC ${sources} $<TARGET_OBJECTS:kjit_base> ${demangler})
 target_compile_features(kjit INTERFACE cxx_std_17)
 target_include_directories(kjit PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE .)
@@ -79,7 +80,7 @@ set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp)
 kjit_generate(${embedded} embed BASE ${CMAKE_CURRENT_SOURCE_DIR}/frontends/headers
               HEADER frontends/worker/embedded.h FUNCTION kjit::frontends::embedded_headers
               FILES ${kernel_headers} ${KJIT_OPENCL_BASE_HEADER})
-kjit_sources(sources frontends/worker)
+kjit_sources(sources frontends/compilers frontends/worker)
 list(FILTER sources EXCLUDE REGEX "/(main|pch_mapping).cpp$")
 add_library(kjit_worker_common STATIC ${sources} ${embedded} ${demangler})
 target_link_libraries(kjit_worker_common PUBLIC kjit_base)

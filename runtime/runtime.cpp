@@ -44,7 +44,7 @@ State::State(const Device& on, const RuntimeOptions& options)
       own_engine(options.engine),
       has_gpu_schedule(options.schedule == Schedule::automatic ? !on.info().is_cpu
                                                                : options.schedule == Schedule::gpu),
-      default_lane(std::make_shared<Lane>(on.default_stream())),
+      default_scope(std::make_shared<StreamScope>(on.default_stream())),
       pool(on, options) {}
 
 bool runtime::wants_exact_shapes() { return exact_scopes > 0; }
@@ -58,7 +58,7 @@ const Device& Runtime::device() const { return data_->device; }
 Engine& Runtime::engine() const {
   return data_->own_engine ? *data_->own_engine : *process_engine();
 }
-Stream Runtime::stream() const { return data_->lane()->stream; }
+Stream Runtime::stream() const { return data_->scope()->stream; }
 
 void Runtime::synchronize() const {
   compute_deferred();
@@ -75,9 +75,9 @@ RuntimeStats Runtime::stats() const {
   return stats;
 }
 
-UseStream::UseStream(const Stream& stream) : lane_(std::make_shared<Lane>(stream)) {
+UseStream::UseStream(const Stream& stream) : scope_(std::make_shared<StreamScope>(stream)) {
   compute_deferred();
-  enter_lane(lane_);
+  enter_scope(scope_);
 }
 
 UseStream::~UseStream() {
@@ -86,9 +86,9 @@ UseStream::~UseStream() {
     compute_deferred();
   } catch (const Error&) {
   }
-  leave_lane(*lane_);
+  leave_scope(*scope_);
   try {
-    if (lane_.use_count() > 1) lane_->end();
+    if (scope_.use_count() > 1) scope_->end();
   } catch (const Error&) {
   }
 }

@@ -22,7 +22,9 @@ target_link_libraries(kjit_test_support PUBLIC kjit GTest::gmock)
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
                             KJIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+set(patterns actions c_api cache core drivers engine frontends kcache os producers runtime tuner)
+list(TRANSFORM patterns APPEND /*_test.cpp)
+file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 add_executable(kjit-tests ${sources})
 target_link_libraries(kjit-tests PRIVATE kjit_test_support ${KJIT_RAPIDCHECK} ${KJIT_SQLITE})
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES -O2)

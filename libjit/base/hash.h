@@ -1,3 +1,4 @@
+// Hashes of bytes, and of lists of fields.
 #pragma once
 
 #include <kjit/key.h>

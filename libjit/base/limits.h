@@ -1,10 +1,10 @@
+// The limits that docs/limits.md states.
 #pragma once
 
 #include <kjit/error.h>
 
 #include <cstddef>
 
-/// The limits that docs/limits.md states.
 namespace kjit::limits {
 
 inline constexpr std::size_t source_bytes = 64 << 20;  // Each header too.

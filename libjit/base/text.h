@@ -1,3 +1,4 @@
+// Joining, splitting, quoting and parsing text.
 #pragma once
 
 #include <charconv>

@@ -1,3 +1,4 @@
+// The C API's handles, and the boundary at which exceptions become status codes.
 #pragma once
 
 #include <kjit/c.h>

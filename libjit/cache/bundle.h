@@ -1,3 +1,4 @@
+// Bundles, which are caches in one read-only file, and the tier that serves from one.
 #pragma once
 
 #include <mutex>

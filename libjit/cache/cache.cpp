@@ -5,21 +5,14 @@
 #include "base/text.h"
 #include "cache/bundle.h"
 #include "cache/cache_data.h"
+#include "cache/replay.h"
 #include "core/architecture.h"
+#include "core/binary_data.h"
 #include "os/home.h"
 
 namespace kjit {
 
 using namespace cache;
-
-namespace {
-
-Target stored_target(const std::string& name) {
-  if (name == any_target().str()) return any_target();
-  return name == device_build_target().str() ? device_build_target() : Target::parse(name);
-}
-
-}  // namespace
 
 Cache::Cache(const Config& config) : data_(std::make_unique<Data>()) {
   data_->config = config;
@@ -90,12 +83,12 @@ EntryDetails Cache::details(const EntrySummary& summary) const {
             entry->toolchain_dependencies ? store.blob(*entry->toolchain_dependencies) : nullptr) {
       std::ranges::move(decode<std::vector<Dependency>>(*list), std::back_inserter(all));
     }
-    details = {
-        .binary = to_binary(*entry, code, data_->bundle ? Origin::bundle : Origin::disk,
-                            stored_target(entry->target),
-                            replay(*entry, [&](Digest digest) { return store.blob(digest); })),
-        .created = to_time(entry->created),
-        .compile_time = std::chrono::microseconds(entry->compile_microseconds)};
+    details = {.binary = as_binary(std::make_shared<const BinaryData>(
+                   to_result(*entry, code, data_->bundle ? Origin::bundle : Origin::disk),
+                   stored_target(entry->target),
+                   replay(*entry, [&](Digest digest) { return store.blob(digest); }))),
+               .created = to_time(entry->created),
+               .compile_time = std::chrono::microseconds(entry->compile_microseconds)};
     for (const auto& [root, path, content] : all) {
       if (root != Root::twins) details->dependencies.push_back({name_of(root), path, content});
     }

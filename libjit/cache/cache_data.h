@@ -1,3 +1,4 @@
+// The inside of a Cache, the handle that inspects and maintains a local cache or a bundle.
 #pragma once
 
 #include <kjit/cache.h>

@@ -1,3 +1,4 @@
+// Compresses the blobs that travel: in bundles, and in the remote tier.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Opening, locking and replacing the local cache's SQLite file.
 #pragma once
 
 #include <kjit/config.h>

@@ -31,14 +31,14 @@ bool SizeCap::is_passed(Store& store) const {
   return store.used_bytes() > bytes || store.source_bytes() > share_of_sources(bytes);
 }
 
-std::int64_t SizeCap::most_facts() const {
+std::int64_t SizeCap::most_metadata() const {
   return static_cast<std::int64_t>(std::clamp<std::uint64_t>(bytes / 4000, 64, 100'000));
 }
 
 bool SizeCap::evict_some(Store& store, const DebugSources& sources,
                          const std::function<void(const EntrySummary&)>& note) const {
   return shrink_some(store, sources, low_water(), [&](const EntrySummary& entry) {
-    store.set_fact(eviction_of(entry.key), "", most_facts());
+    store.set_metadata(eviction_of(entry.key), "", most_metadata());
     note(entry);
   });
 }

@@ -1,3 +1,4 @@
+// Lets entries that share their code share its memory.
 #pragma once
 
 #include <memory>
@@ -5,7 +6,7 @@
 #include <unordered_map>
 
 #include "base/hash.h"
-#include "core/binary_data.h"
+#include "core/blobs.h"
 
 namespace kjit::cache {
 

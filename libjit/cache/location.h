@@ -1,3 +1,4 @@
+// Finds the local cache's folder, and checks that it is safe to use.
 #pragma once
 
 #include <kjit/config.h>

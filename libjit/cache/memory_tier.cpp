@@ -10,20 +10,20 @@ inline void MemoryTier::Stripe::lock() {
   while (busy.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
 }
 
-inline MemoryTier::Slot& MemoryTier::Stripe::slot_for(Digest key) {
-  const std::size_t mask = slots.size() - 1;
+inline MemoryTier::Item& MemoryTier::Stripe::item_for(Digest key) {
+  const std::size_t mask = items.size() - 1;
   std::size_t at = key.low & mask;
-  while (slots[at].key != key && slots[at].value) at = (at + 1) & mask;
-  return slots[at];
+  while (items[at].key != key && items[at].value) at = (at + 1) & mask;
+  return items[at];
 }
 
-void MemoryTier::Stripe::add(Slot slot) {
-  if (2 * ++size >= slots.size()) {
-    for (Slot& old : std::exchange(slots, std::vector<Slot>(slots.size() * 4))) {
-      if (old.value) slot_for(old.key) = std::move(old);
+void MemoryTier::Stripe::add(Item item) {
+  if (2 * ++size >= items.size()) {
+    for (Item& old : std::exchange(items, std::vector<Item>(items.size() * 4))) {
+      if (old.value) item_for(old.key) = std::move(old);
     }
   }
-  slot_for(slot.key) = std::move(slot);
+  item_for(item.key) = std::move(item);
 }
 
 inline MemoryTier::Stripe& MemoryTier::own_stripe() {
@@ -38,10 +38,10 @@ MemoryTier::Value MemoryTier::find(Digest key) {
   Stripe& stripe = own_stripe();
   {
     const std::lock_guard lock(stripe);
-    if (Slot& slot = stripe.slot_for(key); slot.value) [[likely]] {
+    if (Item& item = stripe.item_for(key); item.value) [[likely]] {
       ++stripe.hits;
-      slot.used = clock_.load(std::memory_order_relaxed);
-      return slot.value;
+      item.used = clock_.load(std::memory_order_relaxed);
+      return item.value;
     }
   }
   return promote(stripe, key);
@@ -56,7 +56,7 @@ MemoryTier::Value MemoryTier::promote(Stripe& stripe, Digest key) {
 
   const std::lock_guard stripe_lock(stripe);
   ++stripe.hits;
-  if (!stripe.slot_for(key).value) stripe.add({key, value, clock_});
+  if (!stripe.item_for(key).value) stripe.add({key, value, clock_});
   return value;
 }
 
@@ -69,23 +69,23 @@ MemoryTier::Value MemoryTier::peek(Digest key) {
 }
 
 /// Empties the stripes, and tells the shared table what they used. Needs the mutex.
-std::vector<MemoryTier::Slot> MemoryTier::drain_stripes() {
-  std::vector<Slot> drained;
+std::vector<MemoryTier::Item> MemoryTier::drain_stripes() {
+  std::vector<Item> drained;
   for (Stripe& stripe : stripes_) {
     const std::lock_guard lock(stripe);
     stripe.size = 0;
-    for (Slot& slot : std::exchange(stripe.slots, std::vector<Slot>(1))) {
-      if (!slot.value) continue;
-      std::uint64_t& used = shared_.at(slot.key).used;
-      used = std::max(used, slot.used);
-      drained.push_back(std::move(slot));
+    for (Item& item : std::exchange(stripe.items, std::vector<Item>(1))) {
+      if (!item.value) continue;
+      std::uint64_t& used = shared_.at(item.key).used;
+      used = std::max(used, item.used);
+      drained.push_back(std::move(item));
     }
   }
   return drained;
 }
 
 void MemoryTier::insert(Digest key, Value value, std::uint64_t epoch) {
-  std::vector<Slot> leaving;  // Unloading a module takes time, so it happens after the unlock.
+  std::vector<Item> leaving;  // Unloading a module takes time, so it happens after the unlock.
   const std::lock_guard lock(mutex_);
   if (epoch != epoch_) return;
   if (const auto old = shared_.find(key); old != shared_.end()) {
@@ -96,16 +96,16 @@ void MemoryTier::insert(Digest key, Value value, std::uint64_t epoch) {
   if (shared_.size() <= capacity_) return;
 
   std::ranges::move(drain_stripes(), std::back_inserter(leaving));
-  std::vector<Slot*> by_age;
+  std::vector<Item*> by_age;
   by_age.reserve(shared_.size());
-  for (auto& [digest, slot] : shared_) by_age.push_back(&slot);
-  std::ranges::sort(by_age, {}, &Slot::used);
+  for (auto& [digest, item] : shared_) by_age.push_back(&item);
+  std::ranges::sort(by_age, {}, &Item::used);
   by_age.resize(shared_.size() - (capacity_ - capacity_ / 4));
-  for (Slot* slot : by_age) shared_.erase(leaving.emplace_back(std::move(*slot)).key);
+  for (Item* item : by_age) shared_.erase(leaving.emplace_back(std::move(*item)).key);
 }
 
 void MemoryTier::clear() {
-  std::vector<Slot> drained;
+  std::vector<Item> drained;
   decltype(shared_) leaving;
   const std::lock_guard lock(mutex_);
   drained = drain_stripes();

@@ -1,3 +1,4 @@
+// The first tier, which keeps what this process has used.
 #pragma once
 
 #include <kjit/key.h>
@@ -39,7 +40,7 @@ class MemoryTier {
   std::uint64_t take_hits();
 
  private:
-  struct Slot {
+  struct Item {
     Digest key;
     Value value;
     std::uint64_t used = 0;
@@ -50,24 +51,24 @@ class MemoryTier {
     std::atomic<bool> busy{false};
     std::uint64_t hits = 0;
     std::size_t size = 0;
-    std::vector<Slot> slots = std::vector<Slot>(1);
+    std::vector<Item> items = std::vector<Item>(1);
 
     void lock();
     void unlock() { busy.store(false, std::memory_order_release); }
-    Slot& slot_for(Digest key);
-    void add(Slot slot);
+    Item& item_for(Digest key);
+    void add(Item item);
   };
 
   Stripe& own_stripe();
   Value promote(Stripe& stripe, Digest key);
-  std::vector<Slot> drain_stripes();
+  std::vector<Item> drain_stripes();
 
   const std::size_t capacity_;
   std::array<Stripe, 32> stripes_;
   /// Advances at each insertion, which is all the order that eviction needs.
   alignas(128) std::atomic<std::uint64_t> clock_{0};
   alignas(128) std::mutex mutex_;  // Taken before a stripe's lock.
-  std::unordered_map<Digest, Slot, DigestHash> shared_;
+  std::unordered_map<Digest, Item, DigestHash> shared_;
   std::atomic<std::uint64_t> epoch_{0};
 };
 

@@ -1,3 +1,4 @@
+// SQLite's connections and statements, with its errors as exceptions.
 #pragma once
 
 #include <kjit/error.h>

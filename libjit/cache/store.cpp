@@ -275,17 +275,17 @@ std::vector<Key> Store::keys_with_sources() {
 }
 
 // An answer carries a checksum of itself and its question, like all else that is stored.
-std::optional<std::string> Store::fact(Digest question) {
-  Rows rows = db_.query("SELECT answer FROM facts WHERE question = ?", Blob{bytes_of(question)});
+std::optional<std::string> Store::metadata(Digest key) {
+  Rows rows = db_.query("SELECT answer FROM facts WHERE question = ?", Blob{bytes_of(key)});
   if (!rows.next() || rows.bytes(0).size() < sizeof(Digest)) return std::nullopt;
-  std::string answer(rows.bytes(0).substr(sizeof(Digest)));
-  if (!rows.bytes(0).starts_with(bytes_of(hash(encode(question) + answer)))) return std::nullopt;
-  return answer;
+  std::string value(rows.bytes(0).substr(sizeof(Digest)));
+  if (!rows.bytes(0).starts_with(bytes_of(hash(encode(key) + value)))) return std::nullopt;
+  return value;
 }
 
-void Store::set_fact(Digest question, std::string_view answer, std::int64_t most_kept) {
-  db_.run("INSERT OR REPLACE INTO facts(question, answer) VALUES (?, ?)", Blob{bytes_of(question)},
-          Blob{concat(encode(hash(concat(encode(question), answer))), answer)});
+void Store::set_metadata(Digest key, std::string_view value, std::int64_t most_kept) {
+  db_.run("INSERT OR REPLACE INTO facts(question, answer) VALUES (?, ?)", Blob{bytes_of(key)},
+          Blob{concat(encode(hash(concat(encode(key), value))), value)});
   db_.run("DELETE FROM facts WHERE id <= (SELECT max(id) FROM facts) - ?", most_kept);
 }
 

@@ -1,3 +1,4 @@
+// All the SQL that reads and writes entries.
 #pragma once
 
 #include <kjit/cache.h>
@@ -55,9 +56,9 @@ class Store {
   void set_source_bytes(const Key& key, std::uint64_t bytes);
   std::vector<Key> keys_with_sources();
 
-  /// Small answers that took long to find, by the hash of the question. The oldest are dropped.
-  std::optional<std::string> fact(Digest question);
-  void set_fact(Digest question, std::string_view answer, std::int64_t most_kept);
+  /// The values of a MetadataStore. The oldest are dropped.
+  std::optional<std::string> metadata(Digest key);
+  void set_metadata(Digest key, std::string_view value, std::int64_t most_kept);
 
   Stats counters();
   void add_counters(const Stats& more);
@@ -77,7 +78,7 @@ Key key_starting(const std::string& prefix, char filler);
 /// Whether it is a whole key or hash, as `Digest::str` spells one.
 bool is_digest(std::string_view text);
 
-/// The fact that says that an entry of this key was evicted.
+/// The key of the metadata that says that an entry of this key was evicted.
 Digest eviction_of(const Key& key);
 
 }  // namespace kjit::cache

@@ -1,3 +1,4 @@
+// The interface through which stored entries are found, wherever they are kept.
 #pragma once
 
 #include <vector>

@@ -1,3 +1,4 @@
+// Work on whole stores, a page of entries at a time, so that memory stays flat.
 #pragma once
 
 #include <kjit/cache.h>
@@ -6,7 +7,6 @@
 
 #include "cache/store.h"
 
-// Work on whole stores, a page of entries at a time, so that memory stays flat.
 namespace kjit::cache {
 
 inline constexpr int entries_per_page = 512;

@@ -1,3 +1,4 @@
+// The library's way into its public handles.
 #pragma once
 
 #include <kjit/key.h>

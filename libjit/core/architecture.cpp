@@ -57,6 +57,11 @@ std::string CudaArchitecture::str() const {
 Target device_build_target() { return Access::make<Target>(Backend::opencl, "opencl"); }
 Target any_target() { return Access::make<Target>(Backend::opencl, "any"); }
 
+Target stored_target(const std::string& name) {
+  if (name == any_target().str()) return any_target();
+  return name == device_build_target().str() ? device_build_target() : Target::parse(name);
+}
+
 std::string_view amd_processor(std::string_view target) {
   return target.substr(0, target.find(':'));
 }

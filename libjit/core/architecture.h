@@ -1,3 +1,4 @@
+// GPU architectures, and which code runs on which device.
 #pragma once
 
 #include <kjit/target.h>
@@ -23,6 +24,8 @@ struct CudaArchitecture {
 Target device_build_target();
 /// What generated sources are stored under.
 Target any_target();
+/// The target of a stored entry, which may be one of those two. Throws InvalidArgument.
+Target stored_target(const std::string& name);
 
 /// The `gfx90a` of `gfx90a:xnack-`.
 std::string_view amd_processor(std::string_view target);

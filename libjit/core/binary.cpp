@@ -14,6 +14,7 @@ std::string_view name_of(Format format) {
     case Format::lto_ir: return "lto-ir";
     case Format::tuning: return "tuning";
     case Format::source: return "source";
+    case Format::outputs: return "outputs";
     case Format::device_binary: break;
   }
   return "device-binary";
@@ -47,11 +48,11 @@ std::string Parameter::str() const {
 
 Key Binary::key() const { return data_->key; }
 const Target& Binary::target() const { return data_->target; }
-Format Binary::format() const { return data_->interface.format; }
+Format Binary::format() const { return data_->metadata.format; }
 Origin Binary::origin() const { return data_->origin; }
 std::string_view Binary::code() const { return *data_->code; }
-const std::vector<KernelInfo>& Binary::kernels() const { return data_->interface.kernels; }
-const std::vector<VariableInfo>& Binary::variables() const { return data_->interface.variables; }
+const std::vector<KernelInfo>& Binary::kernels() const { return data_->metadata.kernels; }
+const std::vector<VariableInfo>& Binary::variables() const { return data_->metadata.variables; }
 const std::string& Binary::log() const { return data_->log; }
 const std::string& Binary::compiler() const { return data_->compiler; }
 const Request* Binary::recipe() const { return data_->recipe ? &*data_->recipe : nullptr; }

@@ -1,3 +1,6 @@
+// The encoding of stored entries and worker messages: fields in order, numbers as LEB128, strings
+// and lists after their length. A struct takes part through an overload of `fields`, which serves
+// both directions.
 #pragma once
 
 #include <kjit/error.h>
@@ -13,9 +16,6 @@
 #include <utility>
 #include <vector>
 
-// The encoding of stored entries and worker messages: fields in order, numbers as LEB128, strings
-// and lists after their length. A struct takes part through an overload of `fields`, which serves
-// both directions.
 namespace kjit {
 
 static_assert(std::endian::native == std::endian::little);

@@ -1,3 +1,4 @@
+// The members of Stats as values, with their stored names.
 #pragma once
 
 #include <kjit/stats.h>

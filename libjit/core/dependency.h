@@ -1,3 +1,4 @@
+// The files that a compile read or looked for, named so that they can be checked on any machine.
 #pragma once
 
 #include <kjit/key.h>

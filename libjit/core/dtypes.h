@@ -1,3 +1,4 @@
+// Each dtype's names and size, and how the kernel languages spell it.
 #pragma once
 
 #include <kjit/dtype.h>

@@ -41,7 +41,7 @@ Template embedded_template(const kjit_file* files, std::string_view path, std::s
   const std::string folder = resolve_dots(source->path + "/..");
   data.roots.source_dir = folder.empty() ? "." : folder;
   data.roots.frozen = std::move(tree);
-  return seal(std::move(data));
+  return finalize(std::move(data));
 }
 
 }  // namespace kjit

@@ -1,3 +1,4 @@
+// Asks the host whether it wants a wait to end.
 #pragma once
 
 namespace kjit {

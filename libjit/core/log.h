@@ -1,3 +1,4 @@
+// Warnings and other messages, which go to stderr or to the host's callback.
 #pragma once
 
 #include <kjit/config.h>

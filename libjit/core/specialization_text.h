@@ -1,3 +1,6 @@
+// The grammar of a specialization's text form: items separated by commas, outside brackets and
+// quotes. An item is a template argument or NAME=VALUE. Backticks hold a value that would
+// otherwise be read as something else, and a doubled one stands for itself.
 #pragma once
 
 #include <kjit/specialization.h>
@@ -7,9 +10,6 @@
 #include <string_view>
 #include <vector>
 
-// The grammar of a specialization's text form: items separated by commas, outside brackets and
-// quotes. An item is a template argument or NAME=VALUE. Backticks hold a value that would
-// otherwise be read as something else, and a doubled one stands for itself.
 namespace kjit {
 
 /// The length of the first item, or nothing if its brackets or quotes don't balance.

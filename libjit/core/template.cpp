@@ -83,7 +83,7 @@ std::shared_ptr<const TemplateData> make(std::string_view source, std::string_vi
   data.roots.source_dir = std::move(source_dir);
   data.roots.include_dirs = options.include_dirs;
   data.options = std::move(options);
-  return Access::data(seal(std::move(data)));
+  return Access::data(finalize(std::move(data)));
 }
 
 }  // namespace
@@ -112,17 +112,6 @@ const std::string& Template::entry() const { return data_->entry; }
 const TemplateOptions& Template::options() const { return data_->options; }
 
 std::string Template::Data::label() const { return names.empty() ? entry : join(names, "; "); }
-
-bool uses_name(const Request& request, std::string_view name) {
-  const TemplateData& source = data_of(request.source);
-  const auto in_pair = [&](const auto& named) {
-    return named.first == name || uses_name(named.second, name);
-  };
-  const auto in_option = [&](const std::string& option) { return contains(option, name); };
-  return uses_name(source.source, name) || std::ranges::any_of(source.options.headers, in_pair) ||
-         std::ranges::any_of(source.options.options, in_option) ||
-         std::ranges::any_of(request.specialization.defines(), in_pair);
-}
 
 std::string Request::str() const {
   const std::string label = data_of(source).label();

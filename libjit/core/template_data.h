@@ -1,3 +1,4 @@
+// The inside of a Template, and what the caches need to know about a request for one.
 #pragma once
 
 #include <kjit/binary.h>
@@ -7,29 +8,13 @@
 #include <vector>
 
 #include "core/access.h"
+#include "core/blobs.h"
 #include "core/dependency.h"
+#include "core/recipe.h"
 
 namespace kjit {
 
-/// What a worker makes of a template's source. Users' templates are all `compile`; the others
-/// let links and OpenCL's device builds share the pipeline and its caches. The last two are made in
-/// the host's process, and share only the caches. The numbers are stored.
-enum class Stage {
-  compile,
-  link,
-  device_from_source,
-  device_from_spirv,
-  device_from_spir,
-  tuning,
-  generation,
-};
-
-constexpr bool is_device_build(Stage stage) {
-  return stage >= Stage::device_from_source && stage <= Stage::device_from_spir;
-}
-
 struct Template::Data {
-  Stage stage = Stage::compile;
   std::string source;
   std::string entry;
   /// A module's kernels. Empty for one `entry`, and for every kernel in the source.
@@ -37,7 +22,7 @@ struct Template::Data {
   TemplateOptions options;
   UserRoots roots;
 
-  // Set by `seal`.
+  // Set by `finalize`.
   Digest source_digest;
   Digest content;   ///< The template's share of a key.
   Digest identity;  ///< The content and the roots: equal templates in this process.
@@ -52,9 +37,21 @@ using TemplateData = DataOf<Template>;
 inline const TemplateData& data_of(const Template& source) { return *Access::data(source); }
 
 /// Computes the digests of data that is already normalized.
-Template seal(TemplateData data);
+Template finalize(TemplateData data);
 
+Recipe recipe_of(const Request& request, ActionKind kind = ActionKind::compile);
+/// The texts that its recipes refer to.
+Blobs texts_of(const Template& source);
 Key key_of(const Request& request);
+
+/// The memory tier's key. `scope` is the digest of a target, a device or a toolchain. The three
+/// hashes are independent, so mixing them is as good as hashing them again, and far quicker.
+inline Digest memory_key(const Template& source, const Specialization& specialization,
+                         Digest scope) {
+  const Digest text = hash(specialization.text());
+  const Digest identity = data_of(source).identity;
+  return {text.high ^ identity.high ^ scope.high, text.low ^ identity.low ^ scope.low};
+}
 
 /// Whether an identifier stands in a request's source, in-memory headers, options or defines.
 bool uses_name(const Request& request, std::string_view name);

@@ -1,3 +1,4 @@
+// Checks a launch's arguments.
 #pragma once
 
 #include <kjit/kernel.h>

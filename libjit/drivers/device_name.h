@@ -1,3 +1,4 @@
+// Parses names of devices, such as `cpu` and `cuda:1`.
 #pragma once
 
 #include <kjit/target.h>

@@ -1,3 +1,5 @@
+// What each device API implements. The public handles check their arguments, so a driver takes
+// sizes, offsets and ownership as right. Every object is safe to share between threads.
 #pragma once
 
 #include <kjit/binary.h>
@@ -14,8 +16,6 @@
 #include "base/hash.h"
 #include "os/fork.h"
 
-/// What each device API implements. The public handles check their arguments, so a driver takes
-/// sizes, offsets and ownership as right. Every object is safe to share between threads.
 namespace kjit::drivers {
 
 /// The driver won't load this binary. Another build of it might do.
@@ -60,21 +60,21 @@ struct Location {
   std::size_t offset;
 };
 
-class Marker : public Resource {
+class EventImpl : public Resource {
  public:
   using Resource::Resource;
   virtual void synchronize() = 0;
   virtual bool done() = 0;
   /// Both have been reached.
-  virtual double seconds_since(Marker& start) = 0;
+  virtual double seconds_since(EventImpl& start) = 0;
 };
 
-class Queue : public Resource {
+class StreamImpl : public Resource {
  public:
   using Resource::Resource;
   virtual void synchronize() = 0;
-  virtual std::shared_ptr<Marker> record() = 0;
-  virtual void wait(Marker& marker) = 0;
+  virtual std::shared_ptr<EventImpl> record() = 0;
+  virtual void wait(EventImpl& event) = 0;
   virtual void* native() = 0;
   virtual bool is_capturing() { return false; }
 
@@ -94,7 +94,7 @@ class Queue : public Resource {
 
 struct Launch {
   const LaunchConfig& config;
-  Queue& queue;
+  StreamImpl& stream;
   void** values;  ///< The bytes of each visible parameter.
   /// For each, the buffer that it points into, if it came as one. Null for an unchecked launch.
   const Location* buffers;
@@ -113,9 +113,9 @@ class Function {
 };
 
 /// A loaded binary. It outlives its functions.
-class Program : public std::enable_shared_from_this<Program> {
+class ModuleImpl : public std::enable_shared_from_this<ModuleImpl> {
  public:
-  virtual ~Program() = default;
+  virtual ~ModuleImpl() = default;
   virtual std::unique_ptr<Function> function(const KernelInfo& kernel) = 0;
   /// The memory of the binary's variable at this index, and its offset there.
   virtual std::pair<std::shared_ptr<Allocation>, std::size_t> variable(std::size_t index) = 0;
@@ -167,12 +167,12 @@ class Context {
   [[noreturn]] static void report_fork();
 
   virtual std::shared_ptr<Allocation> allocate(std::size_t bytes) = 0;
-  virtual const std::shared_ptr<Queue>& default_queue() = 0;
-  virtual std::shared_ptr<Queue> create_queue() = 0;
+  virtual const std::shared_ptr<StreamImpl>& default_stream() = 0;
+  virtual std::shared_ptr<StreamImpl> create_stream() = 0;
   virtual void synchronize() = 0;
 
   /// These take the host's handles, and throw InvalidArgument for one that the device can't use.
-  virtual std::shared_ptr<Queue> adopt_queue(void* native) = 0;
+  virtual std::shared_ptr<StreamImpl> adopt_stream(void* native) = 0;
   virtual std::shared_ptr<Allocation> adopt(void* address, std::size_t bytes,
                                             std::shared_ptr<void> owner) = 0;
   virtual std::shared_ptr<Allocation> adopt_cl_memory(void* memory);
@@ -180,7 +180,7 @@ class Context {
   /// Null if the driver loads kjit's binaries as they are.
   virtual const DeviceCompiler* device_compiler() const { return nullptr; }
   /// `device_code` is what the device's compiler made, if it has one. Throws Refused.
-  virtual std::shared_ptr<Program> load(const Binary& binary, std::string_view device_code) = 0;
+  virtual std::shared_ptr<ModuleImpl> load(const Binary& binary, std::string_view device_code) = 0;
 
  private:
   DeviceInfo info_;

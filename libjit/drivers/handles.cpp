@@ -26,11 +26,11 @@ Device device_of(const Resource& resource) {
 
 /// No driver's own wait can be interrupted, so a thread that may be polls first. Short work is
 /// seen at once, and long work at most a fiftieth late.
-void poll(Marker& marker) {
+void poll(EventImpl& event) {
   using namespace std::chrono_literals;
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = Clock::now();
-  for (Clock::time_point asked = start; is_interruptible() && !marker.done();) {
+  for (Clock::time_point asked = start; is_interruptible() && !event.done();) {
     const Clock::time_point now = Clock::now();
     if (now - start < 100us) {
       std::this_thread::yield();
@@ -43,14 +43,14 @@ void poll(Marker& marker) {
   }
 }
 
-/// The queue, for a call that waits for it.
-Queue& polled(std::string_view call, Queue& queue) {
+/// The stream, for a call that waits for it.
+StreamImpl& polled(std::string_view call, StreamImpl& impl) {
   // The driver would refuse too, but only after it had broken the capture.
-  if (queue.is_capturing()) {
+  if (impl.is_capturing()) {
     throw InvalidArgument(concat(call, ": a stream can't be waited for while it is captured"));
   }
-  if (is_interruptible()) poll(*queue.record());
-  return queue;
+  if (is_interruptible()) poll(*impl.record());
+  return impl;
 }
 
 void check_writable(std::string_view call, const Buffer& buffer) {
@@ -82,7 +82,7 @@ void drivers::report_other_device(std::string_view what, const Resource& resourc
 const DeviceInfo& Device::info() const { return data_->info(); }
 Target Device::target() const { return data_->target(); }
 void* Device::native() const { return data_->native(); }
-Stream Device::default_stream() const { return Access::make<Stream>(data_->default_queue()); }
+Stream Device::default_stream() const { return Access::make<Stream>(data_->default_stream()); }
 
 Buffer Device::allocate(DType dtype, std::size_t count) const {
   data_->check_process();
@@ -113,13 +113,13 @@ Buffer Device::adopt_cl_memory(void* memory, DType dtype) const {
 
 Stream Device::create_stream() const {
   data_->check_process();
-  return Access::make<Stream>(data_->create_queue());
+  return Access::make<Stream>(data_->create_stream());
 }
 
 Stream Device::adopt_stream(void* native) const {
   data_->check_process();
-  if (native == nullptr || native == data_->default_queue()->native()) return default_stream();
-  return Access::make<Stream>(data_->adopt_queue(native));
+  if (native == nullptr || native == data_->default_stream()->native()) return default_stream();
+  return Access::make<Stream>(data_->adopt_stream(native));
 }
 
 void Device::synchronize() const {
@@ -216,14 +216,14 @@ void Buffer::check_host_type(std::optional<DType> dtype, std::size_t size) const
 void Buffer::write(const void* host, std::size_t bytes, const std::optional<Stream>& stream) const {
   check_writable("write", *this);
   check_host_range("write", *this, host, bytes);
-  Queue& queue = queue_for(stream, data_->context());
-  if (bytes != 0) polled("write", queue).write(location_of(*this), host, bytes);
+  StreamImpl& impl = stream_for(stream, data_->context());
+  if (bytes != 0) polled("write", impl).write(location_of(*this), host, bytes);
 }
 
 void Buffer::read(void* host, std::size_t bytes, const std::optional<Stream>& stream) const {
   check_host_range("read", *this, host, bytes);
-  Queue& queue = queue_for(stream, data_->context());
-  if (bytes != 0) polled("read", queue).read(host, location_of(*this), bytes);
+  StreamImpl& impl = stream_for(stream, data_->context());
+  if (bytes != 0) polled("read", impl).read(host, location_of(*this), bytes);
 }
 
 void Buffer::copy_from(const Buffer& source, const std::optional<Stream>& stream) const {
@@ -234,14 +234,14 @@ void Buffer::copy_from(const Buffer& source, const std::optional<Stream>& stream
         concat("copy_from: the source has ", source.bytes_, " bytes, not ", bytes_));
   }
   if (overlaps(source)) throw InvalidArgument("copy_from: the source overlaps the destination");
-  Queue& queue = queue_for(stream, data_->context());
-  if (bytes_ != 0) queue.copy(location_of(*this), location_of(source), bytes_);
+  StreamImpl& impl = stream_for(stream, data_->context());
+  if (bytes_ != 0) impl.copy(location_of(*this), location_of(source), bytes_);
 }
 
 void Buffer::clear(const std::optional<Stream>& stream) const {
   check_writable("clear", *this);
-  Queue& queue = queue_for(stream, data_->context());
-  if (bytes_ != 0) queue.clear(location_of(*this), bytes_);
+  StreamImpl& impl = stream_for(stream, data_->context());
+  if (bytes_ != 0) impl.clear(location_of(*this), bytes_);
 }
 
 }  // namespace kjit

@@ -1,3 +1,4 @@
+// The checks that the public handles of streams, buffers and kernels share.
 #pragma once
 
 #include <optional>
@@ -17,10 +18,10 @@ inline void check_same_device(std::string_view what, const Resource& resource,
   if (&resource.context() != &context) report_other_device(what, resource, context);
 }
 
-/// The stream's queue, or the device's default one.
-inline Queue& queue_for(const std::optional<Stream>& stream, Context& context) {
+/// The stream's implementation, or that of the device's default stream.
+inline StreamImpl& stream_for(const std::optional<Stream>& stream, Context& context) {
   context.check_process();
-  if (!stream) return *context.default_queue();
+  if (!stream) return *context.default_stream();
   check_same_device("the stream", *Access::data(*stream), context);
   Access::data(*stream)->note_use();
   return *Access::data(*stream);

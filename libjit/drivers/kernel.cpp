@@ -77,9 +77,9 @@ inline void start(const KernelData& kernel, const LaunchConfig& config, void** v
     refuse_shape(kernel, config);
   }
   if (config.cluster || config.cooperative || config.dependent) check_attributes(kernel, config);
-  drivers::Queue& queue = drivers::queue_for(config.stream, kernel.context);
+  drivers::StreamImpl& stream = drivers::stream_for(config.stream, kernel.context);
   if (config.grid.x == 0 || config.grid.y == 0 || config.grid.z == 0) return;
-  kernel.function->launch({config, queue, values, buffers});
+  kernel.function->launch({config, stream, values, buffers});
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ Kernel make_kernel(const ModuleData& module, const KernelInfo& info) {
   drivers::Context& context = *Access::data(module.device);
   context.check_process();
   return Access::make<Kernel>(std::make_shared<const DataOf<Kernel>>(
-      DataOf<Kernel>{module, info, context, module.program->function(info),
+      DataOf<Kernel>{module, info, context, module.impl->function(info),
                      ArgumentChecker(module.binary, info, context)}));
 }
 
@@ -49,7 +49,7 @@ Kernel Module::kernel(std::string_view name) const {
 Buffer Module::variable(std::string_view name) const {
   Access::data(data_->device)->check_process();
   const std::size_t index = index_of(binary().variables(), name, "variable");
-  const auto [allocation, offset] = data_->program->variable(index);
+  const auto [allocation, offset] = data_->impl->variable(index);
   return Access::make<Buffer>(allocation, uint8).slice(offset, binary().variables()[index].size);
 }
 

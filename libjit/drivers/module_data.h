@@ -1,3 +1,4 @@
+// The insides of a Module and a Kernel.
 #pragma once
 
 #include <kjit/kernel.h>
@@ -13,7 +14,7 @@ namespace kjit {
 struct Module::Data {
   Binary binary;
   Device device;
-  std::shared_ptr<drivers::Program> program;
+  std::shared_ptr<drivers::ModuleImpl> impl;
 };
 
 using ModuleData = DataOf<Module>;

@@ -1,3 +1,4 @@
+// Gets kernels onto devices: it chooses a target, gets the binary, and has the driver load it.
 #pragma once
 
 #include <kjit/kernel.h>
@@ -6,43 +7,58 @@
 #include <memory>
 #include <mutex>
 
-#include "drivers/driver.h"
-#include "engine/pipeline.h"
+#include "engine/target_chooser.h"
 
 namespace kjit::engine {
 
-/// Gets binaries onto devices.
+/// Where the memory tier keeps a loaded kernel.
+inline Digest kernel_key(const Template& source, const Specialization& specialization,
+                         const Device& device, const Target* target = nullptr) {
+  const Digest on = Access::data(device)->digest();
+  const Digest built_for = target != nullptr ? Access::digest(*target) : Digest{};
+  return memory_key(source, specialization, {on.high ^ built_for.high, on.low ^ built_for.low});
+}
+
+/// Safe to share between threads. A stored binary that the driver refuses is built again, once.
 class Loader {
  public:
-  explicit Loader(Pipeline& pipeline) : pipeline_(pipeline) {}
+  Loader(const Log& log, cache::MemoryTier& memory, actions::ActionCache& cache,
+         producers::Compilers& compilers, producers::TemplateCompiler& templates)
+      : log_(log),
+        memory_(memory),
+        cache_(cache),
+        compilers_(compilers),
+        templates_(templates),
+        targets_(cache, compilers, templates) {}
 
-  /// Obtains a binary for the target, or else the best one for the device, and loads it. One that
-  /// the driver refuses is built again, once.
-  Module obtain(const Template& source, const Specialization& specialization, const Device& device,
+  /// Without a target, these two take the best one for the device.
+  Kernel kernel(const Template& source, const Specialization& specialization, const Device& device,
+                const std::optional<Target>& target = std::nullopt);
+  Module module(const Template& source, const Specialization& specialization, const Device& device,
                 const std::optional<Target>& target = std::nullopt);
   Module load(const Binary& binary, const Device& device);
 
  private:
-  /// Kernels that share code share its program. One with variables is kept for good, so that
+  /// Kernels that share code share its module. One with variables is kept for good, so that
   /// eviction from memory never resets them.
-  struct Loaded {
+  struct SharedModule {
     std::mutex mutex;
-    std::weak_ptr<drivers::Program> program;
-    std::shared_ptr<drivers::Program> kept;
+    std::weak_ptr<drivers::ModuleImpl> loaded;
+    std::shared_ptr<drivers::ModuleImpl> kept;
   };
 
-  /// With `is_exact`, no other target that the device runs will do.
-  Binary binary_for(Request request, bool is_exact, const drivers::Context& context,
-                    std::optional<Digest> refused);
-  /// One whose code the driver can load, if there is one.
-  ToolchainPtr compiler_for(const Target& target, const drivers::Context& context);
-  std::shared_ptr<Loaded> place_for(const Binary& binary, const drivers::Context& context);
-  std::shared_ptr<drivers::Program> program_for(const Binary& binary, drivers::Context& context,
-                                                Loaded& place);
+  std::shared_ptr<SharedModule> shared_module(const Binary& binary,
+                                              const drivers::Context& context);
+  std::shared_ptr<drivers::ModuleImpl> load_once(const Binary& binary, drivers::Context& context);
 
-  Pipeline& pipeline_;
+  const Log& log_;
+  cache::MemoryTier& memory_;
+  actions::ActionCache& cache_;
+  producers::Compilers& compilers_;
+  producers::TemplateCompiler& templates_;
+  TargetChooser targets_;
   std::mutex mutex_;
-  std::map<Digest, std::shared_ptr<Loaded>> loaded_;
+  std::map<Digest, std::shared_ptr<SharedModule>> modules_;
   std::size_t next_sweep_ = 64;
 };
 

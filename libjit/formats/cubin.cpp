@@ -84,7 +84,7 @@ bool holds_variables(std::string_view section) {
 Contents read_cubin(std::string_view bytes) {
   const Elf elf(bytes);
   const CudaArchitecture architecture = architecture_of(elf);
-  Contents contents{.target = architecture.str(), .interface = {.format = Format::cubin}};
+  Contents contents{.target = architecture.str(), .metadata = {.format = Format::cubin}};
 
   std::map<std::uint32_t, Resources> by_symbol;
   for (const Attribute& attribute : attributes_of(elf.section(".nv.info"))) {
@@ -99,7 +99,7 @@ Contents read_cubin(std::string_view bytes) {
     if (symbol.section == nullptr || symbol.type == STT_SECTION) continue;
     if (symbol.type == STT_FUNC && (symbol.other & kernel_symbol_flag) != 0) {
       if (!kernels.insert(symbol.name).second) continue;  // Only one can be asked for.
-      KernelInfo& kernel = contents.interface.kernels.emplace_back(
+      KernelInfo& kernel = contents.metadata.kernels.emplace_back(
           read_kernel(elf, symbol.name, architecture.number));
       kernel.resources.registers = used.registers;
       kernel.resources.stack_bytes = used.stack_bytes;
@@ -107,7 +107,7 @@ Contents read_cubin(std::string_view bytes) {
       // A kernel's own copy of a function is named $kernel$function.
       contents.has_calls |= !is_library_function(symbol.name.substr(symbol.name.rfind('$') + 1));
     } else if (holds_variables(symbol.section->name)) {
-      add_variable(contents.interface, symbol.name, symbol.size);
+      add_variable(contents.metadata, symbol.name, symbol.size);
     }
   }
   return contents;

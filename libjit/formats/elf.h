@@ -1,3 +1,4 @@
+// Reads ELF files, and checks every offset, since the bytes may be damaged.
 #pragma once
 
 #include <elf.h>

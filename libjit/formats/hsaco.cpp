@@ -13,19 +13,27 @@ using Json = nlohmann::json;
 
 constexpr unsigned metadata_note = 32;
 
-/// Stops a parse that nests so deeply that it would overflow the stack.
-class ShallowParser : public nlohmann::detail::json_sax_dom_parser<Json> {
+/// Stops a parse that nests so deeply that building its values would overflow the stack.
+class DepthLimit final : public Json::json_sax_t {
  public:
-  using json_sax_dom_parser::json_sax_dom_parser;
-  bool start_object(std::size_t) { return enter() && json_sax_dom_parser::start_object(unsized); }
-  bool start_array(std::size_t) { return enter() && json_sax_dom_parser::start_array(unsized); }
-  bool end_object() { return leave() && json_sax_dom_parser::end_object(); }
-  bool end_array() { return leave() && json_sax_dom_parser::end_array(); }
+  bool start_object(std::size_t) override { return ++depth_ < 16; }
+  bool start_array(std::size_t) override { return ++depth_ < 16; }
+  bool end_object() override { return depth_-- > 0; }
+  bool end_array() override { return depth_-- > 0; }
+
+  bool null() override { return true; }
+  bool boolean(bool) override { return true; }
+  bool number_integer(number_integer_t) override { return true; }
+  bool number_unsigned(number_unsigned_t) override { return true; }
+  bool number_float(number_float_t, const string_t&) override { return true; }
+  bool string(string_t&) override { return true; }
+  bool binary(binary_t&) override { return true; }
+  bool key(string_t&) override { return true; }
+  bool parse_error(std::size_t, const std::string&, const Json::exception& error) override {
+    throw Malformed(concat("the hsaco's metadata can't be read: ", error.what()));
+  }
 
  private:
-  static constexpr std::size_t unsized = static_cast<std::size_t>(-1);
-  bool enter() { return ++depth_ < 16; }
-  bool leave() { return depth_-- > 0; }
   int depth_ = 0;
 };
 
@@ -50,12 +58,10 @@ KernelInfo read_kernel(const Json& description) {
 auto with_metadata(const Elf& elf, const auto& read) try {
   const auto note = elf.note("AMDGPU", metadata_note);
   if (!note) throw Malformed("the hsaco has no metadata; it must be code object V4 or later");
-  Json metadata;
-  ShallowParser parser(metadata);
-  if (!Json::sax_parse(*note, &parser, Json::input_format_t::msgpack)) {
+  if (DepthLimit limit; !Json::sax_parse(*note, &limit, Json::input_format_t::msgpack)) {
     throw Malformed("the hsaco's metadata nests too deeply");
   }
-  return read(metadata);
+  return read(Json::from_msgpack(*note));
 } catch (const Json::exception& error) {
   throw Malformed(concat("the hsaco's metadata can't be read: ", error.what()));
 }
@@ -63,9 +69,9 @@ auto with_metadata(const Elf& elf, const auto& read) try {
 Contents read_contents(const Json& metadata) {
   const auto triple = metadata.at("amdhsa.target").get<std::string>();
   Contents contents{.target = triple.substr(std::min(triple.find("gfx"), triple.size())),
-                    .interface = {.format = Format::hsaco}};
+                    .metadata = {.format = Format::hsaco}};
   for (const Json& kernel : metadata.at("amdhsa.kernels")) {
-    contents.interface.kernels.push_back(read_kernel(kernel));
+    contents.metadata.kernels.push_back(read_kernel(kernel));
   }
   return contents;
 }
@@ -90,10 +96,10 @@ Contents read_hsaco(std::string_view bytes) {
   Contents contents = with_metadata(elf, read_contents);
 
   std::set<std::string_view> kernels;
-  for (const KernelInfo& kernel : contents.interface.kernels) kernels.insert(kernel.lowered_name);
+  for (const KernelInfo& kernel : contents.metadata.kernels) kernels.insert(kernel.lowered_name);
   for (const Elf::Symbol& symbol : elf.symbols(SHT_SYMTAB)) {
     if (symbol.section == nullptr || symbol.name.ends_with(".kd")) continue;
-    if (symbol.type == STT_OBJECT) add_variable(contents.interface, symbol.name, symbol.size);
+    if (symbol.type == STT_OBJECT) add_variable(contents.metadata, symbol.name, symbol.size);
     if (symbol.type == STT_FUNC && !kernels.contains(symbol.name)) {
       contents.has_calls |= !is_library_function(symbol.name);
     }

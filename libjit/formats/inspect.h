@@ -1,18 +1,18 @@
+// What compiled code says about itself. Each reader throws Malformed.
 #pragma once
 
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "core/interface.h"
+#include "core/binary_metadata.h"
 
-/// What compiled code says about itself. Each reader throws Malformed.
 namespace kjit::formats {
 
 struct Contents {
   std::string target;
   /// Parameters have only what the format records, which for most is their size.
-  Interface interface;
+  BinaryMetadata metadata;
   /// Whether it has functions that were not inlined, besides the compiler's own.
   bool has_calls = false;
 };
@@ -28,13 +28,13 @@ std::vector<std::string> spirv_parameter_names(std::string_view bytes, std::stri
 
 /// Corrects `has_state` by what the instructions of this PTX refer to, and drops the static members
 /// of templates that none does.
-void drop_unused_state(Interface& interface, std::string_view ptx);
+void drop_unused_state(BinaryMetadata& metadata, std::string_view ptx);
 
 /// A kernel with no parameters yet. Its name is the symbol's, less return and parameter types.
 KernelInfo kernel_named(std::string_view symbol);
 
 /// Adds a variable, unless it is one that a compiler, a vendor's header or kjit made for itself.
-void add_variable(Interface& interface, std::string_view symbol, std::uint64_t size);
+void add_variable(BinaryMetadata& metadata, std::string_view symbol, std::uint64_t size);
 
 /// Whether a function comes from the vendor's device library, which is never inlined.
 inline bool is_library_function(std::string_view symbol) { return symbol.starts_with("__"); }

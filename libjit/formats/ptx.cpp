@@ -34,11 +34,11 @@ Declared read_declaration(std::string_view line) {
 }  // namespace
 
 Contents read_ptx(std::string_view text) {
-  Contents contents{.target = {}, .interface = {.format = Format::ptx}};
+  Contents contents{.target = {}, .metadata = {.format = Format::ptx}};
   bool in_parameters = false;
   for (std::string_view line : split(text, '\n')) {
     if (in_parameters && trim(line).starts_with(".param")) {
-      contents.interface.kernels.back().parameters.push_back(
+      contents.metadata.kernels.back().parameters.push_back(
           {.size = static_cast<std::uint32_t>(read_declaration(line).size)});
       continue;
     }
@@ -47,10 +47,10 @@ Contents read_ptx(std::string_view text) {
     }
     in_parameters = line.starts_with(".entry ");
     if (in_parameters) {
-      contents.interface.kernels.push_back(kernel_named(trim(line.substr(7, line.find('(') - 7))));
+      contents.metadata.kernels.push_back(kernel_named(trim(line.substr(7, line.find('(') - 7))));
     } else if (line.starts_with(".global ") || line.starts_with(".const ")) {
       const Declared variable = read_declaration(line);
-      add_variable(contents.interface, variable.name, variable.size);
+      add_variable(contents.metadata, variable.name, variable.size);
     } else if (line.starts_with(".func ")) {
       contents.has_calls |= !is_library_function(line.substr(line.rfind(' ') + 1));
     }
@@ -58,9 +58,9 @@ Contents read_ptx(std::string_view text) {
   return contents;
 }
 
-void drop_unused_state(Interface& interface, std::string_view ptx) {
+void drop_unused_state(BinaryMetadata& metadata, std::string_view ptx) {
   std::unordered_set<std::string_view> unused;
-  for (const VariableInfo& variable : interface.variables) unused.insert(variable.lowered_name);
+  for (const VariableInfo& variable : metadata.variables) unused.insert(variable.lowered_name);
   for (std::string_view line : split(ptx, '\n')) {
     // Instructions are indented.
     for (line = line.starts_with('\t') ? line : ""; !line.empty(); line.remove_prefix(1)) {
@@ -69,13 +69,13 @@ void drop_unused_state(Interface& interface, std::string_view ptx) {
       line = {end, line.end()};
     }
   }
-  interface.has_state = unused.size() < interface.variables.size();
+  metadata.has_state = unused.size() < metadata.variables.size();
   std::vector<VariableInfo> kept;
   std::ranges::copy_if(
-      interface.variables, std::back_inserter(kept), [&](const VariableInfo& variable) {
+      metadata.variables, std::back_inserter(kept), [&](const VariableInfo& variable) {
         return !unused.contains(variable.lowered_name) || !contains(variable.name, ">::");
       });
-  interface.variables = std::move(kept);
+  metadata.variables = std::move(kept);
 }
 
 }  // namespace kjit::formats

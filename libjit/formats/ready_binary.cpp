@@ -25,12 +25,13 @@ formats::Contents inspect(std::string_view bytes) {
 Binary load(std::string bytes, std::string_view name) try {
   formats::Contents contents = inspect(bytes);
   const Digest digest = hash(bytes);
-  return seal(BinaryData{.key = {digest},
-                         .target = Target::parse(contents.target),
-                         .origin = Origin::file,
-                         .code = std::make_shared<const std::string>(std::move(bytes)),
-                         .code_digest = digest,
-                         .interface = std::move(contents.interface)});
+  return as_binary(
+      std::make_shared<const BinaryData>(StoredResult{.key = {digest},
+                                                      .origin = Origin::file,
+                                                      .code = make_bytes(std::move(bytes)),
+                                                      .code_digest = digest,
+                                                      .metadata = std::move(contents.metadata)},
+                                         Target::parse(contents.target)));
 } catch (const Error& error) {
   throw InvalidArgument(concat("can't load ", name, ": ", error.what()));
 }

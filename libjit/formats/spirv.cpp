@@ -212,7 +212,7 @@ Contents read_spirv(std::string_view bytes) {
     }
   }
   return {.target = "spirv64",
-          .interface = {.format = Format::spirv, .kernels = std::move(reader.kernels)}};
+          .metadata = {.format = Format::spirv, .kernels = std::move(reader.kernels)}};
 }
 
 std::vector<std::string> spirv_parameter_names(std::string_view bytes, std::string_view kernel) {

@@ -1,3 +1,4 @@
+// What an OpenCL driver needs from SPIR-V, beyond what `read_spirv` gives.
 #pragma once
 
 #include <cstdint>
@@ -5,7 +6,6 @@
 #include <string>
 #include <string_view>
 
-// What an OpenCL driver needs from SPIR-V, beyond what `read_spirv` gives.
 namespace kjit::formats {
 
 /// For each kernel, by its lowered name, the bytes of one thread's arrays and structs. A function's

@@ -20,7 +20,7 @@ KernelInfo kernel_named(std::string_view symbol) {
   return {.name = std::move(name), .lowered_name = std::string(symbol)};
 }
 
-void add_variable(Interface& interface, std::string_view symbol, std::uint64_t size) {
+void add_variable(BinaryMetadata& metadata, std::string_view symbol, std::uint64_t size) {
   std::string name = source_name(symbol);
   if (name.starts_with("_INTERNAL_")) name.erase(0, name.find("::") + 2);
   for (const std::string_view prefix :
@@ -29,8 +29,8 @@ void add_variable(Interface& interface, std::string_view symbol, std::uint64_t s
     if (name.starts_with(prefix)) return;
   }
   if (contains(symbol, "__kjit")) return;
-  interface.has_state = true;
-  interface.variables.push_back({std::move(name), std::string(symbol), size});
+  metadata.has_state = true;
+  metadata.variables.push_back({std::move(name), std::string(symbol), size});
 }
 
 }  // namespace kjit::formats

@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "core/dtypes.h"
-#include "core/template_data.h"
 #include "frontends/jobs.h"
 
 namespace kjit::frontends {
@@ -74,10 +73,11 @@ std::string unknown_entry_hint(const Job& job, const Reply& reply) {
   return "";
 }
 
-std::string unknown_dtype_hint(const Request& request, const Reply& reply) {
-  for (const std::string& item : request.specialization.arguments()) {
+std::string unknown_dtype_hint(const Job& job, const Reply& reply,
+                               const std::vector<std::string>& arguments) {
+  for (const std::string& item : arguments) {
     if (is_identifier(item) && !dtype_like(item) && item != "true" && item != "false" &&
-        contains_word(reply.log, item) && !contains_word(request.source.source(), item)) {
+        contains_word(reply.log, item) && !contains_word(job.source, item)) {
       return concat(in_quotes(item),
                     " is neither in the source nor a dtype; valid: ", dtype_names());
     }
@@ -129,10 +129,11 @@ std::string missing_header_hint(const Job& job, const Reply& reply) {
 
 }  // namespace
 
-CompileError explain_rejection(const Request& request, const Job& job, const Reply& reply) {
-  std::string summary = concat("can't compile ", request.str());
+CompileError explain_rejection(const std::string& name, const Job& job, const Reply& reply,
+                               const std::vector<std::string>& arguments) {
+  std::string summary = "can't compile " + name;
   for (const std::string& hint :
-       {reply.cause, unknown_entry_hint(job, reply), unknown_dtype_hint(request, reply),
+       {reply.cause, unknown_entry_hint(job, reply), unknown_dtype_hint(job, reply, arguments),
         mismatch_hint(reply), host_code_hint(job, reply), missing_header_hint(job, reply)}) {
     if (hint.empty()) continue;
     summary += ": " + hint;

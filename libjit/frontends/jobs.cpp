@@ -68,15 +68,6 @@ bool loads_from_file(const std::string& option) {
   });
 }
 
-Task task_for(Stage stage) {
-  switch (stage) {
-    case Stage::link: return Task::link;
-    case Stage::device_from_spirv: return Task::build_spirv;
-    case Stage::device_from_spir: return Task::build_spir;
-    default: return Task::compile;
-  }
-}
-
 }  // namespace
 
 void check_request(const Request& request) {
@@ -125,8 +116,7 @@ std::vector<std::string> argument_headers(const Request& request) {
 Job make_job(std::span<const Request* const> requests, const OwnNames& own_names) {
   const Request& first = *requests.front();
   const TemplateData& source = data_of(first.source);
-  Job job{.task = task_for(source.stage),
-          .language = source.language(),
+  Job job{.language = source.language(),
           .target = first.target.str(),
           .name = source.options.name,
           .source = source.source,

@@ -1,3 +1,4 @@
+// Turns requests for templates into jobs for a worker, and its rejections into errors.
 #pragma once
 
 #include <kjit/binary.h>
@@ -29,8 +30,9 @@ Job make_job(std::span<const Request* const> requests, const OwnNames& own_names
 bool uses_name(const Request& request, const Reply& reply, std::string_view name);
 
 /// The error for a job that the compiler rejected: its log with the user's paths, and a hint where
-/// the cause is a common one.
-CompileError explain_rejection(const Request& request, const Job& job, const Reply& reply);
+/// the cause is a common one. `arguments` are the template arguments as they were typed.
+CompileError explain_rejection(const std::string& name, const Job& job, const Reply& reply,
+                               const std::vector<std::string>& arguments = {});
 
 /// A log with the mount's folders left out, fit to be stored.
 std::string portable_log(const Job& job, const Reply& reply);

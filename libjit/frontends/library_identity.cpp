@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "formats/elf.h"
-#include "frontends/places.h"
+#include "frontends/search_paths.h"
 #include "os/environment.h"
 #include "os/mapped_file.h"
 

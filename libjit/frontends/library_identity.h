@@ -1,3 +1,4 @@
+// Identifies the exact build of an installed library.
 #pragma once
 
 #include <string>

@@ -22,7 +22,7 @@ std::vector<std::string> scopes_around(std::string_view entry) {
 
 /// Compiles a using-declaration of the name after the source, and sees whether that draws an error.
 bool declares(Job probe, const std::string& scope, std::string_view name,
-              const std::function<Reply(Job&)>& run) {
+              const std::function<Reply(const Job&)>& run) {
   constexpr std::string_view place = "kjit-name-probe";
   probe.kernels.clear();
   probe.source += concat("\n#ifndef ", name, "\n#line 1 \"", place,
@@ -43,7 +43,7 @@ bool may_have_own_names(const Request& request, const Reply& reply) {
 }
 
 OwnNames find_own_names(const Request& request, const Job& job, const Reply& reply,
-                        const std::function<Reply(Job&)>& run) {
+                        const std::function<Reply(const Job&)>& run) {
   OwnNames names;
   for (const std::string_view alias : dtype_aliases_in(request.specialization.text())) {
     if (names.contains(std::string(alias)) || !uses_name(request, reply, alias)) continue;

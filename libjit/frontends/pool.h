@@ -1,3 +1,4 @@
+// Starts, reuses and ends worker processes.
 #pragma once
 
 #include <functional>

@@ -1,20 +1,19 @@
+// What a host and a worker say to each other: one Setup, then a Reply for each Job. Both ends are
+// built together, and the revision in the Setup proves it.
 #pragma once
 
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "core/binary_metadata.h"
 #include "core/codec.h"
 #include "core/dependency.h"
-#include "core/interface.h"
+#include "frontends/invocation.h"
 
-// What a host and a worker say to each other: one Setup, then a Reply for each Job. Both ends are
-// built together, and the revision in the Setup proves it.
 namespace kjit::frontends {
 
 enum class Compiler { nvrtc, hiprtc, spirv, opencl_driver };
-
-using NamedTexts = std::vector<std::pair<std::string, std::string>>;
 
 struct Setup {
   std::string revision;
@@ -32,7 +31,8 @@ struct Setup {
 
 enum class Task {
   describe,     ///< Lists the architectures.
-  compile,      ///< From `source`, with its headers.
+  verbatim,     ///< The job's name, source, headers, options and kernels, with nothing added.
+  compile,      ///< A template: the same, with kjit's prelude and a description of each kernel.
   link,         ///< From `headers`, whose names end in their format.
   to_spir,      ///< From the SPIR-V in `source`, for drivers that take only SPIR.
   build_spir,   ///< A device binary, from the SPIR in `source`.
@@ -68,9 +68,9 @@ enum class Verdict {
   unusable,  ///< The compiler is.
 };
 
-struct Output {
-  std::string code;
-  Interface interface;
+struct Code {
+  std::string bytes;
+  BinaryMetadata metadata;
 };
 
 struct Reply {
@@ -79,13 +79,14 @@ struct Reply {
   std::string log;
   bool log_varies = false;  ///< A batch's requests would not each have this log alone.
   std::string code;
-  Interface interface;  ///< Its kernels follow the job's.
+  BinaryMetadata metadata;  ///< Its kernels follow the job's.
   bool has_calls = false;
   /// In place of `code`, from a compiler that can give each kernel of a batch code of its own.
-  std::vector<Output> separate;
+  std::vector<Code> separate;
   std::vector<Dependency> dependencies;
   std::vector<HeaderText> headers;  ///< Those of the user's roots.
   std::vector<std::string> architectures;
+  Compilation verbatim;  ///< In place of the log, the code and its metadata, for that task.
 };
 
 inline Reply rejection(std::string log) {
@@ -114,10 +115,10 @@ void fields(auto& io, Is<Job> auto& j) {
      j.define_headers, j.argument_headers, j.kernels, j.standard_headers, j.debug, j.is_batch,
      j.sources_dir, j.release);
 }
-void fields(auto& io, Is<Output> auto& o) { io(o.code, o.interface); }
+void fields(auto& io, Is<Code> auto& c) { io(c.bytes, c.metadata); }
 void fields(auto& io, Is<Reply> auto& r) {
-  io(r.verdict, r.cause, r.log, r.log_varies, r.code, r.interface, r.has_calls, r.separate,
-     r.dependencies, r.headers, r.architectures);
+  io(r.verdict, r.cause, r.log, r.log_varies, r.code, r.metadata, r.has_calls, r.separate,
+     r.dependencies, r.headers, r.architectures, r.verbatim);
 }
 
 /// A hash of all that is in the workers, their embedded headers included. The build computes it.

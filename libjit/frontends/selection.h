@@ -1,3 +1,4 @@
+// Chooses a compiler and a target that a device and its driver can use.
 #pragma once
 
 #include <kjit/target.h>

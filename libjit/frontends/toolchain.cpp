@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "frontends/library_identity.h"
-#include "frontends/places.h"
+#include "frontends/search_paths.h"
 #include "os/environment.h"
 #include "os/files.h"
 
@@ -162,22 +162,22 @@ ToolchainSearch::ToolchainSearch(Backend backend, const std::string& setting, Ha
     : backend_(backend), hash_file_(std::move(hash_file)) {
   const char* const variable = backend == Backend::cuda ? "KJIT_NVRTC" : "KJIT_HIPRTC";
   if (backend == Backend::opencl) {
-    for (std::string& dir : worker_dirs()) places_.push_back({"kjit's workers", std::move(dir)});
+    for (std::string& dir : worker_dirs()) paths_.push_back({"kjit's workers", std::move(dir)});
   } else if (setting.empty()) {
-    places_ = usual_places(backend);
+    paths_ = usual_search_paths(backend);
   } else if (lower(setting) == "none") {
-    places_.push_back({concat(variable, " is none"), ""});
+    paths_.push_back({concat(variable, " is none"), ""});
   } else {
     const std::string path = os::absolute(setting);
-    places_.push_back({variable, path});
-    if (os::is_dir(path + "/lib")) places_.push_back({variable, path + "/lib"});
+    paths_.push_back({variable, path});
+    if (os::is_dir(path + "/lib")) paths_.push_back({variable, path + "/lib"});
     is_named_ = true;
   }
 }
 
 const Toolchain* ToolchainSearch::at(std::size_t rank) {
-  while (rank >= found_.size() && next_place_ < places_.size()) {
-    look_in(places_[next_place_++].path);
+  while (rank >= found_.size() && next_path_ < paths_.size()) {
+    look_in(paths_[next_path_++].path);
   }
   if (rank >= found_.size()) admit_incomplete();
   return rank < found_.size() ? &found_[rank] : nullptr;
@@ -209,8 +209,8 @@ void ToolchainSearch::look_in(const std::string& path) {
 
 /// Another installation of the same version has the very headers that this one lacks.
 void ToolchainSearch::borrow_headers(Setup& nvrtc) const {
-  for (const Place& place : places_) {
-    for (const std::string& library : compilers_in(Backend::cuda, place.path)) {
+  for (const SearchPath& where : paths_) {
+    for (const std::string& library : compilers_in(Backend::cuda, where.path)) {
       const Setup other = nvrtc_setup(os::real_path(library));
       if (other.version != nvrtc.version || !has_all_headers(other)) continue;
       std::ranges::copy(other.include_dirs, std::back_inserter(nvrtc.include_dirs));
@@ -224,12 +224,12 @@ void ToolchainSearch::admit_incomplete() {
   incomplete_.clear();
 }
 
-std::vector<std::string> ToolchainSearch::places() const {
+std::vector<std::string> ToolchainSearch::searched() const {
   std::vector<std::string> described;
-  described.reserve(places_.size());
-  for (const Place& place : places_) {
-    described.push_back(place.path.empty() ? concat("nowhere (", place.reason, ')')
-                                           : concat(place.path, " (", place.reason, ')'));
+  described.reserve(paths_.size());
+  for (const SearchPath& where : paths_) {
+    described.push_back(where.path.empty() ? concat("nowhere (", where.reason, ')')
+                                           : concat(where.path, " (", where.reason, ')'));
   }
   return described;
 }
@@ -257,11 +257,10 @@ Toolchain opencl_toolchain(const std::string& build_name, const std::string& dri
   for (const std::string& variable : variables) {
     if (shapes_device_binary(variable)) identity.add("variable", variable);
   }
-  return {{.compiler = Compiler::opencl_driver, .library = build_name},
-          build_name,
-          identity.finish(),
-          {},
-          std::move(variables)};
+  Toolchain driver({.compiler = Compiler::opencl_driver, .library = build_name}, build_name,
+                   identity.finish());
+  driver.environment = std::move(variables);
+  return driver;
 }
 
 }  // namespace kjit::frontends

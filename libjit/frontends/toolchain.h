@@ -1,3 +1,4 @@
+// Finds the installed compilers, and gives each an identity.
 #pragma once
 
 #include <kjit/key.h>
@@ -8,21 +9,24 @@
 #include <string>
 #include <vector>
 
+#include "core/tool.h"
 #include "frontends/protocol.h"
 #include "os/files.h"
 
 namespace kjit::frontends {
 
 /// An installed compiler. Making one loads nothing and starts nothing.
-struct Toolchain {
+struct Toolchain final : Tool {
+  Toolchain(Setup its_setup, std::string shown_as, Digest digest)
+      : Tool(std::move(shown_as), digest), setup(std::move(its_setup)) {}
+
+  std::span<const std::string> include_dirs() const override { return setup.include_dirs; }
+
   Setup setup;
-  std::string name;  ///< `NVRTC 13.0`.
-  /// Covers all that shapes the output, and is the same wherever that build is installed.
-  Digest identity;
   /// Of its files, when it was found.
-  std::vector<std::optional<os::Stamp>> stamps{};
+  std::vector<std::optional<os::Stamp>> stamps;
   /// For an OpenCL driver, the variables that the identity was taken with.
-  std::vector<std::string> environment{};
+  std::vector<std::string> environment;
 
   /// Whether a worker that started now would load another compiler than this.
   bool was_replaced() const;
@@ -41,11 +45,11 @@ class ToolchainSearch {
   const Toolchain* at(std::size_t rank);
 
   /// Each place, with the reason to look there.
-  std::vector<std::string> places() const;
+  std::vector<std::string> searched() const;
   /// How to get a compiler.
   std::string remedy() const;
 
-  struct Place {
+  struct SearchPath {
     std::string reason;
     std::string path;  ///< A library or a folder.
   };
@@ -57,8 +61,8 @@ class ToolchainSearch {
 
   Backend backend_;
   HashFile hash_file_;
-  std::vector<Place> places_;
-  std::size_t next_place_ = 0;
+  std::vector<SearchPath> paths_;
+  std::size_t next_path_ = 0;
   bool is_named_ = false;  // By the setting, rather than searched for.
   std::deque<Toolchain> found_;
   std::vector<Toolchain> incomplete_;  // NVRTCs without CUDA's headers, which rank behind the rest.

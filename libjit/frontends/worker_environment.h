@@ -1,3 +1,4 @@
+// The variables that a worker starts with. They shape its output, so they are in its revision.
 #pragma once
 
 #include <string>
@@ -5,7 +6,6 @@
 
 #include "frontends/protocol.h"
 
-// The variables that a worker starts with. They shape its output, so they are in its revision.
 namespace kjit::frontends {
 
 /// A compiler gets almost nothing, so that no variable changes its output unseen. An OpenCL driver

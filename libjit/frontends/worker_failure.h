@@ -1,10 +1,10 @@
+// Tells a compiler's own faults from those of the machine that it runs on.
 #pragma once
 
 #include <string>
 
 #include "os/process.h"
 
-// Tells a compiler's own faults from those of the machine that it runs on.
 namespace kjit::frontends {
 
 /// Throws CompilerFailure unless this process can open a few more files. A search for compilers

@@ -1,3 +1,4 @@
+// The connection between a host and a worker.
 #pragma once
 
 #include <chrono>

@@ -1,3 +1,4 @@
+// File descriptors that close themselves, and the error of a system call.
 #pragma once
 
 #include <kjit/error.h>

@@ -1,3 +1,4 @@
+// What the process was started with: its variables, its libraries and its share of the machine.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Paths, and reading, writing and looking at files.
 #pragma once
 
 #include <cstdint>

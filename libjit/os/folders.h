@@ -1,3 +1,4 @@
+// Making, listing and removing folders.
 #pragma once
 
 #include <string>

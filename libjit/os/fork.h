@@ -1,10 +1,10 @@
+// A forked child has the parent's objects but none of its threads, so their locks may be held for
+// good. kjit never touches them again: it sees that the generation changed, and starts afresh.
 #pragma once
 
 #include <atomic>
 #include <functional>
 
-// A forked child has the parent's objects but none of its threads, so their locks may be held for
-// good. kjit never touches them again: it sees that the generation changed, and starts afresh.
 namespace kjit::os {
 
 extern std::atomic<unsigned> forks_survived;

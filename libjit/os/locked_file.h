@@ -1,3 +1,4 @@
+// File locks.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Files that are mapped into memory.
 #pragma once
 
 #include <fcntl.h>

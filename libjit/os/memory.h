@@ -1,3 +1,4 @@
+// Advice to the system about memory.
 #pragma once
 
 #include <cstddef>

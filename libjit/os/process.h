@@ -1,3 +1,4 @@
+// Starts, watches and ends a child process.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Opens libraries at run time.
 #pragma once
 
 #include <string>

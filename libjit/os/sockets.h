@@ -1,3 +1,4 @@
+// Sockets that neither raise signals nor pass to a forked child.
 #pragma once
 
 #include <chrono>

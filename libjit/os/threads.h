@@ -1,3 +1,4 @@
+// Deadlines, polling, and threads that leave the host's signals alone.
 #pragma once
 
 #include <chrono>

@@ -12,29 +12,28 @@
 namespace kjit::remote {
 namespace {
 
-using cache::Blobs;
 using cache::Entry;
 
-/// Every hit downloads its whole shelf.
-constexpr std::size_t entries_per_shelf = 4;
+/// Every hit downloads its whole entry set.
+constexpr std::size_t entries_per_entry_set = 4;
 
-/// A shelf's body: its entries' records, then their small blobs.
-using PackedShelf = std::pair<std::vector<std::string>, std::vector<std::string>>;
+/// An entry set's body: its entries' records, then their small blobs.
+using PackedEntrySet = std::pair<std::vector<std::string>, std::vector<std::string>>;
 
-Shelf decode_shelf(std::string_view body) {
-  auto [records, blobs] = decode<PackedShelf>(body);
-  Shelf shelf;
-  for (const std::string& record : records) shelf.entries.push_back(cache::from_record(record));
+EntrySet decode_entry_set(std::string_view body) {
+  auto [records, blobs] = decode<PackedEntrySet>(body);
+  EntrySet entry_set;
+  for (const std::string& record : records) entry_set.entries.push_back(cache::from_record(record));
   for (std::string& blob : blobs) {
     const Digest digest = hash(blob);
-    if (std::ranges::none_of(shelf.entries, [&](const Entry& entry) {
+    if (std::ranges::none_of(entry_set.entries, [&](const Entry& entry) {
           return std::ranges::count(entry.binary_blobs(), digest) > 0;
         })) {
       throw Malformed("its code fails its checksum");
     }
-    shelf.blobs[digest] = std::make_shared<const std::string>(std::move(blob));
+    entry_set.blobs[digest] = std::make_shared<const std::string>(std::move(blob));
   }
-  return shelf;
+  return entry_set;
 }
 
 /// Puts `item` first, in the place of any that is the same, and drops the oldest past `most`.
@@ -49,7 +48,7 @@ void put_first(std::vector<T>& items, T item, std::size_t most, const auto& iden
 
 Catalog::Catalog(Client& client, const RemoteConfig& config, OnRefusal on_refusal)
     : client_(client),
-      seal_(config.key),
+      signer_(config.key),
       with_source_(config.with_source),
       on_refusal_(std::move(on_refusal)) {}
 
@@ -57,24 +56,24 @@ template <class Decode>
 auto Catalog::unpack(const std::string& name, const std::optional<std::string>& bytes,
                      Decode decode) const -> decltype(decode("")) {
   try {
-    if (bytes) return decode(seal_.open(name, *bytes));
+    if (bytes) return decode(signer_.verify(name, *bytes));
   } catch (const Malformed& error) {
     on_refusal_(name, error.what());
   }
   return {};
 }
 
-Catalog::Contents Catalog::read(std::vector<std::string> shelves, std::span<const Key> keys,
+Catalog::Contents Catalog::read(std::vector<std::string> entry_sets, std::span<const Key> keys,
                                 bool skips_unreadable) {
-  const std::size_t shelf_count = shelves.size();
-  std::vector<std::string> names = std::move(shelves);
+  const std::size_t entry_set_count = entry_sets.size();
+  std::vector<std::string> names = std::move(entry_sets);
   for (const Key& key : keys) names.push_back(object_name(Kind::index, key));
   const Store::Replies replies =
       skips_unreadable ? get_what_works(client_, names) : client_.get(names);
   Contents contents;
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (i < shelf_count) {
-      contents.shelves.push_back(unpack(names[i], replies[i], decode_shelf));
+    if (i < entry_set_count) {
+      contents.entry_sets.push_back(unpack(names[i], replies[i], decode_entry_set));
     } else {
       contents.indexes.push_back(unpack(names[i], replies[i], decode<Index>));
     }
@@ -98,19 +97,19 @@ Blobs Catalog::read_blobs(std::span<const Digest> digests) {
   return blobs;
 }
 
-Object Catalog::pack(std::string name, const Shelf& shelf) const {
-  PackedShelf packed;
+Object Catalog::pack(std::string name, const EntrySet& entry_set) const {
+  PackedEntrySet packed;
   std::set<Digest> seen;
-  for (const Entry& entry : shelf.entries) {
+  for (const Entry& entry : entry_set.entries) {
     packed.first.push_back(cache::to_record(entry));
     for (const Digest digest : entry.binary_blobs()) {
-      const auto blob = shelf.blobs.find(digest);
-      if (blob != shelf.blobs.end() && !is_large(*blob->second) && seen.insert(digest).second) {
+      const auto blob = entry_set.blobs.find(digest);
+      if (blob != entry_set.blobs.end() && !is_large(*blob->second) && seen.insert(digest).second) {
         packed.second.push_back(*blob->second);
       }
     }
   }
-  return seal_.close(std::move(name), encode(packed));
+  return signer_.sign(std::move(name), encode(packed));
 }
 
 std::vector<Object> Catalog::pack_large_blobs(std::span<const Entry> entries,
@@ -122,26 +121,26 @@ std::vector<Object> Catalog::pack_large_blobs(std::span<const Entry> entries,
       const auto blob = blobs.find(digest);
       if (blob == blobs.end() || !is_large(*blob->second) || !seen.insert(digest).second) continue;
       objects.push_back(
-          seal_.close(object_name(Kind::blob, digest), cache::compress(*blob->second)));
+          signer_.sign(object_name(Kind::blob, digest), cache::compress(*blob->second)));
     }
   }
   return objects;
 }
 
-// Two nodes that add to one shelf at once may lose one's entry, which costs a compile. Toolchains
-// have their own shelves, so they lose at most each other's line in an index.
+// Two nodes that add to one entry set at once may lose one's entry, which costs a compile.
+// Toolchains have their own entry sets, so they lose at most each other's line in an index.
 std::size_t Catalog::add(std::span<const Entry> entries, const Blobs& blobs) {
-  // First, so that no shelf ever refers to what is not there yet.
+  // First, so that no entry set ever refers to what is not there yet.
   const std::set<std::string> left_out = put_what_works(client_, pack_large_blobs(entries, blobs));
 
   std::vector<std::string> names;
   std::vector<Key> keys;
   for (const Entry& entry : entries) {
-    names.push_back(shelf_name(entry.key, entry.toolchain));
+    names.push_back(entry_set_name(entry.key, entry.toolchain));
     keys.push_back(entry.key);
   }
   Contents old = read(names, keys, true);  // What can't be read is replaced.
-  std::map<std::string, Shelf> shelves;
+  std::map<std::string, EntrySet> entry_sets;
   std::map<Key, Index> indexes;
   std::map<std::string, std::size_t> added;
   for (std::size_t i = 0; i < entries.size(); ++i) {
@@ -155,23 +154,24 @@ std::size_t Catalog::add(std::span<const Entry> entries, const Blobs& blobs) {
       Index& index = indexes.try_emplace(entry.key, std::move(old.indexes[i])).first->second;
       put_first(index, entry.toolchain, limits::entries_per_key, std::identity{});
     }
-    Shelf& shelf = shelves.try_emplace(names[i], std::move(old.shelves[i])).first->second;
+    EntrySet& entry_set =
+        entry_sets.try_emplace(names[i], std::move(old.entry_sets[i])).first->second;
     for (const Digest digest : entry.binary_blobs()) {
-      if (const auto blob = blobs.find(digest); blob != blobs.end()) shelf.blobs.insert(*blob);
+      if (const auto blob = blobs.find(digest); blob != blobs.end()) entry_set.blobs.insert(*blob);
     }
-    put_first(shelf.entries, std::move(entry), entries_per_shelf, std::mem_fn(&Entry::id));
+    put_first(entry_set.entries, std::move(entry), entries_per_entry_set, std::mem_fn(&Entry::id));
     ++added[names[i]];
   }
 
   std::vector<Object> objects;
-  objects.reserve(indexes.size() + shelves.size());
+  objects.reserve(indexes.size() + entry_sets.size());
   for (const auto& [key, index] : indexes) {
-    objects.push_back(seal_.close(object_name(Kind::index, key), encode(index)));
+    objects.push_back(signer_.sign(object_name(Kind::index, key), encode(index)));
   }
-  for (const auto& [name, shelf] : shelves) objects.push_back(pack(name, shelf));
+  for (const auto& [name, entry_set] : entry_sets) objects.push_back(pack(name, entry_set));
   for (const std::string& name : put_what_works(client_, std::move(objects))) added.erase(name);
   std::size_t count = 0;
-  for (const auto& [name, on_shelf] : added) count += on_shelf;
+  for (const auto& [name, in_set] : added) count += in_set;
   return count;
 }
 

@@ -1,3 +1,4 @@
+// The remote format: how entries are packed into a store's objects.
 #pragma once
 
 #include <kjit/config.h>
@@ -10,18 +11,18 @@
 #include "cache/entry.h"
 #include "remote/client.h"
 #include "remote/names.h"
-#include "remote/seal.h"
+#include "remote/object_signer.h"
 
 namespace kjit::remote {
 
 /// Entries, and as many of their blobs as are at hand.
-struct Shelf {
-  std::vector<cache::Entry> entries;  ///< The newest first.
-  cache::Blobs blobs;
+struct EntrySet {
+  std::vector<cache::Entry> entries{};  ///< The newest first.
+  Blobs blobs;
 };
 
 /// Entries as objects in a store. It looks at no more of an entry than its key, its toolchain and
-/// its blobs, so those of every stage travel alike. Their source never does: a node that can use an
+/// its blobs, so those of every kind travel alike. Their source never does: a node that can use an
 /// entry has that already.
 ///
 /// Safe to share between threads. Each call takes a few round trips however much it is given, and
@@ -32,29 +33,29 @@ class Catalog {
 
   Catalog(Client& client, const RemoteConfig& config, OnRefusal on_refusal);
 
-  /// A key's index lists the toolchains that have a shelf for it, the latest first.
+  /// A key's index lists the toolchains that have an entry set for it, the latest first.
   using Index = std::vector<Digest>;
   struct Contents {
-    std::vector<Shelf> shelves;
+    std::vector<EntrySet> entry_sets;
     std::vector<Index> indexes;
   };
   /// One of each for each name and key, empty where there is none. With `skips_unreadable`, so is
   /// one that a sound store fails to send.
-  Contents read(std::vector<std::string> shelves, std::span<const Key> keys = {},
+  Contents read(std::vector<std::string> entry_sets, std::span<const Key> keys = {},
                 bool skips_unreadable = false);
   /// Those that the store has.
-  cache::Blobs read_blobs(std::span<const Digest> digests);
+  Blobs read_blobs(std::span<const Digest> digests);
 
   /// Whether the settings let it leave this machine.
   bool may_add(const cache::Entry& entry) const {
-    return with_source_ || entry.interface.format != Format::source;
+    return with_source_ || entry.metadata.format != Format::source;
   }
-  /// Adds entries to their shelves, and returns how many the store took. A large blob that
+  /// Adds entries to their entry sets, and returns how many the store took. A large blob that
   /// `blobs` lacks is taken to be in the store.
-  std::size_t add(std::span<const cache::Entry> entries, const cache::Blobs& blobs);
-  Object pack(std::string name, const Shelf& shelf) const;
+  std::size_t add(std::span<const cache::Entry> entries, const Blobs& blobs);
+  Object pack(std::string name, const EntrySet& entry_set) const;
 
-  /// Whether a blob is an object of its own, and not a part of each shelf that uses it.
+  /// Whether a blob is an object of its own, and not a part of each entry set that uses it.
   static bool is_large(std::string_view blob) { return blob.size() > 32 << 10; }
 
  private:
@@ -62,10 +63,10 @@ class Catalog {
   auto unpack(const std::string& name, const std::optional<std::string>& bytes, Decode decode) const
       -> decltype(decode(""));
   std::vector<Object> pack_large_blobs(std::span<const cache::Entry> entries,
-                                       const cache::Blobs& blobs) const;
+                                       const Blobs& blobs) const;
 
   Client& client_;
-  Seal seal_;
+  ObjectSigner signer_;
   bool with_source_;
   OnRefusal on_refusal_;
 };

@@ -1,3 +1,4 @@
+// A pool of connections to a remote store.
 #pragma once
 
 #include <atomic>

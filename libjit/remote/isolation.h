@@ -1,3 +1,6 @@
+// Keeps a lasting fault of one object from failing the others of a call. An object is blamed only
+// if it fails again, alone, after the store has served a trial. A fault of the whole store is
+// thrown, and so is a time-out, which must not be waited for twice.
 #pragma once
 
 #include <set>
@@ -6,9 +9,6 @@
 
 #include "remote/client.h"
 
-// Keeps a lasting fault of one object from failing the others of a call. An object is blamed only
-// if it fails again, alone, after the store has served a trial. A fault of the whole store is
-// thrown, and so is a time-out, which must not be waited for twice.
 namespace kjit::remote {
 
 /// An object that can't be read counts as absent.

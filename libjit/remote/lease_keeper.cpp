@@ -4,32 +4,32 @@
 
 namespace kjit::remote {
 
-LeaseKeeper::LeaseKeeper(Client& client, Health& health, std::chrono::milliseconds term)
+LeaseKeeper::LeaseKeeper(Client& client, CircuitBreaker& breaker, std::chrono::milliseconds term)
     : client_(client),
-      health_(health),
+      breaker_(breaker),
       term_(term),
       renewer_(term / 4, [this] { return renew(); }) {}
 
-std::vector<LeaseKeeper::Bid> LeaseKeeper::take(std::span<const std::string> names) {
+std::vector<LeaseKeeper::Outcome> LeaseKeeper::take(std::span<const std::string> names) {
   // A new holder each time, so that releasing an old lease late never ends a new one.
   const std::string holder = random_digest().str();
   std::vector<Lease> leases;
   for (const std::string& name : names) leases.push_back({name, holder});
   Store::Replies holders(names.size());
-  health_.write_for_caller([&] { holders = client_.take(leases, term_); });
+  breaker_.write_for_caller([&] { holders = client_.take(leases, term_); });
 
-  std::vector<Bid> bids;
+  std::vector<Outcome> outcomes;
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (holders[i] != holder) {
-      bids.push_back({.rival = std::move(holders[i])});
+      outcomes.push_back({.other_holder = std::move(holders[i])});
       continue;
     }
-    bids.push_back({.won = leases[i]});
+    outcomes.push_back({.won = leases[i]});
     const std::lock_guard lock(mutex_);
     held_[names[i]] = holder;
   }
   renewer_.wake();
-  return bids;
+  return outcomes;
 }
 
 void LeaseKeeper::release(std::span<const Lease> leases) {
@@ -39,7 +39,7 @@ void LeaseKeeper::release(std::span<const Lease> leases) {
       held_.erase(held);
     }
   }
-  health_.write([&] { client_.renew(leases, {}); });
+  breaker_.write([&] { client_.renew(leases, {}); });
 }
 
 bool LeaseKeeper::renew() {

@@ -1,3 +1,4 @@
+// Takes, renews and releases cluster leases.
 #pragma once
 
 #include <map>
@@ -6,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "remote/circuit_breaker.h"
 #include "remote/client.h"
-#include "remote/health.h"
 
 namespace kjit::remote {
 
@@ -15,20 +16,20 @@ namespace kjit::remote {
 /// that dies, stops or loses the store run out.
 class LeaseKeeper {
  public:
-  LeaseKeeper(Client& client, Health& health, std::chrono::milliseconds term);
+  LeaseKeeper(Client& client, CircuitBreaker& breaker, std::chrono::milliseconds term);
 
-  struct Bid {
+  struct Outcome {
     std::optional<Lease> won;
-    std::optional<std::string> rival;  ///< If neither is set, the store can't arbitrate now.
+    std::optional<std::string> other_holder;  ///< If neither is set, the store can't arbitrate now.
   };
-  std::vector<Bid> take(std::span<const std::string> names);
+  std::vector<Outcome> take(std::span<const std::string> names);
   void release(std::span<const Lease> leases);
 
  private:
   bool renew();
 
   Client& client_;
-  Health& health_;
+  CircuitBreaker& breaker_;
   const std::chrono::milliseconds term_;
   std::mutex mutex_;
   std::map<std::string, std::string> held_;  // Holders by name.

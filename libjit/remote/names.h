@@ -1,3 +1,4 @@
+// docs/format.md describes the remote format: a change to it needs a new version.
 #pragma once
 
 #include <kjit/key.h>
@@ -9,7 +10,6 @@
 #include "base/text.h"
 #include "cache/entry.h"
 
-// docs/format.md describes the remote format: a change to it needs a new version.
 namespace kjit::remote {
 
 /// It is in every name, so releases with different formats never meet each other's objects.
@@ -18,10 +18,10 @@ static_assert(cache::format_version == 1, "entries travel in the cache's own enc
 
 /// A name's last digit.
 enum class Kind : char {
-  shelf = '1',  ///< The entries that one toolchain built for one key.
-  index = '2',  ///< The toolchains that have built a key.
-  blob = '3',   ///< Contents that are too large to repeat in each entry that uses them.
-  trial = '4',  ///< Written and removed, to see that the store works.
+  entry_set = '1',  ///< The entries that one toolchain built for one key.
+  index = '2',      ///< The toolchains that have built a key.
+  blob = '3',       ///< Contents that are too large to repeat in each entry that uses them.
+  trial = '4',      ///< Written and removed, to see that the store works.
 };
 
 inline std::string object_name(Kind kind, Digest subject, Digest toolchain = {}) {
@@ -29,8 +29,8 @@ inline std::string object_name(Kind kind, Digest subject, Digest toolchain = {})
                 static_cast<char>(kind));
 }
 
-inline std::string shelf_name(const Key& key, Digest toolchain) {
-  return object_name(Kind::shelf, key, toolchain);
+inline std::string entry_set_name(const Key& key, Digest toolchain) {
+  return object_name(Kind::entry_set, key, toolchain);
 }
 
 /// Nothing for an object of another format.
@@ -39,9 +39,9 @@ inline std::optional<Kind> kind_of(std::string_view name) {
   return Kind{name.back()};
 }
 
-/// The index of the key that a shelf's name starts with.
-inline std::string index_of(std::string_view shelf) {
-  return concat(shelf.substr(0, 32), object_name(Kind::index, {}).substr(32));
+/// The index of the key that an entry set's name starts with.
+inline std::string index_of(std::string_view entry_set) {
+  return concat(entry_set.substr(0, 32), object_name(Kind::index, {}).substr(32));
 }
 
 }  // namespace kjit::remote

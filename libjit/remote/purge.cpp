@@ -10,8 +10,8 @@ using namespace remote;
 
 namespace {
 
-/// Takes entries off shelves, and then removes the indexes and blobs that no entry needs. Objects
-/// of other formats are left alone.
+/// Takes entries off entry sets, and then removes the indexes and blobs that no entry needs.
+/// Objects of other formats are left alone.
 class Purge {
  public:
   Purge(Client& client, Catalog& catalog, const EntryFilter& filter, bool dry_run)
@@ -22,30 +22,32 @@ class Purge {
         dry_run_(dry_run) {}
 
   void visit(const Page& page) {
-    std::vector<std::string> shelves;
+    std::vector<std::string> entry_sets;
     for (const auto& [name, bytes] : page.items) {
       const auto kind = kind_of(name);
       if (kind == Kind::blob || kind == Kind::index || kind == Kind::trial) others_.insert(name);
-      if (kind != Kind::shelf) continue;
+      if (kind != Kind::entry_set) continue;
       if (bytes > limits::remote_object_bytes) {
         judge(name, {});
       } else {
-        shelves.push_back(name);
+        entry_sets.push_back(name);
       }
     }
-    visit_shelves(shelves);
+    visit_entry_sets(entry_sets);
   }
 
-  /// For a store that can't list. Large blobs stay, since shelves that are not seen may need them.
+  /// For a store that can't list. Large blobs stay, since entry sets that are not seen may need
+  /// them.
   void visit(const std::vector<Key>& keys) {
     const std::vector<Catalog::Index> indexes = catalog_.read({}, keys).indexes;
-    std::vector<std::string> shelves;
+    std::vector<std::string> entry_sets;
     for (std::size_t i = 0; i < keys.size(); ++i) {
-      for (const Digest toolchain : indexes[i]) shelves.push_back(shelf_name(keys[i], toolchain));
+      for (const Digest toolchain : indexes[i])
+        entry_sets.push_back(entry_set_name(keys[i], toolchain));
       if (!indexes[i].empty()) others_.insert(object_name(Kind::index, keys[i]));
     }
     is_listing_ = false;
-    visit_shelves(shelves);
+    visit_entry_sets(entry_sets);
   }
 
   CacheUsage finish() {
@@ -59,18 +61,18 @@ class Purge {
   }
 
  private:
-  void visit_shelves(const std::vector<std::string>& names) {
-    std::vector<Shelf> shelves = catalog_.read(names).shelves;
+  void visit_entry_sets(const std::vector<std::string>& names) {
+    std::vector<EntrySet> entry_sets = catalog_.read(names).entry_sets;
     for (std::size_t i = 0; i < names.size(); ++i) {
-      if (is_listing_ || !shelves[i].entries.empty()) judge(names[i], std::move(shelves[i]));
+      if (is_listing_ || !entry_sets[i].entries.empty()) judge(names[i], std::move(entry_sets[i]));
     }
     apply();
   }
 
   /// One with no entries could not be read: it is damaged, or signed with another key.
-  void judge(const std::string& name, Shelf shelf) {
+  void judge(const std::string& name, EntrySet entry_set) {
     const bool has_prefix = name.starts_with(prefix_);
-    if (shelf.entries.empty()) {
+    if (entry_set.entries.empty()) {
       if (has_prefix && filter_.target.empty() && filter_.entry.empty() && !filter_.older_than) {
         doomed_.push_back(name);
         ++removed_.entries;
@@ -80,18 +82,18 @@ class Purge {
       }
       return;
     }
-    const std::size_t count = std::erase_if(shelf.entries, [&](const cache::Entry& entry) {
+    const std::size_t count = std::erase_if(entry_set.entries, [&](const cache::Entry& entry) {
       if (!has_prefix || !matches(entry)) return false;
       removed_.bytes += entry.code_size;
       return true;
     });
     removed_.entries += count;
-    if (shelf.entries.empty()) return doomed_.push_back(name);
-    if (count > 0) rewritten_.push_back(catalog_.pack(name, shelf));
+    if (entry_set.entries.empty()) return doomed_.push_back(name);
+    if (count > 0) rewritten_.push_back(catalog_.pack(name, entry_set));
     needed_.insert(index_of(name));
-    for (const cache::Entry& entry : shelf.entries) {
+    for (const cache::Entry& entry : entry_set.entries) {
       for (const Digest digest : entry.binary_blobs()) {
-        if (!shelf.blobs.contains(digest)) needed_.insert(object_name(Kind::blob, digest));
+        if (!entry_set.blobs.contains(digest)) needed_.insert(object_name(Kind::blob, digest));
       }
     }
   }

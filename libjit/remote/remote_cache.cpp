@@ -20,13 +20,13 @@ class Push {
   void send(std::vector<cache::Entry> entries) {
     constexpr std::size_t most_bytes_at_once = 32 << 20;
     std::erase_if(entries, [&](const cache::Entry& entry) { return !catalog_.may_add(entry); });
-    std::ranges::sort(entries, {}, &cache::Entry::created);  // A shelf keeps the last to come.
+    std::ranges::sort(entries, {}, &cache::Entry::created);  // An entry set keeps the last to come.
     std::vector<std::string> names;
     names.reserve(entries.size());
-    for (const auto& entry : entries) names.push_back(shelf_name(entry.key, entry.toolchain));
-    const std::vector<Shelf> shelves = catalog_.read(std::move(names), {}, true).shelves;
+    for (const auto& entry : entries) names.push_back(entry_set_name(entry.key, entry.toolchain));
+    const std::vector<EntrySet> entry_sets = catalog_.read(std::move(names), {}, true).entry_sets;
     for (std::size_t i = 0; i < entries.size(); ++i) {
-      if (!is_whole_in(shelves[i], entries[i])) pack(std::move(entries[i]));
+      if (!is_whole_in(entry_sets[i], entries[i])) pack(std::move(entries[i]));
       if (packed_bytes_ > most_bytes_at_once) flush();
     }
     flush();
@@ -36,38 +36,38 @@ class Push {
   std::size_t left_out = 0;
 
  private:
-  /// A store that evicts may have kept a shelf, and lost a blob that it refers to.
-  bool is_whole_in(const Shelf& shelf, const cache::Entry& entry) {
-    const auto stored = std::ranges::find(shelf.entries, entry.id(), &cache::Entry::id);
-    if (stored == shelf.entries.end()) return false;
+  /// A store that evicts may have kept an entry set, and lost a blob that it refers to.
+  bool is_whole_in(const EntrySet& entry_set, const cache::Entry& entry) {
+    const auto stored = std::ranges::find(entry_set.entries, entry.id(), &cache::Entry::id);
+    if (stored == entry_set.entries.end()) return false;
     // Any compile is as good as another, but a later tuning replaces an earlier one.
-    if (entry.recipe.stage == Stage::tuning && entry.created > stored->created) return false;
+    if (entry.recipe.kind == ActionKind::tuning && entry.created > stored->created) return false;
     return std::ranges::all_of(stored->binary_blobs(), [&](Digest digest) {
-      if (shelf.blobs.contains(digest) || in_store_.contains(digest)) return true;
+      if (entry_set.blobs.contains(digest) || in_store_.contains(digest)) return true;
       return !catalog_.read_blobs({&digest, 1}).empty() && in_store_.insert(digest).second;
     });
   }
 
   void pack(cache::Entry entry) {
     for (const Digest digest : entry.binary_blobs()) {
-      if (in_store_.contains(digest) || parcel_.blobs.contains(digest)) continue;
+      if (in_store_.contains(digest) || pending_.blobs.contains(digest)) continue;
       const Bytes bytes = read_blob_(digest);
       if (!bytes) return;  // Evicted meanwhile, or damaged.
-      parcel_.blobs[digest] = bytes;
+      pending_.blobs[digest] = bytes;
       packed_bytes_ += bytes->size();
     }
-    parcel_.entries.push_back(std::move(entry));
+    pending_.entries.push_back(std::move(entry));
   }
 
   void flush() {
-    const Shelf parcel = std::exchange(parcel_, {});
+    const EntrySet batch = std::exchange(pending_, {});
     packed_bytes_ = 0;
-    const std::size_t added = catalog_.add(parcel.entries, parcel.blobs);
+    const std::size_t added = catalog_.add(batch.entries, batch.blobs);
     sent.entries += added;
-    left_out += parcel.entries.size() - added;
-    for (const cache::Entry& entry : parcel.entries) sent.bytes += entry.code_size;
-    if (added < parcel.entries.size()) return;
-    for (const auto& [digest, bytes] : parcel.blobs) {
+    left_out += batch.entries.size() - added;
+    for (const cache::Entry& entry : batch.entries) sent.bytes += entry.code_size;
+    if (added < batch.entries.size()) return;
+    for (const auto& [digest, bytes] : batch.blobs) {
       if (Catalog::is_large(*bytes)) in_store_.insert(digest);
     }
   }
@@ -75,13 +75,13 @@ class Push {
   Catalog& catalog_;
   cache::ReadBlob read_blob_;
   std::set<Digest> in_store_;
-  Shelf parcel_;
+  EntrySet pending_;
   std::size_t packed_bytes_ = 0;
 };
 
 /// Reading a few entries shows whether the other nodes have this key, which a trial can't.
 void read_sample(Store& store, Catalog& catalog, std::chrono::milliseconds timeout) try {
-  constexpr std::size_t most_shelves = 4;
+  constexpr std::size_t most_entry_sets = 4;
   constexpr int most_pages = 256;
   std::vector<std::string> names;
   std::string cursor;
@@ -89,7 +89,7 @@ void read_sample(Store& store, Catalog& catalog, std::chrono::milliseconds timeo
     Deadline deadline(timeout);
     const Page page = store.list(cursor, deadline).value_or(Page{});
     for (const auto& [name, bytes] : page.items) {
-      if (kind_of(name) == Kind::shelf && names.size() < most_shelves) names.push_back(name);
+      if (kind_of(name) == Kind::entry_set && names.size() < most_entry_sets) names.push_back(name);
     }
     if (cursor = page.next; cursor.empty()) break;
   }
@@ -101,9 +101,9 @@ void read_sample(Store& store, Catalog& catalog, std::chrono::milliseconds timeo
 }  // namespace
 
 std::optional<RemoteCache> RemoteCache::open(const Config& config) {
-  std::optional<Place> place = place_of(config);
-  if (!place) return std::nullopt;
-  return RemoteCache(std::make_unique<Data>(std::move(*place), config));
+  std::optional<Endpoint> endpoint = endpoint_of(config);
+  if (!endpoint) return std::nullopt;
+  return RemoteCache(std::make_unique<Data>(std::move(*endpoint), config));
 }
 
 RemoteCache::RemoteCache(std::unique_ptr<Data> data) : data_(std::move(data)) {}
@@ -117,9 +117,10 @@ void RemoteCache::check() {
   data_->attempt([&] {
     Client& client = data_->client;
     const std::array names{object_name(Kind::trial, random_digest())};
-    const std::array trial{Seal(data_->config.remote.key).close(names[0], "")};
+    const std::array trial{ObjectSigner(data_->config.remote.key).sign(names[0], "")};
     client.get(names);
-    read_sample(*place_of(data_->config)->connect(), data_->catalog, data_->config.remote.timeout);
+    read_sample(*endpoint_of(data_->config)->connect(), data_->catalog,
+                data_->config.remote.timeout);
     if (data_->config.remote.read_only) return;
 
     data_->prepare_to_write();
@@ -140,7 +141,7 @@ std::optional<CacheUsage> RemoteCache::usage() {
   CacheUsage usage;
   const auto add_up = [&](const Page& page) {
     for (const auto& [name, bytes] : page.items) {
-      if (kind_of(name) == Kind::shelf) ++usage.entries;
+      if (kind_of(name) == Kind::entry_set) ++usage.entries;
       if (kind_of(name)) usage.bytes += bytes;
     }
   };

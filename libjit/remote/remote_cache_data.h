@@ -1,18 +1,19 @@
+// The inside of a RemoteCache, the handle that inspects and maintains a remote store.
 #pragma once
 
 #include <kjit/cache.h>
 
 #include "core/log.h"
 #include "remote/catalog.h"
-#include "remote/place.h"
+#include "remote/endpoint.h"
 
 namespace kjit {
 
 struct RemoteCache::Data {
-  Data(remote::Place place, Config settings)
+  Data(remote::Endpoint endpoint, Config settings)
       : config(std::move(settings)),
-        url(std::move(place.url)),
-        client(std::move(place.connect), config.remote.timeout),
+        url(std::move(endpoint.url)),
+        client(std::move(endpoint.connect), config.remote.timeout),
         catalog(client, config.remote, [this](const std::string& name, const char* why) {
           if (std::exchange(has_refused, true)) return;
           Log(config).warn("refused ", name.substr(0, 32), " from the remote cache ", url, ": ",

@@ -11,7 +11,7 @@ std::chrono::milliseconds times(int count, std::chrono::milliseconds timeout) {
   return count * std::min<std::chrono::milliseconds>(timeout, std::chrono::hours(1));
 }
 
-void append(Shelf& to, Shelf more) {
+void append(EntrySet& to, EntrySet more) {
   std::ranges::move(more.entries, std::back_inserter(to.entries));
   to.blobs.merge(more.blobs);
 }
@@ -19,50 +19,52 @@ void append(Shelf& to, Shelf more) {
 }  // namespace
 
 std::unique_ptr<RemoteTier> RemoteTier::open(const Config& config, const Log& log,
-                                             cache::LocalTier& local) {
-  std::optional<Place> place = place_of(config);
-  return std::unique_ptr<RemoteTier>(place ? new RemoteTier(std::move(*place), config, log, local)
-                                           : nullptr);
+                                             os::Executor& executor, cache::LocalCache& local) {
+  std::optional<Endpoint> endpoint = endpoint_of(config);
+  return std::unique_ptr<RemoteTier>(
+      endpoint ? new RemoteTier(std::move(*endpoint), config, log, executor, local) : nullptr);
 }
 
-RemoteTier::RemoteTier(Place place, const Config& config, const Log& log, cache::LocalTier& local)
-    : filler(local),
+RemoteTier::RemoteTier(Endpoint endpoint, const Config& config, const Log& log,
+                       os::Executor& executor, cache::LocalCache& local)
+    : write_back(local),
       uploads_(!config.remote.read_only),
-      has_leases_(place.has_leases && uploads_),
-      client_(std::move(place.connect), config.remote.timeout),
-      health_(std::move(place.url), client_, log, local),
-      catalog_(client_, config.remote, std::bind_front(&Health::note_refusal, &health_)),
-      leases_(client_, health_, times(lease_term, config.remote.timeout)),
-      uploader_(client_, catalog_, health_, leases_, local, log,
+      has_leases_(endpoint.has_leases && uploads_),
+      client_(std::move(endpoint.connect), config.remote.timeout),
+      breaker_(std::move(endpoint.url), client_, log, local.statistics),
+      catalog_(client_, config.remote, std::bind_front(&CircuitBreaker::note_refusal, &breaker_)),
+      leases_(client_, breaker_, times(lease_term, config.remote.timeout)),
+      uploader_(client_, catalog_, breaker_, leases_, executor, local.statistics, log,
                 std::min(config.wait_timeout, times(wait_at_exit, config.remote.timeout))) {}
 
-std::vector<Shelf> RemoteTier::fetch(std::span<const Wish> wishes) {
-  std::vector<Shelf> found(wishes.size());
+std::vector<EntrySet> RemoteTier::fetch(std::span<const FetchRequest> requests) {
+  std::vector<EntrySet> found(requests.size());
   std::vector<std::string> names;
-  std::vector<Shelf*> places;
-  const auto ask_for = [&](std::size_t wish, Digest toolchain) {
-    names.push_back(shelf_name(wishes[wish].key, toolchain));
-    places.push_back(&found[wish]);
+  std::vector<EntrySet*> destinations;
+  const auto ask_for = [&](std::size_t request, Digest toolchain) {
+    names.push_back(entry_set_name(requests[request].key, toolchain));
+    destinations.push_back(&found[request]);
   };
   const auto read = [&](std::span<const Key> keys) {
-    auto [shelves, indexes] = catalog_.read(std::exchange(names, {}), keys);
-    for (std::size_t i = 0; i < shelves.size(); ++i) append(*places[i], std::move(shelves[i]));
-    places.clear();
+    auto [entry_sets, indexes] = catalog_.read(std::exchange(names, {}), keys);
+    for (std::size_t i = 0; i < entry_sets.size(); ++i)
+      append(*destinations[i], std::move(entry_sets[i]));
+    destinations.clear();
     return indexes;
   };
 
-  health_.read([&] {
+  breaker_.read([&] {
     std::vector<Key> keys;
-    for (std::size_t i = 0; i < wishes.size(); ++i) {
-      if (wishes[i].toolchain) ask_for(i, *wishes[i].toolchain);
-      if (wishes[i].takes_any_toolchain) keys.push_back(wishes[i].key);
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+      if (requests[i].toolchain) ask_for(i, *requests[i].toolchain);
+      if (requests[i].takes_any_toolchain) keys.push_back(requests[i].key);
     }
     const std::vector<Catalog::Index> indexes = read(keys);
     auto index = indexes.begin();
-    for (std::size_t i = 0; i < wishes.size(); ++i) {
-      if (!wishes[i].takes_any_toolchain) continue;
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+      if (!requests[i].takes_any_toolchain) continue;
       for (const Digest toolchain : *index++) {
-        if (toolchain != wishes[i].toolchain) ask_for(i, toolchain);
+        if (toolchain != requests[i].toolchain) ask_for(i, toolchain);
       }
     }
     read({});
@@ -70,55 +72,58 @@ std::vector<Shelf> RemoteTier::fetch(std::span<const Wish> wishes) {
   return found;
 }
 
-void RemoteTier::fetch_blobs(std::span<Shelf> shelves) {
+void RemoteTier::fetch_blobs(std::span<EntrySet> entry_sets) {
   const auto for_each_missing = [&](const auto& visit) {
-    for (Shelf& shelf : shelves) {
-      for (const cache::Entry& entry : shelf.entries) {
+    for (EntrySet& entry_set : entry_sets) {
+      for (const cache::Entry& entry : entry_set.entries) {
         for (const Digest digest : entry.binary_blobs()) {
-          if (!shelf.blobs.contains(digest)) visit(shelf, digest);
+          if (!entry_set.blobs.contains(digest)) visit(entry_set, digest);
         }
       }
     }
   };
-  cache::Blobs blobs;
+  Blobs blobs;
   std::vector<Digest> absent;
-  for_each_missing([&](Shelf&, Digest digest) {
+  for_each_missing([&](EntrySet&, Digest digest) {
     if (blobs.contains(digest)) return;
-    blobs[digest] = filler.blob(digest);
+    blobs[digest] = write_back.blob(digest);
     if (!blobs[digest]) absent.push_back(digest);
   });
   if (!absent.empty()) {
-    health_.read([&] {
+    breaker_.read([&] {
       for (auto& [digest, bytes] : catalog_.read_blobs(absent)) blobs[digest] = std::move(bytes);
     });
   }
-  for_each_missing([&](Shelf& shelf, Digest digest) {
-    if (const Bytes& bytes = blobs.at(digest)) shelf.blobs[digest] = bytes;
+  for_each_missing([&](EntrySet& entry_set, Digest digest) {
+    if (const Bytes& bytes = blobs.at(digest)) entry_set.blobs[digest] = bytes;
   });
 }
 
-void RemoteTier::upload(std::span<const cache::Entry> entries, const cache::Blobs& blobs) {
+void RemoteTier::upload(std::span<const cache::Entry> entries, const Blobs& blobs) {
   if (!uploads_) return;
-  Shelf parcel;
+  EntrySet batch;
   for (const cache::Entry& entry : entries) {
     if (!catalog_.may_add(entry)) continue;
-    parcel.entries.push_back(entry);
-    for (const Digest digest : entry.binary_blobs()) parcel.blobs[digest] = blobs.at(digest);
+    batch.entries.push_back(entry);
+    for (const Digest digest : entry.binary_blobs()) batch.blobs[digest] = blobs.at(digest);
   }
-  uploader_.add(std::move(parcel));
+  uploader_.add(std::move(batch));
 }
 
-std::vector<Turn> RemoteTier::take_turns(std::span<const Wish> wishes) {
-  if (!has_leases_ || wishes.empty()) return std::vector<Turn>(wishes.size());
+std::vector<ClusterLease> RemoteTier::take_leases(std::span<const FetchRequest> requests) {
+  if (!has_leases_ || requests.empty()) return std::vector<ClusterLease>(requests.size());
   std::vector<std::string> names;
-  for (const Wish& wish : wishes) names.push_back(shelf_name(wish.key, wish.toolchain.value()));
-  std::vector<Turn> turns;
-  for (LeaseKeeper::Bid& bid : leases_.take(names)) {
-    Turn& turn = turns.emplace_back(Turn{.rival = std::move(bid.rival)});
-    if (!bid.won) continue;
-    turn.lease = {nullptr, [this, won = *bid.won](void*) { uploader_.release_afterwards(won); }};
+  for (const FetchRequest& request : requests) {
+    names.push_back(entry_set_name(request.key, request.toolchain.value()));
   }
-  return turns;
+  std::vector<ClusterLease> leases;
+  for (auto& [won, other_holder] : leases_.take(names)) {
+    ClusterLease& lease =
+        leases.emplace_back(ClusterLease{.other_holder = std::move(other_holder)});
+    if (!won) continue;
+    lease.held = {nullptr, [this, ours = *won](void*) { uploader_.release_afterwards(ours); }};
+  }
+  return leases;
 }
 
 }  // namespace kjit::remote

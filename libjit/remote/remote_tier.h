@@ -1,3 +1,4 @@
+// The last tier, which the machines of a cluster share.
 #pragma once
 
 #include <memory>
@@ -6,14 +7,21 @@
 #include <vector>
 
 #include "remote/catalog.h"
-#include "remote/filler.h"
-#include "remote/health.h"
+#include "remote/circuit_breaker.h"
+#include "remote/cluster_lease.h"
+#include "remote/endpoint.h"
 #include "remote/lease_keeper.h"
-#include "remote/place.h"
-#include "remote/turn.h"
+#include "remote/local_write_back.h"
 #include "remote/uploader.h"
 
 namespace kjit::remote {
+
+/// The entries of one key that a node wants.
+struct FetchRequest {
+  Key key;
+  std::optional<Digest> toolchain{};
+  bool takes_any_toolchain = false;
+};
 
 /// The shared tier as an engine uses it. Safe to share between threads. No call throws: a fault
 /// costs one warning, and until it ends the store seems empty. Calls take many requests at once,
@@ -22,36 +30,32 @@ class RemoteTier {
  public:
   /// Null if the settings name no store. Throws InvalidArgument.
   static std::unique_ptr<RemoteTier> open(const Config& config, const Log& log,
-                                          cache::LocalTier& local);
+                                          os::Executor& executor, cache::LocalCache& local);
 
-  struct Wish {
-    Key key;
-    std::optional<Digest> toolchain;
-    bool takes_any_toolchain = false;
-  };
-  /// The entries for each wish, those of its own toolchain first, with their small blobs.
-  std::vector<Shelf> fetch(std::span<const Wish> wishes);
+  /// The entries for each request, those of its own toolchain first, with their small blobs.
+  std::vector<EntrySet> fetch(std::span<const FetchRequest> requests);
   /// Adds the blobs that serving the entries needs, from the local cache where it has them.
-  void fetch_blobs(std::span<Shelf> shelves);
+  void fetch_blobs(std::span<EntrySet> entry_sets);
 
-  bool is_up() const { return health_.can_read(); }
-  std::optional<std::string> refusal_of(const Key& key) const { return health_.refusal_of(key); }
+  bool is_up() const { return breaker_.can_read(); }
+  std::optional<std::string> refusal_of(const Key& key) const { return breaker_.refusal_of(key); }
 
   /// Starts to upload new entries.
-  void upload(std::span<const cache::Entry> entries, const cache::Blobs& blobs);
+  void upload(std::span<const cache::Entry> entries, const Blobs& blobs);
 
-  /// Asks for the right to compile each. Where the store has no leases, there is never a rival.
-  std::vector<Turn> take_turns(std::span<const Wish> wishes);
+  /// Asks for the right to produce each, with its toolchain. It never waits for a holder.
+  std::vector<ClusterLease> take_leases(std::span<const FetchRequest> requests);
 
-  Filler filler;
+  LocalWriteBack write_back;
 
  private:
-  RemoteTier(Place place, const Config& config, const Log& log, cache::LocalTier& local);
+  RemoteTier(Endpoint endpoint, const Config& config, const Log& log, os::Executor& executor,
+             cache::LocalCache& local);
 
   const bool uploads_;
   const bool has_leases_;
   Client client_;
-  Health health_;
+  CircuitBreaker breaker_;
   Catalog catalog_;
   LeaseKeeper leases_;
   Uploader uploader_;

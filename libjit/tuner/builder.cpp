@@ -4,10 +4,8 @@
 
 #include <algorithm>
 #include <atomic>
-#include <future>
 
 #include "base/text.h"
-#include "os/threads.h"
 
 namespace kjit::tuner {
 namespace {
@@ -38,58 +36,52 @@ Built caught(const std::function<std::optional<Kernel>()>& step) try {
 }
 
 /// Calls `work` for each index below `count`.
-void in_parallel(std::size_t count, unsigned threads, const std::function<void(std::size_t)>& work,
-                 const std::function<void()>& poll) {
-  struct Crew {
-    std::size_t count;
-    std::atomic<std::size_t> next{0};
-    std::vector<std::thread> threads{};
-    ~Crew() {
-      next = count;
-      for (std::thread& thread : threads) thread.join();
+void in_parallel(os::Executor& executor, std::size_t count, unsigned most_tasks,
+                 const std::function<void(std::size_t)>& work, const std::function<void()>& poll) {
+  std::atomic<std::size_t> next{0};
+  std::vector<os::Task> tasks;
+  try {
+    while (tasks.size() < std::min<std::size_t>(most_tasks, count)) {
+      tasks.push_back(executor.run([&] {
+        for (std::size_t index = next++; index < count; index = next++) work(index);
+      }));
     }
-  } crew{count};
-
-  std::vector<std::future<void>> ends;
-  while (ends.size() < std::min<std::size_t>(threads, count)) {
-    const auto share = std::make_shared<std::packaged_task<void()>>([&] {
-      for (std::size_t index = crew.next++; index < count; index = crew.next++) work(index);
-    });
-    ends.push_back(share->get_future());
-    crew.threads.push_back(os::start_thread([share] { (*share)(); }));
-  }
-  for (std::future<void>& end : ends) {
-    while (end.wait_for(poll_interval) != std::future_status::ready) poll();
-    end.get();
+    for (os::Task& task : tasks) {
+      while (!task.wait_for(poll_interval)) poll();
+      task.get();
+    }
+  } catch (...) {
+    next = count;
+    throw;
   }
 }
 
 }  // namespace
 
-std::vector<Built> build_all(Engine& engine, const Template& source,
+std::vector<Built> build_all(const Services& services, const Template& source,
                              const std::vector<Specialization>& specializations,
                              const Device& device, const std::optional<Target>& target,
-                             unsigned threads, const std::function<void()>& poll) {
+                             const std::function<void()>& poll) {
   std::vector<Built> built(specializations.size());
   if (target) {
     std::vector<Request> requests;
     requests.reserve(built.size());
     for (const Specialization& one : specializations) requests.push_back({source, one, *target});
-    const Batch batch = engine.submit(std::move(requests));
-    while (!batch.wait_for(poll_interval)) poll();
+    const auto batch = services.templates.submit(std::move(requests));
+    while (!batch->wait_until(os::deadline_after(poll_interval))) poll();
     for (std::size_t i = 0; i < built.size(); ++i) {
       built[i] = caught([&] {
-        batch.get(i);
+        batch->future(i).get();
         return std::nullopt;
       });
     }
   }
   const auto load = [&](std::size_t i) {
     if (built[i].fault.empty()) {
-      built[i] = caught([&] { return engine.kernel(source, specializations[i], device); });
+      built[i] = caught([&] { return services.loader.kernel(source, specializations[i], device); });
     }
   };
-  in_parallel(built.size(), threads, load, poll);
+  in_parallel(services.executor, built.size(), services.cache.compile_slots(), load, poll);
   return built;
 }
 

@@ -1,11 +1,14 @@
+// Compiles and loads a round of variants.
 #pragma once
 
-#include <kjit/engine.h>
+#include <kjit/kernel.h>
 
 #include <functional>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "tuner/services.h"
 
 namespace kjit::tuner {
 
@@ -19,9 +22,9 @@ struct Built {
 /// Compiles the specializations as a batch, if there is a target to compile for, and loads them on
 /// several threads, since loading is OpenCL's slower stage. Nothing is left running on return.
 /// `poll` is called ten times a second, and stops the work by throwing.
-std::vector<Built> build_all(Engine& engine, const Template& source,
+std::vector<Built> build_all(const Services& services, const Template& source,
                              const std::vector<Specialization>& specializations,
                              const Device& device, const std::optional<Target>& target,
-                             unsigned threads, const std::function<void()>& poll);
+                             const std::function<void()>& poll);
 
 }  // namespace kjit::tuner

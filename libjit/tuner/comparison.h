@@ -1,3 +1,4 @@
+// Compares a variant's output with the reference.
 #pragma once
 
 #include <kjit/dtype.h>

@@ -1,3 +1,4 @@
+// The error for a tuning task that is wrong.
 #pragma once
 
 #include <kjit/error.h>

@@ -1,3 +1,4 @@
+// The trials of a tuning, as they are stored.
 #pragma once
 
 #include <kjit/key.h>
@@ -19,7 +20,6 @@ struct Record {
   std::vector<Trial> trials;
   /// Those among the trials on which the compiler gave no verdict. A later run tries them again.
   std::vector<Variant> undecided;
-  bool is_finished = false;  ///< A stored result that meets the budget. Not among the bytes.
 
   /// The fastest that works, or null.
   const Trial* best() const;

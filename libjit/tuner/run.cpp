@@ -21,17 +21,16 @@ double rate_of(const Trial& trial) { return trial.works() ? 1 / trial.time.count
 
 }  // namespace
 
-Run::Run(Engine& engine, engine::Pipeline& pipeline, const TuningTask& task, const Device& device)
-    : engine_(engine),
-      pipeline_(pipeline),
+Run::Run(const Services& services, const TuningTask& task, const Device& device)
+    : services_(services),
       task_(task),
       device_(device),
       space_(task),
-      archive_(pipeline, task.source, task.problem, device),
-      search_(space_, static_cast<std::uint32_t>(archive_.key().low)) {
+      results_(services, task.source, task.problem, device),
+      search_(space_, static_cast<std::uint32_t>(results_.key().low)) {
   if (!task.specialize || !task.run) throw InvalidArgument("tune: specialize and run must be set");
   if (task.budget.time < 0ms) throw InvalidArgument("tune: the budget's time is negative");
-  Bench::check_outputs(task, device);
+  TrialRunner::check_outputs(task, device);
   Hasher hasher("task");
   hasher.add("space", space_.digest()).add("version", task.version);
   // A variant that passed one check may fail a stricter one.
@@ -43,40 +42,48 @@ Run::Run(Engine& engine, engine::Pipeline& pipeline, const TuningTask& task, con
   record_.variants = space_.points().size();
 }
 
-std::string Run::name() const {
-  const std::string& entry = task_.source.entry();
-  return concat(entry.empty() ? task_.source.options().name : entry, " for ",
-                in_quotes(task_.problem), " on ", device_.info().id);
+Tuning Run::finish() {
+  const auto on_miss = [&] {
+    record_ = results_.resume(std::move(record_));
+    // What fails while this waits is not tried again by every process that waited.
+    retries_ = !record_.undecided.empty();
+  };
+  const Record result = results_.get(
+      {std::bind_front(&Run::is_wanted, this), on_miss, [&] { return tune(); }}, waiting_context());
+  return {result.ranking(), result.variants, new_trials_};
 }
 
-Tuning Run::result() const { return {record_.ranking(), record_.variants, new_trials_}; }
+bool Run::is_wanted(const Record& stored, bool is_ours) const {
+  if (stored.task != record_.task) return false;
+  if (!services_.compilers.may_compile()) return true;
+  const bool has_retries = retries_ && is_ours && !stored.undecided.empty();
+  return stored.trials.size() >= record_.trials.size() && stored.meets(task_.budget) &&
+         !has_retries;
+}
 
-Tuning Run::finish() {
-  const auto is_stored = [&](bool retries) {
-    record_ = archive_.resume(std::move(record_), task_.budget, retries);
-    return record_.is_finished;
-  };
-  if (is_stored(true)) return result();
-  if (pipeline_.config.compile == CompilePolicy::forbid) {
-    throw CompileForbidden(concat(name(), " is not tuned. KJIT_COMPILE forbids tuning it"));
-  }
+actions::RequestContext Run::waiting_context() {
+  return {.on_wait = [this] {
+    if (os::Clock::now() < next_wait_report_) return;
+    next_wait_report_ = os::deadline_after(100ms);
+    report(Phase::waiting);
+  }};
+}
 
-  const auto problem_lease = wait_for(archive_.key());
-  // What failed during the wait is not tried again by every process that waited.
-  if (is_stored(!record_.undecided.empty())) return result();
+Record Run::tune() {
+  record_ = results_.resume(std::move(record_));  // Whoever this waited for may have got further.
   // Two problems that were timed at once would slow each other.
-  const auto device_lease =
-      wait_for(Hasher("tuning on").add("id", Access::data(device_)->hardware_id()).finish());
-  if (pipeline_.config.compile == CompilePolicy::warn) pipeline_.log.warn("tuning ", name());
+  const auto device_lock = services_.cache.lock(
+      Hasher("tuning on").add("id", Access::data(device_)->hardware_id()).finish(),
+      "another thread or process to tune on " + device_.info().id, waiting_context());
   search();
-  archive_.save(record_);
   if (record_.best() == nullptr) {
+    results_.discard_unfinished(record_);
     throw Error(concat("tune: no variant of ", name(), " works, of ", record_.trials.size(),
                        " tried. The default is ", name_of(record_.trials[0].outcome), ": ",
                        record_.trials[0].reason));
   }
-  pipeline_.log.info("tuned ", name(), ": ", record_.best()->variant.str());
-  return result();
+  services_.log.info("tuned ", name(), ": ", record_.best()->variant.str());
+  return record_;
 }
 
 void Run::report(Phase phase, const Trial* latest) const {
@@ -89,32 +96,15 @@ void Run::report(Phase phase, const Trial* latest) const {
   }
 }
 
-/// Null where there is no cache to lock in, or after the longest wait.
-engine::Leases::Lease Run::wait_for(Digest lease) try {
-  std::optional<engine::Leases::Bid> bid = pipeline_.leases.bid_in_cache(lease);
-  if (!bid) return nullptr;
-  engine::Wait wait(pipeline_.log, pipeline_.config.wait_timeout, {},
-                    [&] { return "another thread or process to tune on " + device_.info().id; });
-  for (; wait.goes_on(); std::this_thread::sleep_for(100ms)) {
-    if (auto held = bid->attempt()) return held;
-    report(Phase::waiting);
-  }
-  wait.report_giving_up();
-  return nullptr;
-} catch (const os::SystemError& error) {
-  pipeline_.log.debug("tuning without a lock: ", error.what());
-  return nullptr;
-}
-
 void Run::search() {
   start_ = os::Clock::now() - record_.spent;
-  target_ = archive_.choose_compiler();
-  bench_.emplace(task_, device_);
+  target_ = results_.choose_compiler();
+  runner_.emplace(task_, device_);
   for (const Trial& trial : record_.trials) {
     if (std::ranges::count(record_.undecided, trial.variant) > 0) continue;
     if (const auto point = space_.point_of(trial.variant)) search_.note(*point, rate_of(trial));
   }
-  if (!record_.trials.empty() && bench_->lacks_reference()) {
+  if (!record_.trials.empty() && runner_->lacks_reference()) {
     const Variant first = space_.variant(space_.default_point());
     require_reference(attempt(first, build({first})[0]));
   }
@@ -165,31 +155,30 @@ std::vector<Point> Run::next_round() {
 
 std::vector<Built> Run::build(const std::vector<Variant>& variants) {
   std::vector<Specialization> distinct;  // Variants may differ only in how they are launched.
-  std::vector<std::size_t> places;
+  std::vector<std::size_t> indexes;
   for (const Variant& variant : variants) {
     const Specialization one = task_.specialize(variant);
     const auto same = std::ranges::find(distinct, one.text(), &Specialization::text);
-    places.push_back(static_cast<std::size_t>(same - distinct.begin()));
-    if (places.back() == distinct.size()) distinct.push_back(one);
+    indexes.push_back(static_cast<std::size_t>(same - distinct.begin()));
+    if (indexes.back() == distinct.size()) distinct.push_back(one);
   }
-  const std::vector<Built> built =
-      build_all(engine_, task_.source, distinct, device_, target_, pipeline_.slots.count(),
-                [&] { report(Phase::compiling); });
+  const std::vector<Built> built = build_all(services_, task_.source, distinct, device_, target_,
+                                             [&] { report(Phase::compiling); });
   std::vector<Built> each;
-  each.reserve(places.size());
-  for (const std::size_t place : places) each.push_back(built[place]);
+  each.reserve(indexes.size());
+  for (const std::size_t index : indexes) each.push_back(built[index]);
   return each;
 }
 
 Trial Run::attempt(const Variant& variant, const Built& built) {
-  if (built.kernel) archive_.depend_on(built.kernel->binary());
+  if (built.kernel) results_.depend_on(data_of(built.kernel->binary()));
   const Trial* best = record_.best();
-  return bench_->attempt(variant, built,
-                         best != nullptr ? std::optional(best->time) : std::nullopt);
+  return runner_->attempt(variant, built,
+                          best != nullptr ? std::optional(best->time) : std::nullopt);
 }
 
 void Run::require_reference(const Trial& first) const {
-  if (!bench_->lacks_reference()) return;
+  if (!runner_->lacks_reference()) return;
   throw Error(concat("tune: the default variant ", first.variant.str(), " of ", name(),
                      " gives the reference, but is ", name_of(first.outcome), ": ", first.reason));
 }
@@ -197,7 +186,7 @@ void Run::require_reference(const Trial& first) const {
 void Run::try_variant(Point point, const Variant& variant, const Built& built) {
   Trial trial = attempt(variant, built);
   require_reference(trial);
-  if (!trial.works()) pipeline_.log.info("skipping ", trial.variant.str(), ": ", trial.reason);
+  if (!trial.works()) services_.log.info("skipping ", trial.variant.str(), ": ", trial.reason);
   if (trial.reason.size() > longest_reason) trial.reason.resize(longest_reason);
   search_.note(point, rate_of(trial));
   const bool is_retry = std::erase(record_.undecided, variant) > 0;
@@ -209,7 +198,7 @@ void Run::try_variant(Point point, const Variant& variant, const Built& built) {
   ++new_trials_;
   // Less often as the record grows, so that saving it never costs more than the trials.
   if (record_.trials.size() % (1 + record_.trials.size() / 1000) == 0) {
-    archive_.save_unfinished(record_);
+    results_.save_unfinished(record_);
   }
   report(Phase::timing, &noted);
 }
@@ -229,7 +218,7 @@ void Run::time_leaders_again() {
   for (int turn = 0; turn < 10 && os::Clock::now() < deadline; ++turn) {
     for (std::size_t i = 0; i < variants.size(); ++i) {
       Seconds& time = std::ranges::find(record_.trials, variants[i], &Trial::variant)->time;
-      if (built[i].kernel) time = std::min(time, bench_->time(variants[i], *built[i].kernel));
+      if (built[i].kernel) time = std::min(time, runner_->time(variants[i], *built[i].kernel));
     }
   }
 }

@@ -1,15 +1,15 @@
+// Tunes one problem.
 #pragma once
 
-#include <kjit/engine.h>
 #include <kjit/tune.h>
 
 #include <optional>
 #include <vector>
 
-#include "tuner/archive.h"
-#include "tuner/bench.h"
 #include "tuner/builder.h"
+#include "tuner/result_store.h"
 #include "tuner/search.h"
+#include "tuner/trial_runner.h"
 
 namespace kjit::tuner {
 
@@ -17,16 +17,17 @@ namespace kjit::tuner {
 /// then time them.
 class Run {
  public:
-  Run(Engine& engine, engine::Pipeline& pipeline, const TuningTask& task, const Device& device);
+  Run(const Services& services, const TuningTask& task, const Device& device);
   Tuning finish();
 
  private:
   using Phase = TuningProgress::Phase;
 
-  std::string name() const;
-  Tuning result() const;
+  const std::string& name() const { return results_.name(); }
+  bool is_wanted(const Record& stored, bool is_ours) const;
+  actions::RequestContext waiting_context();
+  Record tune();
   void report(Phase phase, const Trial* latest = nullptr) const;
-  engine::Leases::Lease wait_for(Digest lease);
   void search();
   std::vector<Point> next_round();
   std::vector<Built> build(const std::vector<Variant>& variants);
@@ -36,18 +37,20 @@ class Run {
   void retry_undecided();
   void time_leaders_again();
 
-  Engine& engine_;
-  engine::Pipeline& pipeline_;
+  const Services& services_;
   const TuningTask& task_;
   const Device& device_;
   const Space space_;
-  Archive archive_;
+  ResultStore results_;
   Search search_;
   Record record_;
   std::optional<Target> target_;
-  std::optional<Bench> bench_;
+  std::optional<TrialRunner> runner_;
   os::Clock::time_point start_;  ///< As if all earlier runs had led up to this one.
   std::size_t new_trials_ = 0;
+  /// Whether variants on which the compiler gave no verdict are worth another run.
+  bool retries_ = true;
+  os::Clock::time_point next_wait_report_;
 };
 
 }  // namespace kjit::tuner

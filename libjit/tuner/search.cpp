@@ -13,7 +13,7 @@ constexpr std::size_t most_samples = 96;
 constexpr std::size_t most_considered = 1024;
 
 /// By how much a guess can be expected to beat `best`.
-double expected_gain(Model::Guess guess, double best) {
+double expected_gain(GaussianProcess::Guess guess, double best) {
   const double z = (guess.mean - best) / guess.deviation;
   const double density = std::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi);
   return guess.deviation * (z * std::erfc(-z / std::numbers::sqrt2) / 2 + density);
@@ -52,16 +52,16 @@ std::vector<Point> Search::at_random(std::size_t count) {
 }
 
 /// Of rates rather than times, so that how slow the slow variants are hardly shapes it.
-Model Search::model() const {
+GaussianProcess Search::model() const {
   std::vector<Tried> kept(tried_.rbegin(), tried_.rend());
   if (kept.size() > most_samples) {  // The latest, and the fastest of the rest.
     std::ranges::sort(kept.begin() + most_samples / 2, kept.end(), std::greater{}, &Tried::rate);
     kept.resize(most_samples);
   }
-  std::vector<Model::Sample> samples;
+  std::vector<GaussianProcess::Sample> samples;
   samples.reserve(kept.size());
   for (const auto& [point, rate] : kept) samples.push_back({space_.position(point), rate});
-  return Model(std::move(samples));
+  return GaussianProcess(std::move(samples));
 }
 
 std::vector<Point> Search::next_guided(std::size_t count) {
@@ -75,7 +75,7 @@ std::vector<Point> Search::next_guided(std::size_t count) {
     }
   }
 
-  Model guesses = model();
+  GaussianProcess guesses = model();
   std::vector<Point> next;
   while (next.size() < count && !considered.empty()) {
     std::vector<double> gains;

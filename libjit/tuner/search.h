@@ -1,9 +1,10 @@
+// The order in which the tuner tries variants.
 #pragma once
 
 #include <random>
 #include <vector>
 
-#include "tuner/model.h"
+#include "tuner/gaussian_process.h"
 #include "tuner/space.h"
 
 namespace kjit::tuner {
@@ -29,7 +30,7 @@ class Search {
   };
 
   std::vector<Point> at_random(std::size_t count);
-  Model model() const;
+  GaussianProcess model() const;
 
   const Space& space_;
   std::mt19937 random_;

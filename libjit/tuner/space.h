@@ -1,3 +1,4 @@
+// Enumerates a tuning task's variants.
 #pragma once
 
 #include <kjit/key.h>

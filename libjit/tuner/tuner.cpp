@@ -8,45 +8,45 @@ namespace {
 
 using Answer = std::optional<Variant>;
 
-/// Like `engine::memory_key`, with the problem's halves swapped to keep it apart from a kernel's.
-Digest memory_key(const Template& source, std::string_view problem, const Device& device) {
+/// Like `engine::kernel_key`, with the problem's halves swapped to keep it apart from a kernel's.
+Digest answer_key(const Template& source, std::string_view problem, const Device& device) {
   const Digest text = hash(problem);
   const Digest identity = data_of(source).identity;
-  const Digest place = Access::data(device)->digest();
-  return {text.low ^ identity.high ^ place.high, text.high ^ identity.low ^ place.low};
+  const Digest on = Access::data(device)->digest();
+  return {text.low ^ identity.high ^ on.high, text.high ^ identity.low ^ on.low};
 }
 
 }  // namespace
 
-Tuning Tuner::tune(Engine& engine, const TuningTask& task, const Device& device) {
-  // It would wait for the turn on the device that its own thread has.
+Tuning Tuner::tune(const TuningTask& task, const Device& device) {
+  // It would wait for the lock on the device that its own thread has.
   thread_local std::weak_ptr<bool> under_way;
   if (!under_way.expired()) {
     throw InvalidArgument("tune: a tuning can't start inside another one's callback");
   }
   const auto this_call = std::make_shared<bool>();
   under_way = this_call;
-  const std::uint64_t epoch = pipeline_.memory.epoch();
-  Tuning result = Run(engine, pipeline_, task, device).finish();
-  const std::lock_guard lock(remembering_);
-  pipeline_.memory.insert(memory_key(task.source, task.problem, device),
+  const std::uint64_t epoch = services_.memory.epoch();
+  Tuning result = Run(services_, task, device).finish();
+  const std::lock_guard lock(inserting_);
+  services_.memory.insert(answer_key(task.source, task.problem, device),
                           std::make_shared<const Answer>(result.best()), epoch);
   return result;
 }
 
 Answer Tuner::best(const Template& source, std::string_view problem, const Device& device) {
-  const Digest key = memory_key(source, problem, device);
-  if (const auto known = pipeline_.memory.find(key)) {
+  const Digest key = answer_key(source, problem, device);
+  if (const auto known = services_.memory.find(key)) {
     return *static_cast<const Answer*>(known.get());
   }
 
-  const std::uint64_t epoch = pipeline_.memory.epoch();
-  const std::optional<Record> record = Archive(pipeline_, source, problem, device).find();
+  const std::uint64_t epoch = services_.memory.epoch();
+  const std::optional<Record> record = ResultStore(services_, source, problem, device).find();
   Answer answer = record && record->best() != nullptr ? Answer(record->best()->variant) : Answer();
   // Another thread may have tuned it meanwhile.
-  const std::lock_guard lock(remembering_);
-  if (!pipeline_.memory.peek(key)) {
-    pipeline_.memory.insert(key, std::make_shared<const Answer>(answer), epoch);
+  const std::lock_guard lock(inserting_);
+  if (!services_.memory.peek(key)) {
+    services_.memory.insert(key, std::make_shared<const Answer>(answer), epoch);
   }
   return answer;
 }

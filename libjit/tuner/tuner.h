@@ -1,27 +1,27 @@
+// What is behind `Engine::tune` and `Engine::tuned`.
 #pragma once
 
-#include <kjit/engine.h>
 #include <kjit/tune.h>
 
 #include <mutex>
 #include <optional>
 
-#include "engine/pipeline.h"
+#include "tuner/services.h"
 
 namespace kjit::tuner {
 
 /// An engine's tuning. It keeps each problem's best variant, or that it has none, in memory.
 class Tuner {
  public:
-  explicit Tuner(engine::Pipeline& pipeline) : pipeline_(pipeline) {}
+  explicit Tuner(const Services& services) : services_(services) {}
 
-  Tuning tune(Engine& engine, const TuningTask& task, const Device& device);
+  Tuning tune(const TuningTask& task, const Device& device);
   std::optional<Variant> best(const Template& source, std::string_view problem,
                               const Device& device);
 
  private:
-  engine::Pipeline& pipeline_;
-  std::mutex remembering_;
+  const Services services_;
+  std::mutex inserting_;
 };
 
 }  // namespace kjit::tuner

@@ -1,3 +1,5 @@
+// What the parts of the extension module share. Names that start with an underscore are for the
+// package's own Python.
 #pragma once
 
 #include <kjit/array.h>
@@ -8,8 +10,6 @@
 
 #include "gil.h"
 
-// What the parts of the extension module share. Names that start with an underscore are for the
-// package's own Python.
 namespace kjit::python {
 
 using namespace nb::literals;

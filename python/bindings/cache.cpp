@@ -47,7 +47,7 @@ nb::dict prewarm(const Source& source, const nb::iterable& specializations,
 }
 
 /// A Cache is for one thread at a time, so each call opens its own.
-struct CachePlace {
+struct CacheLocation {
   std::optional<Path> path;
 
   auto with(const auto& use) const {
@@ -64,7 +64,7 @@ EntryFilter filter_for(Text target, Text entry) {
   return {.target = is_as_stored ? target : Target::parse(target).str(), .entry = entry};
 }
 
-nb::list entries_of(const CachePlace& place, Text target, Text entry) {
+nb::list entries_of(const CacheLocation& place, Text target, Text entry) {
   std::vector<EntrySummary> found;
   place.with([&](Cache& cache) {
     cache.list(filter_for(target, entry), [&](const EntrySummary& each) { found.push_back(each); });
@@ -98,16 +98,16 @@ void bind_cache(nb::module_& module) {
       "\n\nGives the counts `compiled` and `cached`. If any fail, the rest are still cached, "
       "and the first error is raised.");
 
-  nb::class_<CachePlace>(module, "Cache", "A cache folder or a bundle, to inspect and maintain.")
+  nb::class_<CacheLocation>(module, "Cache", "A cache folder or a bundle, to inspect and maintain.")
       .def(nb::init<std::optional<Path>>(), "path"_a = nb::none(),
            "With no path, the one that this process uses.")
       .def_prop_ro(
           "path",
-          [](const CachePlace& self) { return self.with([](Cache& c) { return c.path(); }); },
+          [](const CacheLocation& self) { return self.with([](Cache& c) { return c.path(); }); },
           "Where it is.")
       .def(
           "usage",
-          [](const CachePlace& self) {
+          [](const CacheLocation& self) {
             return dict_of(self.with([](Cache& c) { return c.usage(); }));
           },
           nb::sig("def usage(self) -> dict[str, int]"), "The counts `entries` and `bytes`.")
@@ -117,7 +117,7 @@ void bind_cache(nb::module_& module) {
            "Each one's `key`, `entry`, `specialization`, `target` and `bytes`.")
       .def(
           "purge",
-          [](const CachePlace& self, Text target, Text entry) {
+          [](const CacheLocation& self, Text target, Text entry) {
             return dict_of(self.with([&](Cache& c) { return c.purge(filter_for(target, entry)); }));
           },
           nb::kw_only(), "target"_a = "", "entry"_a = "",
@@ -125,13 +125,13 @@ void bind_cache(nb::module_& module) {
           "Removes the entries that match, or all, and counts them.")
       .def(
           "verify",
-          [](const CachePlace& self, bool repair) {
+          [](const CacheLocation& self, bool repair) {
             return self.with([&](Cache& c) { return c.verify(repair).problems; });
           },
           nb::kw_only(), "repair"_a = false, "Checks every entry, and lists the problems.")
       .def(
           "export_bundle",
-          [](const CachePlace& self, const Path& path) {
+          [](const CacheLocation& self, const Path& path) {
             return dict_of(self.with([&](Cache& c) { return c.export_bundle(path); }));
           },
           "path"_a,
@@ -139,7 +139,7 @@ void bind_cache(nb::module_& module) {
           "Writes all its entries to one file, for `KJIT_BUNDLES` or `import_bundle`.")
       .def(
           "import_bundle",
-          [](const CachePlace& self, const Path& path) {
+          [](const CacheLocation& self, const Path& path) {
             return dict_of(self.with([&](Cache& c) { return c.import_bundles({path}); }));
           },
           "path"_a,

@@ -9,9 +9,9 @@
 namespace kjit::python {
 namespace {
 
-using Place = std::pair<int, int>;
+using IntPair = std::pair<int, int>;
 
-Place place_of(const Array& array) {
+IntPair dlpack_device_of(const Array& array) {
   const DeviceInfo& device = array.runtime().device().info();
   if (device.backend == Backend::opencl) {
     return {device.is_cpu && device.reaches_host_memory ? dl_cpu : dl_opencl, 0};
@@ -28,7 +28,7 @@ char* first_element(const Array& array) {
 
 /// Makes the elements ready for the consumer, as DLPack's `stream` asks.
 char* hand_over(const Array& array, std::optional<std::int64_t> stream) {
-  const int kind = place_of(array).first;
+  const int kind = dlpack_device_of(array).first;
   if (kind == dl_cpu) {
     char* const address = first_element(array);
     array.runtime().stream().synchronize();
@@ -44,7 +44,7 @@ char* hand_over(const Array& array, std::optional<std::int64_t> stream) {
 
 template <class... Access>
 nb::object exporter_of(const Array& array, char* address) {
-  const auto [kind, ordinal] = place_of(array);
+  const auto [kind, ordinal] = dlpack_device_of(array);
   const std::vector<std::size_t> shape(array.shape().begin(), array.shape().end());
   const nb::dlpack::dtype dtype{dlpack_code(array.dtype()),
                                 static_cast<std::uint8_t>(8 * size_of(array.dtype())), 1};
@@ -54,9 +54,9 @@ nb::object exporter_of(const Array& array, char* address) {
 }
 
 nb::object to_dlpack(Array array, std::optional<std::int64_t> stream,
-                     std::optional<Place> max_version, std::optional<Place> dl_device,
+                     std::optional<IntPair> max_version, std::optional<IntPair> dl_device,
                      std::optional<bool> copy) {
-  const Place place = place_of(array);
+  const IntPair place = dlpack_device_of(array);
   if (dl_device && *dl_device != place) {
     if (dl_device->first != dl_cpu || copy == false) {
       throw nb::buffer_error("__dlpack__: the array is on another device; use to_device");
@@ -83,7 +83,7 @@ nb::object to_dlpack(Array array, std::optional<std::int64_t> stream,
 }
 
 nb::dict cuda_interface(const Array& array) {
-  if (place_of(array).first != dl_cuda) {
+  if (dlpack_device_of(array).first != dl_cuda) {
     throw nb::attribute_error("the array is not on a CUDA device");
   }
   has_shared_gpu_memory = true;
@@ -105,7 +105,7 @@ nb::dict cuda_interface(const Array& array) {
 }  // namespace
 
 void bind_exports(nb::class_<Array>& type) {
-  type.def("__dlpack_device__", place_of)
+  type.def("__dlpack_device__", dlpack_device_of)
       .def("__dlpack__", to_dlpack, nb::kw_only(), "stream"_a = nb::none(),
            "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none())
       .def_prop_ro("__cuda_array_interface__", cuda_interface,

@@ -1,10 +1,10 @@
+// Memory shared with other libraries.
 #pragma once
 
 #include <atomic>
 
 #include "bindings.h"
 
-// Memory shared with other libraries.
 namespace kjit::python {
 
 /// Another library's array, as it describes itself.

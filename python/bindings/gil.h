@@ -1,11 +1,10 @@
-#pragma once
-
 // Leaving and entering Python, safely for a daemon thread at exit.
 //
 // Once Python is finalizing, before 3.14, it ends any other thread that asks for the GIL by
 // unwinding its stack. That aborts the process in a destructor, and elsewhere frees Python's
 // objects without the GIL. So such a thread is parked where the unwinding reaches us, as 3.14 does
 // itself.
+#pragma once
 
 #include <cxxabi.h>
 #include <kjit/error.h>

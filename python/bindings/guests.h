@@ -1,3 +1,4 @@
+// Lets a launch use other libraries' arrays.
 #pragma once
 
 #include "foreign.h"

@@ -1,3 +1,4 @@
+// Python's indexing of arrays.
 #pragma once
 
 #include "bindings.h"

@@ -1,6 +1,5 @@
-#pragma once
-
 // What Python's Kernel and Module hold.
+#pragma once
 
 #include <kjit/kernel.h>
 

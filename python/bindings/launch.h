@@ -1,3 +1,4 @@
+// Launches a kernel with Python's arguments.
 #pragma once
 
 #include <kjit/kernel.h>

@@ -1,3 +1,4 @@
+// Makes templates and specializations from Python's arguments.
 #pragma once
 
 #include <kjit/specialization.h>

@@ -1,10 +1,10 @@
+// NumPy 2's rules for dtypes. bfloat16 ranks with float16, and the two together make float32.
 #pragma once
 
 #include <kjit/dtype.h>
 
 #include <string_view>
 
-// NumPy 2's rules for dtypes. bfloat16 ranks with float16, and the two together make float32.
 namespace kjit::runtime {
 
 /// In the order of promotion.

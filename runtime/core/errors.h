@@ -1,3 +1,4 @@
+// Builds the arrays' error messages, each of which starts with its operation.
 #pragma once
 
 #include <kjit/array/array.h>

@@ -1,3 +1,4 @@
+// Arithmetic on shapes. What takes an operation's name throws InvalidArgument under it.
 #pragma once
 
 #include <kjit/array/array.h>
@@ -5,7 +6,6 @@
 #include <bitset>
 #include <string_view>
 
-// Arithmetic on shapes. What takes an operation's name throws InvalidArgument under it.
 namespace kjit::runtime {
 
 inline constexpr std::size_t max_rank = 16;

@@ -7,8 +7,8 @@
 #include <span>
 
 #include "core/errors.h"
-#include "expression/ledger.h"
-#include "expression/program.h"
+#include "expression/deferred_registry.h"
+#include "expression/fused_kernel.h"
 #include "launch/schedules.h"
 
 namespace kjit::runtime {
@@ -33,7 +33,7 @@ struct Outputs {
     }
   }
   std::vector<NodeRef> nodes;
-  Program program;
+  FusedKernel program;
 };
 
 /// A wait for a compile runs the host's signal handlers, which may come back for the same array.
@@ -92,10 +92,11 @@ void compute(Storages rest) {
 
 bool reads(const Storage& storage, const View& view) {
   const NodeRef node = node_in(storage);
-  Program program;
+  FusedKernel program;
   if (node) program.add(*node);
-  return std::ranges::any_of(program.finish().slots,
-                             [&](const Slot& slot) { return may_overlap(*slot.view, view); });
+  return std::ranges::any_of(program.finish().slots, [&](const OperandSlot& slot) {
+    return may_overlap(*slot.view, view);
+  });
 }
 
 }  // namespace
@@ -105,11 +106,11 @@ NodeRef node_of(const Array& array) {
   if (is_own_and_whole(*view)) {
     if (NodeRef node = node_in(*view->storage)) return node;
   }
-  settle(view->storage);
+  materialize(view->storage);
   return load(view);
 }
 
-void settle(const std::shared_ptr<Storage>& storage) {
+void materialize(const std::shared_ptr<Storage>& storage) {
   if (storage->deferred.is_set) compute_together({&storage, 1});
 }
 
@@ -119,16 +120,16 @@ void compute_deferred() {
       own, [](const auto& each) { return each->deferred.thread != std::this_thread::get_id(); });
   if (own.empty()) return;
   compute(std::move(own));
-  still_deferred();  // So that writes find the ledger empty again.
+  still_deferred();  // So that writes find the registry empty again.
 }
 
 const Buffer& ready_to_read(const View& view) {
-  settle(view.storage);
+  materialize(view.storage);
   return view.storage->for_reading();
 }
 
 void prepare_to_write(const View& view) {
-  settle(view.storage);
+  materialize(view.storage);
   Storages readers = still_deferred();
   std::erase_if(readers, [&](const auto& storage) { return !reads(*storage, view); });
   compute(std::move(readers));
@@ -141,10 +142,10 @@ bool redefine(const View& view, const NodeRef& node) {
 }
 
 void write_through(const ViewRef& destination, const Node& node) {
-  Program program;
+  FusedKernel program;
   program.store(program.add_slot(Role::out, destination), node);
   Operation& operation = program.finish();
-  for (Slot& slot : std::span(operation.slots).subspan(1)) {
+  for (OperandSlot& slot : std::span(operation.slots).subspan(1)) {
     slot.view = apart_from(*destination, slot.view);
   }
   run_elementwise(operation, destination->shape, destination->storage->runtime);
@@ -160,7 +161,7 @@ ViewRef apart_from(const View& written, const ViewRef& read) {
 
 bool is_too_big(const Node& node, std::size_t rank) {
   if (open_fusions == 0) return false;
-  Program program;
+  FusedKernel program;
   program.add(node);
   return !program.fits_a_kernel(rank);
 }
@@ -169,7 +170,7 @@ Array result_of(std::string_view operation, Extents shape, const Runtime& on, No
   Array result = unallocated(operation, std::move(shape), node->dtype, on);
   const ViewRef& view = view_of(result);
   if (open_fusions == 0) {
-    Program program;
+    FusedKernel program;
     view->storage->allocate();
     program.store(program.add_slot(Role::out, view), *node);
     run_elementwise(program.finish(), view->shape, on);

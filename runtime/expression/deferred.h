@@ -1,15 +1,15 @@
+// When nodes are computed: at once, or in a fusion, as late as keeps the meaning.
 #pragma once
 
 #include "expression/node.h"
 
-// When nodes are computed: at once, or in a fusion, as late as keeps the meaning.
 namespace kjit::runtime {
 
 /// An array's elements: its node if it is deferred, and otherwise a load.
 NodeRef node_of(const Array& array);
 
 /// Computes the storage's elements, if they are deferred.
-void settle(const std::shared_ptr<Storage>& storage);
+void materialize(const std::shared_ptr<Storage>& storage);
 /// Computes what this thread has deferred and still holds.
 void compute_deferred();
 /// All of a view's memory, computed, with this thread's stream ordered after its last write.

@@ -1,3 +1,4 @@
+// The nodes of an expression over arrays.
 #pragma once
 
 #include <array>

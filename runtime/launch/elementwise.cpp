@@ -27,7 +27,7 @@ bool face_transposed_input(Plan& plan) {
 /// The most elements for which the widest slot still moves 16 bytes at once.
 int pack_width(const Operation& operation) {
   std::size_t widest = 2;
-  for (const Slot& slot : operation.slots) {
+  for (const OperandSlot& slot : operation.slots) {
     if (slot.is_classed()) widest = std::max(widest, size_of(slot.dtype()));
   }
   return static_cast<int>(16 / widest);

@@ -1,3 +1,4 @@
+// The source of the arrays' kernels.
 #pragma once
 
 #include <span>

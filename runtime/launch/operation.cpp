@@ -18,7 +18,7 @@ struct Spelling {
   std::string value;  ///< A parameter of `apply`.
 };
 
-Spelling spell(const Slot& slot, std::size_t k, std::string_view qualifier) {
+Spelling spell(const OperandSlot& slot, std::size_t k, std::string_view qualifier) {
   const std::string_view type = kernel_type(slot.dtype());
   const std::string pointer = text(slot.is_written() ? "" : "const ", type, "*");
   const std::string parameter = text(pointer, qualifier, " p", k);
@@ -38,7 +38,7 @@ std::string includes(const Operation& operation, const Code& code) {
   std::set<std::string_view> headers{"\"operands.cuh\"", "\"functions.cuh\""};
   for (const DType dtype : code.dtypes) headers.insert(kernel_header(dtype));
   for (const DType dtype : operation.scalar_types) headers.insert(kernel_header(dtype));
-  for (const Slot& slot : operation.slots) headers.insert(kernel_header(slot.dtype()));
+  for (const OperandSlot& slot : operation.slots) headers.insert(kernel_header(slot.dtype()));
   if (operation.slots[0].role == Role::result) headers.insert("\"reducers.cuh\"");
   headers.erase("");
   std::string lines;
@@ -48,10 +48,11 @@ std::string includes(const Operation& operation, const Code& code) {
 
 std::string header_for(const Operation& operation) {
   // Only a user's kernel may write one element through two pointers, or read what it wrote.
-  const bool may_alias = std::ranges::count(operation.slots, Role::writable, &Slot::role) != 0;
+  const bool may_alias =
+      std::ranges::count(operation.slots, Role::writable, &OperandSlot::role) != 0;
   Spelling lists;
   unsigned unclassed = 0;
-  for (std::size_t k = 0; const Slot& slot : operation.slots) {
+  for (std::size_t k = 0; const OperandSlot& slot : operation.slots) {
     if (!slot.is_classed()) unclassed |= 1U << k;
     const Spelling one = spell(slot, k++, may_alias ? "" : " __restrict__");
     if (slot.role == Role::result) continue;
@@ -98,7 +99,7 @@ Template template_for(const Operation& operation, Entry entry) {
   thread_local std::string key;
   key = entry.name;
   key += static_cast<char>(operation.slots.size());
-  for (const Slot& slot : operation.slots) {
+  for (const OperandSlot& slot : operation.slots) {
     key += {static_cast<char>(slot.role), static_cast<char>(slot.dtype())};
   }
   key += static_cast<char>(operation.scalar_types.size());

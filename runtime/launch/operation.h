@@ -1,3 +1,4 @@
+// Describes an array operation: its operands, and its code for one element.
 #pragma once
 
 #include <kjit/template.h>
@@ -20,7 +21,7 @@ enum class Role : char {
   result,    ///< Nothing: a reduction's kernel writes it. Always the first.
 };
 
-struct Slot {
+struct OperandSlot {
   Role role;
   ViewRef view;
 
@@ -50,7 +51,7 @@ struct Operation {
                         words.end() - (dtype == complex128 ? 0 : 1));
   }
 
-  std::vector<Slot> slots;
+  std::vector<OperandSlot> slots;
   std::vector<DType> scalar_types;
   std::vector<std::uint64_t> scalar_words;  ///< One for each, and two for a complex128.
   /// Two operations with the same slots, scalar types and `identity` have the same code.

@@ -23,7 +23,7 @@ std::size_t rank_class(const Plan& plan) {
 /// GPUs divide 32-bit numbers far faster. The margin is for a tile that ends past the array.
 bool fits_32_bits(const Plan& plan) {
   constexpr std::int64_t most = 1 << 30;
-  const auto fits = [](const Slot& slot) {
+  const auto fits = [](const OperandSlot& slot) {
     const auto [low, high] = slot.view->span();
     return low > -most && high < most;
   };
@@ -43,7 +43,7 @@ class Packed {
     put(plan.outer, rank);
     put(plan.inner, plan.operation.slots[0].role == Role::result ? rank : 1);
     walk_end_ = size_;
-    for (const Slot& slot : plan.operation.slots) put_index(slot.view->offset);
+    for (const OperandSlot& slot : plan.operation.slots) put_index(slot.view->offset);
     for (const std::int64_t number :
          {plan.outer_tile, plan.inner_tile, plan.parts, plan.part_length, plan.stage}) {
       put_index(number);
@@ -143,7 +143,7 @@ std::int64_t AxisList::size() const {
 
 Axis axis_of(const Operation& operation, const Extents& shape, std::size_t axis) {
   Axis result{shape[axis], {}};
-  for (std::size_t s = 0; const Slot& slot : operation.slots) {
+  for (std::size_t s = 0; const OperandSlot& slot : operation.slots) {
     result.stride[s++] = slot.view->stride_at(axis, shape.size());
   }
   return result;
@@ -162,7 +162,7 @@ MemoryOrder::MemoryOrder(std::size_t rank, const View* view) : rank_(rank) {
 
 void Plan::classify(const Axis& fastest, int pack) {
   if (rank_class(*this) == max_rank) return;
-  const auto is_aligned = [&](const Slot& slot, std::size_t s) {
+  const auto is_aligned = [&](const OperandSlot& slot, std::size_t s) {
     const Buffer& memory = *slot.view->storage->memory();
     const auto element = static_cast<std::int64_t>(size_of(memory.dtype()));
     const auto start = memory.address() != nullptr
@@ -177,7 +177,7 @@ void Plan::classify(const Axis& fastest, int pack) {
   };
   unsigned mask = 0;
   for (std::size_t s = 0; s < operation.slots.size(); ++s) {
-    const Slot& slot = operation.slots[s];
+    const OperandSlot& slot = operation.slots[s];
     if (!slot.is_classed()) continue;
     // With one element, any class will do, so take the commonest.
     const std::int64_t stride = fastest.extent == 1 ? 1 : fastest.stride[s];
@@ -203,7 +203,7 @@ void Plan::launch(Entry entry, std::int64_t tiles, const Buffer* extra) const {
 
   thread_local std::vector<Argument> arguments;
   arguments.assign(1, packed.argument());
-  for (const Slot& slot : operation.slots) {
+  for (const OperandSlot& slot : operation.slots) {
     Storage* const storage = slot.view->storage.get();
     arguments.push_back(storage == nullptr  ? Argument(0)
                         : slot.is_written() ? Argument(storage->for_writing())
@@ -215,7 +215,7 @@ void Plan::launch(Entry entry, std::int64_t tiles, const Buffer* extra) const {
 
   kernel.launch({.grid = blocks_for(runtime, tiles),
                  .block = state.has_gpu_schedule ? gpu_threads : 1,
-                 .stream = state.lane()->stream},
+                 .stream = state.scope()->stream},
                 arguments);
   state.launches.fetch_add(1, std::memory_order_relaxed);
 }

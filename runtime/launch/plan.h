@@ -1,3 +1,4 @@
+// The host's side of kernels/walk.cuh.
 #pragma once
 
 #include <array>
@@ -5,7 +6,6 @@
 
 #include "launch/operation.h"
 
-// The host's side of kernels/walk.cuh.
 namespace kjit::runtime {
 
 /// The threads in a block of the GPU schedule.

@@ -1,8 +1,8 @@
+// Runs an operation over a shape, to which all its slots broadcast. Their storage is allocated.
 #pragma once
 
 #include "launch/operation.h"
 
-// Runs an operation over a shape, to which all its slots broadcast. Their storage is allocated.
 namespace kjit::runtime {
 
 /// Goes in the memory order of the first slot.

@@ -28,7 +28,7 @@ Array with_epilogue(const Array& sums, const std::optional<Array>& bias, Activat
   if (!bias && activation == Activation::none) return in_dtype(sums, dtype);
   NodeRef node = node_of(sums);
   if (bias) {
-    settle(view_of(*bias)->storage);
+    materialize(view_of(*bias)->storage);
     node = call("add", sums.dtype(), {node, convert(node_of(*bias), sums.dtype())});
   }
   node = call(functions.at(static_cast<std::size_t>(activation)), dtype, {node});

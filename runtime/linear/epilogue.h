@@ -1,9 +1,9 @@
+// What becomes of a product's sums: their dtype, a bias and an activation.
 #pragma once
 
 #include <kjit/array/functions.h>
 #include <kjit/array/linear.h>
 
-// What becomes of a product's sums: their dtype, a bias and an activation.
 namespace kjit::runtime {
 
 /// The dtype of the result. Throws InvalidArgument unless the arrays and the epilogue go together.

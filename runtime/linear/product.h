@@ -1,3 +1,4 @@
+// Matrix products, to which `matmul` and convolutions are reduced.
 #pragma once
 
 #include <kjit/array/linear.h>

@@ -1,3 +1,4 @@
+// The variants of the product's kernels that the tuner chooses among.
 #pragma once
 
 #include "linear/product.h"

@@ -14,15 +14,15 @@ Owners::~Owners() {
   }
 }
 
-void Owners::keep(std::shared_ptr<void> owner, Usage& usage, const LaneRef& lane) noexcept try {
+void Owners::keep(std::shared_ptr<void> owner, Usage& usage, const ScopeRef& scope) noexcept try {
   // In a capture no event can tell when earlier work ends, and the graph may use the memory too.
-  if (lane->is_capturing() || usage.is_in_capture()) {
+  if (scope->is_capturing() || usage.is_in_capture()) {
     const std::lock_guard lock(mutex_);
     kept_for_good_.push_back(std::move(owner));
     return;
   }
-  usage.write(lane);
-  Event end = lane->stream.record();
+  usage.write(scope);
+  Event end = scope->stream.record();
   {
     const std::lock_guard lock(mutex_);
     kept_.emplace_back(std::move(end), std::move(owner));

@@ -1,8 +1,9 @@
+// The lifetime of memory that arrays borrow.
 #pragma once
 
 #include <deque>
 
-#include "memory/lane.h"
+#include "memory/stream_scope.h"
 
 namespace kjit::runtime {
 
@@ -15,7 +16,7 @@ class Owners {
   /// Waits for the work.
   ~Owners();
 
-  void keep(std::shared_ptr<void> owner, Usage& usage, const LaneRef& lane) noexcept;
+  void keep(std::shared_ptr<void> owner, Usage& usage, const ScopeRef& scope) noexcept;
   void drop_finished();
 
  private:

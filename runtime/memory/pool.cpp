@@ -21,19 +21,19 @@ Pool::Pool(Device device, const RuntimeOptions& options)
   if (!host_allocate_ != !host_release_) refuse("Runtime", "set both allocate and release");
 }
 
-std::unique_ptr<Block> Pool::take(std::size_t bytes, const LaneRef& lane) {
+std::unique_ptr<Block> Pool::take(std::size_t bytes, const ScopeRef& scope) {
   bytes = size_class(bytes);
-  std::unique_ptr<Block> block = take_idle(bytes, *lane);
-  return block ? std::move(block) : take_new(bytes, lane);
+  std::unique_ptr<Block> block = take_idle(bytes, *scope);
+  return block ? std::move(block) : take_new(bytes, scope);
 }
 
-std::unique_ptr<Block> Pool::take_idle(std::size_t bytes, const Lane& lane) {
+std::unique_ptr<Block> Pool::take_idle(std::size_t bytes, const StreamScope& scope) {
   const std::lock_guard lock(mutex_);
   const auto found = idle_.find(bytes);
   if (found == idle_.end() || found->second.empty()) return nullptr;
   auto& blocks = found->second;
   const auto own = std::find_if(blocks.rbegin(), blocks.rend(),
-                                [&](const auto& block) { return block->usage.is_only_on(lane); });
+                                [&](const auto& block) { return block->usage.is_only_on(scope); });
   if (own != blocks.rend()) {
     std::swap(*own, blocks.back());
   } else if (blocks.back()->usage.is_in_capture()) {
@@ -47,7 +47,7 @@ std::unique_ptr<Block> Pool::take_idle(std::size_t bytes, const Lane& lane) {
   return block;
 }
 
-std::unique_ptr<Block> Pool::take_new(std::size_t bytes, const LaneRef& lane) {
+std::unique_ptr<Block> Pool::take_new(std::size_t bytes, const ScopeRef& scope) {
   constexpr std::uint64_t always_kept = 64 << 20;
   std::unique_lock lock(mutex_);
   if (stats_.bytes_in_use + bytes > limit_) {
@@ -64,10 +64,10 @@ std::unique_ptr<Block> Pool::take_new(std::size_t bytes, const LaneRef& lane) {
     if (holds_too_much) release_idle();
     std::unique_ptr<Block> block;
     try {
-      block = allocate(bytes, lane);
+      block = allocate(bytes, scope);
     } catch (const OutOfMemory&) {
       release_idle();
-      block = allocate(bytes, lane);
+      block = allocate(bytes, scope);
     }
     lock.lock();
     ++stats_.allocations;
@@ -80,15 +80,15 @@ std::unique_ptr<Block> Pool::take_new(std::size_t bytes, const LaneRef& lane) {
   }
 }
 
-std::unique_ptr<Block> Pool::allocate(std::size_t bytes, const LaneRef& lane) {
+std::unique_ptr<Block> Pool::allocate(std::size_t bytes, const ScopeRef& scope) {
   if (!host_allocate_) return std::make_unique<Block>(device_.allocate(uint8, bytes));
-  void* const address = host_allocate_(bytes, lane->stream);
+  void* const address = host_allocate_(bytes, scope->stream);
   if (address == nullptr) {
     refuse<OutOfMemory>("allocate", "the host's allocator has no ", bytes, " bytes");
   }
   auto block = std::make_unique<Block>(device_.adopt_memory(address, uint8, bytes));
-  block->home = lane;
-  block->usage.write(lane);
+  block->home = scope;
+  block->usage.write(scope);
   return block;
 }
 

@@ -1,10 +1,11 @@
+// The pool from which arrays take their memory.
 #pragma once
 
 #include <kjit/array/runtime.h>
 
 #include <unordered_map>
 
-#include "memory/lane.h"
+#include "memory/stream_scope.h"
 
 namespace kjit::runtime {
 
@@ -14,7 +15,7 @@ struct Block {
   explicit Block(Buffer bytes) : memory(std::move(bytes)) {}
   Buffer memory;
   Usage usage;
-  LaneRef home;  ///< Where the host's allocator gave it out.
+  ScopeRef home;  ///< Where the host's allocator gave it out.
 };
 
 /// Keeps freed blocks for reuse, since freeing waits for the device. It holds at most about twice
@@ -24,7 +25,7 @@ class Pool {
   Pool(Device device, const RuntimeOptions& options);
 
   /// Throws OutOfMemory, after trying without the idle blocks.
-  std::unique_ptr<Block> take(std::size_t bytes, const LaneRef& lane);
+  std::unique_ptr<Block> take(std::size_t bytes, const ScopeRef& scope);
   void give_back(std::unique_ptr<Block> block) noexcept;
 
   void limit(std::uint64_t bytes);
@@ -33,9 +34,9 @@ class Pool {
   RuntimeStats stats() const;
 
  private:
-  std::unique_ptr<Block> take_idle(std::size_t bytes, const Lane& lane);
-  std::unique_ptr<Block> take_new(std::size_t bytes, const LaneRef& lane);
-  std::unique_ptr<Block> allocate(std::size_t bytes, const LaneRef& lane);
+  std::unique_ptr<Block> take_idle(std::size_t bytes, const StreamScope& scope);
+  std::unique_ptr<Block> take_new(std::size_t bytes, const ScopeRef& scope);
+  std::unique_ptr<Block> allocate(std::size_t bytes, const ScopeRef& scope);
 
   const Device device_;
   const decltype(RuntimeOptions::allocate) host_allocate_;

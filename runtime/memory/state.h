@@ -1,3 +1,4 @@
+// The insides of the arrays' public handles.
 #pragma once
 
 #include <kjit/array/array.h>
@@ -12,15 +13,15 @@ namespace kjit::runtime {
 /// What a `Runtime` is.
 struct State {
   State(const Device& on, const RuntimeOptions& options);
-  const LaneRef& lane() const {
-    const LaneRef* const entered = entered_lane(device);
-    return entered != nullptr ? *entered : default_lane;
+  const ScopeRef& scope() const {
+    const ScopeRef* const entered = entered_scope(device);
+    return entered != nullptr ? *entered : default_scope;
   }
 
   const Device device;
   const std::shared_ptr<Engine> own_engine;
   const bool has_gpu_schedule;
-  const LaneRef default_lane;
+  const ScopeRef default_scope;
   Pool pool;
   Owners owners;
   std::atomic<std::uint64_t> launches{0};

@@ -45,31 +45,31 @@ Storage::Storage(Runtime on, const Buffer& foreign, std::shared_ptr<void> owner)
       memory_(foreign),
       owner_(std::move(owner)) {
   // Whatever filled it is taken to be on this thread's stream.
-  block_->usage.write(state_of(runtime).lane());
+  block_->usage.write(state_of(runtime).scope());
 }
 
 Storage::~Storage() {
   State& state = state_of(runtime);
   if (block_ && is_pooled_) state.pool.give_back(std::move(block_));
-  if (owner_.use_count() != 0) state.owners.keep(std::move(owner_), block_->usage, state.lane());
+  if (owner_.use_count() != 0) state.owners.keep(std::move(owner_), block_->usage, state.scope());
 }
 
 void Storage::allocate() {
   if (block_) return;
   State& state = state_of(runtime);
   const auto count = static_cast<std::size_t>(count_);
-  block_ = state.pool.take(count * size_of(dtype), state.lane());
+  block_ = state.pool.take(count * size_of(dtype), state.scope());
   memory_ = block_->memory.reinterpret(dtype).slice(0, count);
 }
 
 const Buffer& Storage::for_reading() {
-  block_->usage.read(state_of(runtime).lane());
+  block_->usage.read(state_of(runtime).scope());
   return *memory_;
 }
 
 const Buffer& Storage::for_writing() {
   allocate();
-  block_->usage.write(state_of(runtime).lane());
+  block_->usage.write(state_of(runtime).scope());
   return *memory_;
 }
 

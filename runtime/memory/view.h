@@ -1,3 +1,4 @@
+// An array's storage, and the strided views of it.
 #pragma once
 
 #include <optional>

@@ -16,10 +16,10 @@ using namespace runtime;
 namespace {
 
 /// A `const` array is read as it was before the call.
-void keep_apart(std::string_view operation, std::vector<Slot>& slots) {
-  for (const Slot& written : slots) {
+void keep_apart(std::string_view operation, std::vector<OperandSlot>& slots) {
+  for (const OperandSlot& written : slots) {
     if (written.role != Role::writable) continue;
-    for (Slot& read : slots) {
+    for (OperandSlot& read : slots) {
       if (read.role == Role::in) read.view = apart_from(*written.view, read.view);
       if (read.role == Role::writable && may_overlap(*written.view, *read.view) &&
           !coincide(*written.view, *read.view)) {
@@ -42,7 +42,7 @@ class runtime::Custom {
   std::pair<Extents, const Array*> check(const std::vector<Operand>& arguments) const;
   /// `slots` come before the arguments'.
   Operation bind(const std::vector<Operand>& arguments, const Extents& shape,
-                 std::vector<Slot> slots) const;
+                 std::vector<OperandSlot> slots) const;
 
   const std::string_view name;
 
@@ -104,7 +104,7 @@ std::pair<Extents, const Array*> Custom::check(const std::vector<Operand>& argum
 }
 
 Operation Custom::bind(const std::vector<Operand>& arguments, const Extents& shape,
-                       std::vector<Slot> slots) const {
+                       std::vector<OperandSlot> slots) const {
   Operation operation{.identity = identity_, .write = [this] { return code_; }};
   const auto add_number = [&](const Number& number, DType dtype) {
     const NodeRef node = constant(name, number, dtype);
@@ -124,7 +124,7 @@ Operation Custom::bind(const std::vector<Operand>& arguments, const Extents& sha
              " is read-only, or broadcast to ", shape, "; declare it const");
     }
     if (parameter.is_const) {
-      settle(view_of(array)->storage);
+      materialize(view_of(array)->storage);
     } else {
       prepare_to_write(*view_of(array));
     }

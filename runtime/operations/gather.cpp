@@ -6,7 +6,7 @@
 #include "core/dtypes.h"
 #include "core/errors.h"
 #include "expression/deferred.h"
-#include "expression/program.h"
+#include "expression/fused_kernel.h"
 #include "launch/schedules.h"
 
 // Arrays made of other arrays' elements.
@@ -67,8 +67,8 @@ Array take(const Array& x, const Array& indices, std::int64_t axis) {
   View chosen = *view_of(indices);
   chosen.shape.resize(shape.size() - along, 1);
   chosen.strides.resize(shape.size() - along, 0);
-  settle(firsts.storage);
-  settle(chosen.storage);
+  materialize(firsts.storage);
+  materialize(chosen.storage);
 
   const auto number = [](std::int64_t value) {
     return constant("take", Inside::number(value), int64);
@@ -76,7 +76,7 @@ Array take(const Array& x, const Array& indices, std::int64_t axis) {
   const NodeRef index = convert(load(std::make_shared<View>(chosen)), int64);
   const NodeRef extent = number(x.shape()[along]);
   const NodeRef stride = number(x.strides()[along]);
-  Program program;
+  FusedKernel program;
   program.add_slot(Role::out, view_of(result));
   program.add_slot(Role::place, std::make_shared<View>(firsts));
   const std::string i = text("n", program.add(*index));

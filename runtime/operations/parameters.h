@@ -1,3 +1,4 @@
+// Parses the parameter lists of users' elementwise and reduction kernels.
 #pragma once
 
 #include <kjit/dtype.h>

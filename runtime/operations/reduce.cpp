@@ -3,7 +3,7 @@
 #include "core/dtypes.h"
 #include "core/errors.h"
 #include "expression/deferred.h"
-#include "expression/program.h"
+#include "expression/fused_kernel.h"
 #include "launch/schedules.h"
 
 namespace kjit {
@@ -39,7 +39,7 @@ void run(const Reducer& reducer, const Array& x, const Array& results, AxisSet r
          bool is_scan) {
   const NodeRef value = bounded(x.rank(), [&] { return convert(node_of(x), reducer.value); });
   const NodeRef position = reducer.needs_positions ? positions(x.shape(), removed) : nullptr;
-  Program program;
+  FusedKernel program;
   program.add_slot(Role::result, view_of(results));
   std::string returned = text("n", program.add(*value));
   if (position) returned = text("Reducer::Value{", returned, ", n", program.add(*position), "}");

@@ -1,3 +1,4 @@
+// What the built-in reductions share with users' own.
 #pragma once
 
 #include <kjit/array/functions.h>

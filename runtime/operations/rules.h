@@ -1,10 +1,10 @@
+// The dtypes that each elementwise function takes and gives.
 #pragma once
 
 #include <optional>
 
 #include "core/dtypes.h"
 
-// The dtypes that each elementwise function takes and gives.
 namespace kjit::runtime {
 
 /// Which dtype a function computes in, given the one that holds its operands.

@@ -13,13 +13,13 @@ using namespace kjit;
 auto read_checked(formats::Contents (*read)(std::string_view), std::string_view input) {
   auto contents = accepted<Malformed>([&] { return read(input); });
   if (!contents) return contents;
-  const std::string stored = encode(contents->interface);
-  require(encode(decode<Interface>(stored)) == stored, "an interface can be stored");
-  require(stored.size() <= 64 * input.size() + 64, "an interface is in proportion to its code");
+  const std::string stored = encode(contents->metadata);
+  require(encode(decode<BinaryMetadata>(stored)) == stored, "an metadata can be stored");
+  require(stored.size() <= 64 * input.size() + 64, "an metadata is in proportion to its code");
 
   const auto binary =
       accepted<InvalidArgument>([&] { return Binary::from_bytes(std::string(input)); });
-  if (binary && binary->format() == contents->interface.format) {
+  if (binary && binary->format() == contents->metadata.format) {
     require(binary->code() == input, "a binary keeps its bytes");
     require(binary->format() != Format::hsaco || binary->target().backend() == Backend::hip,
             "an hsaco is for AMD");
@@ -36,10 +36,10 @@ void spirv(std::string_view input) { read_checked(formats::read_spirv, input); }
 void ptx(std::string_view input) {
   auto contents = read_checked(formats::read_ptx, input);
   if (!contents) return;
-  Interface& interface = contents->interface;
-  const std::size_t declared = interface.variables.size();
-  formats::drop_unused_state(interface, input);
-  require(!interface.has_state || declared > 0, "state is in variables");
+  BinaryMetadata& metadata = contents->metadata;
+  const std::size_t declared = metadata.variables.size();
+  formats::drop_unused_state(metadata, input);
+  require(!metadata.has_state || declared > 0, "state is in variables");
 }
 
 }  // namespace fuzz

@@ -43,7 +43,7 @@ void entries(std::string_view input) {
           "a damaged record is refused");
 
   // As a hit and `kcache show` use it.
-  for (const KernelInfo& kernel : entry->interface.kernels) {
+  for (const KernelInfo& kernel : entry->metadata.kernels) {
     for (const Parameter& parameter : kernel.parameters) check_parameter(parameter);
   }
   cache::to_time(entry->created);

@@ -63,16 +63,16 @@ void add_compile(Seeds& seeds, Engine& engine, const Request& request) {
 
   const cache::Entry entry{.key = made.key,
                            .target = made.target.str(),
-                           .recipe = cache::recipe_of(request),
+                           .recipe = recipe_of(request),
                            .compiler = made.compiler,
                            .dependencies = made.dependencies,
                            .toolchain_dependencies = made.toolchain_dependencies,
-                           .interface = made.interface,
+                           .metadata = made.metadata,
                            .log = made.log};
   seeds["entries"].push_back(cache::to_record(entry).substr(sizeof(Digest)));
 
   const frontends::Reply reply{
-      .log = made.log, .interface = made.interface, .dependencies = made.dependencies};
+      .log = made.log, .metadata = made.metadata, .dependencies = made.dependencies};
   seeds["messages"].push_back(encode(std::pair(frontends::make_job(std::array{&request}), reply)));
 }
 

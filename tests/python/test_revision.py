@@ -24,10 +24,11 @@ def hashed_by_the_build():
         "core/dependency.cpp",
         "core/dtypes.h",
         "core/specialization_text.cpp",
+        "frontends/compilers/nvrtc.cpp",
         "frontends/headers/kjit/prelude.h",
         "frontends/selection.cpp",
         "frontends/spirv/translate.cpp",
-        "frontends/worker/nvrtc.cpp",
+        "frontends/worker/nvrtc_frontend.cpp",
         "frontends/worker_environment.cpp",
         "opencl-c-base.h",
         "vendor/opencl.cpp",
@@ -38,7 +39,17 @@ def test_it_covers(name):
 
 
 def test_it_leaves_out_the_version_and_the_rest_of_the_library():
-    others = ("include/", "os/", "cache/", "remote/", "drivers/", "engine/", "frontends/pool")
+    others = (
+        "include/",
+        "os/",
+        "cache/",
+        "remote/",
+        "drivers/",
+        "actions/",
+        "producers/",
+        "engine/",
+        "frontends/pool",
+    )
     assert [name for name in hashed_by_the_build() if name.startswith(others)] == []
 
 

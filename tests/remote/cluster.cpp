@@ -29,12 +29,12 @@ Outcome Cluster::kcache(std::vector<std::string> arguments,
   return Sandbox::kcache(std::move(arguments), std::move(variables));
 }
 
-std::string Cluster::shelf_of(const Binary& binary) const {
+std::string Cluster::entry_set_of(const Binary& binary) const {
   Digest toolchain;
   cache::Database(config, nullptr).read(10s, [&](cache::Store& store) {
     toolchain = store.find(binary.key()).entries.at(0).entry.toolchain;
   });
-  return remote::shelf_name(binary.key(), toolchain);
+  return remote::entry_set_name(binary.key(), toolchain);
 }
 
 }  // namespace test

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "remote/catalog.h"
-#include "remote/place.h"
+#include "remote/endpoint.h"
 #include "remote/servers.h"
 #include "support/sandbox.h"
 
@@ -23,10 +23,10 @@ class Cluster : public Sandbox {
 
   /// For looking at the store, or tampering with it.
   remote::Client client() const {
-    return {remote::place_of(config).value().connect, config.remote.timeout};
+    return {remote::endpoint_of(config).value().connect, config.remote.timeout};
   }
   /// The name of the object that holds the node's entry for this binary.
-  std::string shelf_of(const Binary& binary) const;
+  std::string entry_set_of(const Binary& binary) const;
 
   /// The quickest to compile.
   const Template tiny{"kernel void tiny(global int* p) { *p = N; }", "tiny", {.name = "tiny.cl"}};

@@ -66,7 +66,7 @@ TEST_P(Stores, AHitFillsTheLocalCacheAndNoSourceTravels) {
   const Binary built = on_new_node(source);
   EXPECT_EQ(stats.remote_uploads, 1);
   EXPECT_THAT(built.log(), Has("source's words"));
-  EXPECT_THAT(object(shelf_of(built)).value(), Not(Has("words")));
+  EXPECT_THAT(object(entry_set_of(built)).value(), Not(Has("words")));
 
   const Binary fetched = on_new_node(source);
   EXPECT_EQ(fetched.origin(), Origin::remote);
@@ -138,11 +138,11 @@ TEST_P(Stores, ABatchSharesOneBinaryAndALostOneIsPushedAgain) {
 }
 
 TEST_P(Stores, ChangedSwappedAndUnsignedEntriesAreRefused) {
-  const std::string other = *object(shelf_of(on_new_node(tiny, n(2))));
+  const std::string other = *object(entry_set_of(on_new_node(tiny, n(2))));
   const Binary good = on_new_node(tiny, n(1));
-  const std::string name = shelf_of(good);
+  const std::string name = entry_set_of(good);
   const std::string bytes = *object(name);
-  const std::string body(remote::Seal("").open(name, bytes));
+  const std::string body(remote::ObjectSigner("").open(name, bytes));
   std::string changed = bytes;
   changed[changed.size() - 20] ^= 1;
 
@@ -151,8 +151,8 @@ TEST_P(Stores, ChangedSwappedAndUnsignedEntriesAreRefused) {
            {bytes.substr(0, bytes.size() / 2), "changed"},
            {bytes.substr(0, 30), "cut short"},
            {other, "another name"},
-           {remote::Seal("").close(name, body).bytes, "not signed"},
-           {remote::Seal("a guess").close(name, body).bytes, "another KJIT_REMOTE_KEY"}}) {
+           {remote::ObjectSigner("").close(name, body).bytes, "not signed"},
+           {remote::ObjectSigner("a guess").close(name, body).bytes, "another KJIT_REMOTE_KEY"}}) {
     client().put(std::array{Object{name, forged}});
     const std::size_t before = warnings().size();
     const Binary binary = on_new_node(tiny, n(1));
@@ -176,7 +176,7 @@ TEST_P(Stores, AReadOnlyNodeWritesNothing) {
   on_new_node(tiny, n(1));
   config.remote.read_only = true;
   EXPECT_EQ(on_new_node(tiny, n(1)).origin(), Origin::remote);
-  EXPECT_EQ(object(shelf_of(on_new_node(tiny, n(2)))), std::nullopt);
+  EXPECT_EQ(object(entry_set_of(on_new_node(tiny, n(2)))), std::nullopt);
   EXPECT_THAT(error_of<CacheError>([&] { RemoteCache::open(config)->purge({}); }),
               Has("READ_ONLY"));
 }
@@ -202,7 +202,7 @@ TEST_P(Stores, KcachePushesPurgesAndReports) {
   const Binary first = compile(tiny, n(1), spirv64());
   const Binary second = compile(tiny, n(2), spirv64());
   config.remote = remote;
-  std::string newer_format = shelf_of(first);
+  std::string newer_format = entry_set_of(first);
   newer_format.replace(60, 3, "002");
   client().put(std::array{Object{newer_format, "a later release's"}});
 
@@ -223,11 +223,11 @@ TEST_P(Stores, KcachePushesPurgesAndReports) {
   EXPECT_THAT(purge({"--all", "--dry-run"}), Has("would remove 18 entries"));
   EXPECT_THAT(purge({"--older-than", "1h"}), Has("removed 0 entries"));
   EXPECT_THAT(purge({"--key", first.key().str()}), Has("removed 1 entry"));
-  EXPECT_EQ(object(shelf_of(first)), std::nullopt);
+  EXPECT_EQ(object(entry_set_of(first)), std::nullopt);
   EXPECT_TRUE(object(blob));
   EXPECT_THAT(purge({"--entry", "axpy"}), Has("removed 16 entries"));
   EXPECT_EQ(object(blob).has_value(), !can_list());
-  EXPECT_TRUE(object(shelf_of(second)));
+  EXPECT_TRUE(object(entry_set_of(second)));
   EXPECT_THAT(purge({"--all"}), Has("removed 1 entry"));
   if (can_list()) {
     EXPECT_EQ(RemoteCache::open(config)->usage()->bytes, 0);

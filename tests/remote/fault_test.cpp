@@ -105,7 +105,7 @@ TEST_P(Network, ATruncatedReply) {
 }
 
 TEST_P(Network, AnOversizedReply) {
-  const std::string name = shelf_of(on_new_node(tiny, n(0)));
+  const std::string name = entry_set_of(on_new_node(tiny, n(0)));
   client().put(
       std::array{remote::Object{name, std::string(limits::remote_object_bytes * 9 / 8, 0)}});
   expect_one_warning("past the limit of 64 MiB");
@@ -159,7 +159,7 @@ TEST_F(Faults, AnEntryPastTheServersLimitHoldsUpNoOther) {
   config.remote.url = replace_all(config.remote.url, "/cache/", "/small/");
   {
     Engine engine(config);
-    for (const unsigned words : {1000U, 8000U}) {  // On its shelf, and as a blob.
+    for (const unsigned words : {1000U, 8000U}) {  // On its entry set, and as a blob.
       std::string text = "kernel void k(global uint* p) { *p = 0; }\nconstant uint table[] = {";
       for (unsigned i = 0; i < words; ++i) text += concat(i * i * 2654435761U, "u,");
       text += "};\nkernel void read(global uint* p) { *p = table[*p]; }";
@@ -180,7 +180,7 @@ TEST_F(Faults, AnEntryPastTheServersLimitHoldsUpNoOther) {
 TEST_F(Faults, AnObjectThatCantBeReadOrReplacedHoldsUpNoOther) {
   config.remote = {.url = "file://" + path("store"), .timeout = 60s};
   const auto file_of = [&](int value) {
-    const std::string name = shelf_of(on_new_node(tiny, n(value)));
+    const std::string name = entry_set_of(on_new_node(tiny, n(value)));
     return path(concat("store/", name.substr(0, 2), '/', name));
   };
   const std::string oversized = file_of(1);
@@ -223,7 +223,7 @@ TEST_F(Faults, AFaultEndsEveryConnectionToAFormerPrimary) {
   Server former("redis");
   Server current("redis");
   config.remote = former.fresh();
-  remote::Client store([&] { return remote::place_of(config)->connect(); }, 60s);
+  remote::Client store([&] { return remote::endpoint_of(config)->connect(); }, 60s);
   const std::array objects{remote::Object{object_name(remote::Kind::trial, {}), "bytes"}};
   former.redis({"client", "pause", "300"});  // So that each thread needs a connection of its own.
   {
@@ -288,7 +288,7 @@ TEST_F(Faults, AFolderThatIsAFileOrThatOthersCanWriteTo) {
   ::chmod(path("open").c_str(), 01777);
   expect_one_warning("set KJIT_REMOTE_KEY");
   config.remote.key = "secret";
-  const std::string name = shelf_of(on_new_node(tiny, n(1)));
+  const std::string name = entry_set_of(on_new_node(tiny, n(1)));
   EXPECT_EQ(stats.remote_uploads, 1);
   struct stat subfolder{};
   ::stat(path("open/" + name.substr(0, 2)).c_str(), &subfolder);

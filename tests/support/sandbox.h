@@ -68,7 +68,7 @@ class Sandbox : public testing::Test {
                  const Target& target);
   Outcome kcache(std::vector<std::string> arguments, std::vector<std::string> variables = {}) const;
   std::vector<std::string> warnings() const;
-  /// Whether any process holds a claim in the cache.
+  /// Whether any process holds a lock in the cache.
   bool is_compiling() const;
 
   const Template axpy{axpy_source, "axpy", {.name = "axpy.cu"}};

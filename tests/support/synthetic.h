@@ -12,7 +12,7 @@ struct Synthetic {
   Synthetic(std::uint64_t number, std::size_t code_size);
 
   kjit::cache::Entry entry;
-  kjit::cache::Blobs blobs;
+  kjit::Blobs blobs;
 };
 
 }  // namespace test

@@ -1,3 +1,4 @@
+// Declares and parses a command's options.
 #pragma once
 
 #include <kjit/kjit.h>

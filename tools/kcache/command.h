@@ -1,3 +1,4 @@
+// The interface of a kcache command, and the options that several share.
 #pragma once
 
 #include <kjit/kjit.h>

@@ -1,3 +1,4 @@
+// The text form of `kcache doctor`'s report.
 #pragma once
 
 #include "output.h"

@@ -1,3 +1,4 @@
+// The expressions in a manifest.
 #pragma once
 
 #include <kjit/tune.h>

@@ -1,3 +1,4 @@
+// Expands a manifest into requests.
 #pragma once
 
 #include <kjit/kjit.h>

@@ -1,3 +1,4 @@
+// Reads a manifest's TOML.
 #pragma once
 
 #include <kjit/error.h>

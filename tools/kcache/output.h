@@ -1,3 +1,4 @@
+// Prints text, tables and JSON.
 #pragma once
 
 #include <chrono>

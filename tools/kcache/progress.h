@@ -1,3 +1,4 @@
+// The progress display of long commands.
 #pragma once
 
 #include <kjit/batch.h>

@@ -1,3 +1,4 @@
+// Reads requests from stored entries, for `prewarm --from`.
 #pragma once
 
 #include <kjit/kjit.h>

@@ -1,3 +1,4 @@
+// Suggests the word that a user may have meant.
 #pragma once
 
 #include <string>

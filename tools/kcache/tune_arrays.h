@@ -1,3 +1,4 @@
+// Fills the arrays that `kcache tune` runs a kernel on.
 #pragma once
 
 #include <kjit/device.h>

@@ -1,3 +1,4 @@
+// Reads the tuning tasks of a manifest.
 #pragma once
 
 #include <kjit/tune.h>

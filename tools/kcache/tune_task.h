@@ -1,3 +1,4 @@
+// Turns a manifest's table into a task for the tuner.
 #pragma once
 
 #include <kjit/engine.h>

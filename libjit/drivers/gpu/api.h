@@ -1,3 +1,4 @@
+// The base of the CUDA and HIP drivers.
 #pragma once
 
 #include <string>

@@ -1,6 +1,6 @@
 #include "drivers/gpu/context.h"
 
-#include "drivers/gpu/queue.h"
+#include "drivers/gpu/stream.h"
 
 namespace kjit::drivers::gpu {
 
@@ -8,7 +8,7 @@ GpuContext::GpuContext(const Api& driver, DeviceInfo info, std::uintptr_t bindin
     : Context(std::move(info), driver.native(binding), driver.version()),
       api(driver),
       binding_(binding),
-      default_queue_(std::make_shared<GpuQueue>(*this, nullptr, GpuQueue::Owner::driver)) {}
+      default_stream_(std::make_shared<GpuStream>(*this, nullptr, GpuStream::Owner::driver)) {}
 
 void* GpuContext::create_stream() const {
   void* stream = nullptr;
@@ -16,13 +16,13 @@ void* GpuContext::create_stream() const {
   return stream;
 }
 
-std::shared_ptr<Queue> GpuContext::create_queue() {
-  return std::make_shared<GpuQueue>(*this, create_stream(), GpuQueue::Owner::kjit);
+std::shared_ptr<StreamImpl> GpuContext::create_stream() {
+  return std::make_shared<GpuStream>(*this, create_stream(), GpuStream::Owner::kjit);
 }
 
-std::shared_ptr<Queue> GpuContext::adopt_queue(void* native) {
-  if (reinterpret_cast<std::uintptr_t>(native) == vendor::stream_legacy) return default_queue_;
-  return std::make_shared<GpuQueue>(*this, native, GpuQueue::Owner::host);
+std::shared_ptr<StreamImpl> GpuContext::adopt_stream(void* native) {
+  if (reinterpret_cast<std::uintptr_t>(native) == vendor::stream_legacy) return default_stream_;
+  return std::make_shared<GpuStream>(*this, native, GpuStream::Owner::host);
 }
 
 bool GpuContext::is_capturing(void* stream) const {

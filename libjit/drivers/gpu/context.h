@@ -1,6 +1,5 @@
-#pragma once
-
 // One CUDA or HIP device: making it current, its memory, and releasing what its work has used.
+#pragma once
 
 #include <list>
 #include <mutex>
@@ -18,13 +17,13 @@ class GpuContext final : public Context {
 
   std::string hardware_id() const override { return api.uuid_of(info()); }
   std::shared_ptr<Allocation> allocate(std::size_t bytes) override;
-  const std::shared_ptr<Queue>& default_queue() override { return default_queue_; }
-  std::shared_ptr<Queue> create_queue() override;
+  const std::shared_ptr<StreamImpl>& default_stream() override { return default_stream_; }
+  std::shared_ptr<StreamImpl> create_stream() override;
   void synchronize() override;
-  std::shared_ptr<Queue> adopt_queue(void* native) override;
+  std::shared_ptr<StreamImpl> adopt_stream(void* native) override;
   std::shared_ptr<Allocation> adopt(void* address, std::size_t bytes,
                                     std::shared_ptr<void> owner) override;
-  std::shared_ptr<Program> load(const Binary& binary, std::string_view device_code) override;
+  std::shared_ptr<ModuleImpl> load(const Binary& binary, std::string_view device_code) override;
 
   /// Makes the device current, and puts the host's choice back at the end.
   class Scope {
@@ -99,7 +98,7 @@ class GpuContext final : public Context {
   bool release_retired(std::shared_ptr<void> another = nullptr);
 
   std::uintptr_t binding_;
-  std::shared_ptr<Queue> default_queue_;
+  std::shared_ptr<StreamImpl> default_stream_;
   std::mutex mutex_;
   Resources retired_;
 };

@@ -15,7 +15,7 @@ void WorkTracker::remove_stream(void* stream) {
     std::erase(streams_, stream);
   };
   try {
-    add_marker(stream);
+    add_event(stream);
   } catch (const DeviceError&) {
     forget();
     throw;
@@ -23,26 +23,26 @@ void WorkTracker::remove_stream(void* stream) {
   forget();
 }
 
-std::shared_ptr<GpuMarker> WorkTracker::add_marker(void* stream) {
-  auto marker = std::make_shared<GpuMarker>(gpu_, stream, vendor::event_without_timing);
+std::shared_ptr<GpuEvent> WorkTracker::add_event(void* stream) {
+  auto event = std::make_shared<GpuEvent>(gpu_, stream, vendor::event_without_timing);
   std::unique_lock lock(mutex_);
-  markers_.push_back(marker);
-  const bool is_due = markers_.size() > next_prune_;
+  events_.push_back(event);
+  const bool is_due = events_.size() > next_prune_;
   lock.unlock();
   if (is_due) prune();
-  return marker;
+  return event;
 }
 
 bool WorkTracker::wait() {
   if (gpu_.is_default_stream_barred()) return false;
   std::unique_lock lock(mutex_);
-  std::vector<std::shared_ptr<GpuMarker>> ends;
+  std::vector<std::shared_ptr<GpuEvent>> ends;
   for (void* const stream : streams_) {
     if (gpu_.is_capturing(stream)) return false;
-    ends.push_back(std::make_shared<GpuMarker>(gpu_, stream, vendor::event_without_timing));
+    ends.push_back(std::make_shared<GpuEvent>(gpu_, stream, vendor::event_without_timing));
     if (ends.back()->capture) return false;  // Another thread has just begun one.
   }
-  ends.insert(ends.end(), markers_.begin(), markers_.end());
+  ends.insert(ends.end(), events_.begin(), events_.end());
   lock.unlock();
 
   for (const auto& end : ends) end->synchronize();
@@ -53,9 +53,8 @@ bool WorkTracker::wait() {
 
 void WorkTracker::prune() {
   const std::lock_guard lock(mutex_);
-  std::erase_if(markers_,
-                [](const auto& marker) { return marker.use_count() == 1 && marker->done(); });
-  next_prune_ = 2 * markers_.size() + 4;
+  std::erase_if(events_, [](const auto& event) { return event.use_count() == 1 && event->done(); });
+  next_prune_ = 2 * events_.size() + 4;
 }
 
 }  // namespace kjit::drivers::gpu

@@ -1,13 +1,12 @@
-#pragma once
-
 // Waits for the work on kjit's streams by events. A wait for the whole device would break a graph
 // capture on any thread, and no call tells whether there is one.
+#pragma once
 
 #include <memory>
 #include <mutex>
 #include <vector>
 
-#include "drivers/gpu/marker.h"
+#include "drivers/gpu/event.h"
 
 namespace kjit::drivers::gpu {
 
@@ -19,20 +18,20 @@ class WorkTracker {
   void add_stream(void* stream);
   /// Call it before destroying that stream. Its work so far is still waited for.
   void remove_stream(void* stream);
-  /// Follows a stream that the host may destroy at any time. Record the marker again after each
+  /// Follows a stream that the host may destroy at any time. Record the event again after each
   /// piece of work there.
-  std::shared_ptr<GpuMarker> add_marker(void* stream);
+  std::shared_ptr<GpuEvent> add_event(void* stream);
 
   /// Waits for all of it. Returns false at once if a capture keeps a stream from being asked.
   bool wait();
-  /// Drops the markers whose stream is out of use, and whose work has ended.
+  /// Drops the events whose stream is out of use, and whose work has ended.
   void prune();
 
  private:
   GpuContext& gpu_;
   std::mutex mutex_;
   std::vector<void*> streams_{nullptr};
-  std::vector<std::shared_ptr<GpuMarker>> markers_;
+  std::vector<std::shared_ptr<GpuEvent>> events_;
   std::size_t next_prune_ = 0;
 };
 

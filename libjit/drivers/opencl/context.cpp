@@ -23,7 +23,7 @@ ClContext::ClContext(DeviceInfo info, cl_device_id id, Owned<cl_context> context
       is_pocl(opencl::is_pocl(id)),
       compiler_(compiler_of(id)) {
   check_signals();
-  default_queue_ = create_queue();
+  default_stream_ = create_stream();
 }
 
 void ClContext::check_signals() const {
@@ -85,32 +85,32 @@ std::shared_ptr<Allocation> ClContext::adopt_cl_memory(void* memory) {
   return std::make_shared<ClAllocation>(*this, buffer, bytes);
 }
 
-void ClContext::add_queue(cl_command_queue queue) {
-  const std::lock_guard lock(queues_mutex_);
-  queues_.push_back(queue);
+void ClContext::add_stream(cl_command_queue queue) {
+  const std::lock_guard lock(streams_mutex_);
+  streams_.push_back(queue);
 }
 
-void ClContext::remove_queue(cl_command_queue queue) {
-  const std::lock_guard lock(queues_mutex_);
-  queues_.erase(std::ranges::find(queues_, queue));  // One adopted twice is listed twice.
+void ClContext::remove_stream(cl_command_queue queue) {
+  const std::lock_guard lock(streams_mutex_);
+  streams_.erase(std::ranges::find(streams_, queue));  // One adopted twice is listed twice.
 }
 
 void ClContext::finish_all() noexcept {
   if (is_inherited()) return;
-  const std::lock_guard lock(queues_mutex_);
-  for (cl_command_queue queue : queues_) vendor::opencl().clFinish(queue);
+  const std::lock_guard lock(streams_mutex_);
+  for (cl_command_queue queue : streams_) vendor::opencl().clFinish(queue);
 }
 
 void ClContext::synchronize() {
   finish_all();
-  default_queue_->synchronize();
+  default_stream_->synchronize();
 }
 
 const Allocation& ClContext::status() {
   std::call_once(status_made_, [&] {
     const cl_int zero = 0;
     status_ = allocate(sizeof zero);
-    default_queue_->write({status_.get(), 0}, &zero, sizeof zero);
+    default_stream_->write({status_.get(), 0}, &zero, sizeof zero);
     has_status_ = true;
   });
   return *status_;

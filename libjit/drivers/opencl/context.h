@@ -1,3 +1,4 @@
+// One OpenCL device: its context, its memory and its queues.
 #pragma once
 
 #include <mutex>
@@ -45,20 +46,20 @@ class ClContext final : public Context {
   /// Shared virtual memory where the device has it, since only that allows any offset, and
   /// pointers inside structs.
   std::shared_ptr<Allocation> allocate(std::size_t bytes) override;
-  const std::shared_ptr<Queue>& default_queue() override { return default_queue_; }
-  std::shared_ptr<Queue> create_queue() override;
+  const std::shared_ptr<StreamImpl>& default_stream() override { return default_stream_; }
+  std::shared_ptr<StreamImpl> create_stream() override;
   void synchronize() override;
-  std::shared_ptr<Queue> adopt_queue(void* native) override;
+  std::shared_ptr<StreamImpl> adopt_stream(void* native) override;
   std::shared_ptr<Allocation> adopt(void* address, std::size_t bytes,
                                     std::shared_ptr<void> owner) override;
   std::shared_ptr<Allocation> adopt_cl_memory(void* memory) override;
   const DeviceCompiler* device_compiler() const override { return &compiler_; }
-  std::shared_ptr<Program> load(const Binary& binary, std::string_view device_code) override;
+  std::shared_ptr<ModuleImpl> load(const Binary& binary, std::string_view device_code) override;
 
   /// Waits for every queue, and ignores failures.
   void finish_all() noexcept;
-  void add_queue(cl_command_queue queue);
-  void remove_queue(cl_command_queue queue);
+  void add_stream(cl_command_queue queue);
+  void remove_stream(cl_command_queue queue);
 
   /// The word that a kernel sets when an `assert` fails, since a trap would end the host.
   const Allocation& status();
@@ -78,14 +79,14 @@ class ClContext final : public Context {
 
  private:
   DeviceCompiler compiler_;
-  std::mutex queues_mutex_;
-  std::vector<cl_command_queue> queues_;
+  std::mutex streams_mutex_;
+  std::vector<cl_command_queue> streams_;
   std::once_flag stack_measured_;
   std::size_t stack_bytes_ = 0;
   std::once_flag status_made_;
   std::shared_ptr<Allocation> status_;
   std::atomic<bool> has_status_{false};
-  std::shared_ptr<Queue> default_queue_;
+  std::shared_ptr<StreamImpl> default_stream_;
 };
 
 /// Blocking copies.

@@ -1,10 +1,10 @@
+// Keeps the host's signals from a CPU driver. The LLVM inside one takes 15 of them as it starts,
+// and swallows SIGUSR1.
 #pragma once
 
 #include <array>
 #include <csignal>
 
-// Keeps the host's signals from a CPU driver. The LLVM inside one takes 15 of them as it starts,
-// and swallows SIGUSR1.
 namespace kjit::drivers::opencl {
 
 /// Put it around a call that may start a driver. It holds this thread's signals back meanwhile, so

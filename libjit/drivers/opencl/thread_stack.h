@@ -1,11 +1,11 @@
+// PoCL runs a block on one of its threads, with the private arrays of the whole block on that
+// thread's stack.
 #pragma once
 
 #include <cstddef>
 
 #include "vendor/opencl.h"
 
-// PoCL runs a block on one of its threads, with the private arrays of the whole block on that
-// thread's stack.
 namespace kjit::drivers::opencl {
 
 /// Threads that start while it lives get a stack of at least 64 MiB, which costs memory only as

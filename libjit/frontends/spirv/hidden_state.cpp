@@ -14,11 +14,11 @@ namespace {
 
 using Kind = Parameter::Kind;
 
-struct Place {
+struct VariableLocation {
   Kind parameter;
   std::uint64_t offset;
 };
-using Places = std::map<const llvm::Value*, Place>;
+using VariableLayout = std::map<const llvm::Value*, VariableLocation>;
 
 void append_bytes(std::string& image, llvm::GlobalVariable& variable, std::uint64_t size) {
   llvm::Constant* value = variable.getInitializer();
@@ -38,13 +38,13 @@ void append_bytes(std::string& image, llvm::GlobalVariable& variable, std::uint6
   }
 }
 
-Places lay_out_variables(llvm::Module& module, Interface& interface) {
-  Places places;
+VariableLayout lay_out_variables(llvm::Module& module, BinaryMetadata& metadata) {
+  VariableLayout layout;
   const llvm::DataLayout& layout = module.getDataLayout();
   for (llvm::GlobalVariable& variable : module.globals()) {
     variable.removeDeadConstantUsers();
     if (variable.getAddressSpace() == local_space && variable.isDeclaration()) {
-      places[&variable] = {Kind::hidden_shared, 0};
+      layout[&variable] = {Kind::hidden_shared, 0};
     }
     if (variable.getAddressSpace() == local_space || variable.getAddressSpace() == constant_space) {
       continue;
@@ -53,18 +53,18 @@ Places lay_out_variables(llvm::Module& module, Interface& interface) {
       throw InvalidArgument(concat("error: the variable ", demangle(variable.getName().str()),
                                    " is not defined in this source"));
     }
-    std::string& image = interface.variable_image;
+    std::string& image = metadata.variable_image;
     image.resize(llvm::alignTo(image.size(), layout.getPreferredAlign(&variable)));
-    places[&variable] = {Kind::hidden_variables, image.size()};
+    layout[&variable] = {Kind::hidden_variables, image.size()};
 
     const std::uint64_t size = layout.getTypeAllocSize(variable.getValueType());
     if (!variable.isConstant() || !variable.hasLocalLinkage()) {
-      formats::add_variable(interface, variable.getName(), size);
+      formats::add_variable(metadata, variable.getName(), size);
     }
-    interface.variable_offsets.resize(interface.variables.size(), image.size());
+    metadata.variable_offsets.resize(metadata.variables.size(), image.size());
     append_bytes(image, variable, std::max<std::uint64_t>(size, 1));
   }
-  return places;
+  return layout;
 }
 
 bool mentions(const llvm::Value* value, const auto& is_wanted) {
@@ -118,39 +118,40 @@ llvm::Function& with_parameters(llvm::Function& old, const std::vector<llvm::Typ
 
 class Rewriter {
  public:
-  Rewriter(const Places& places, std::map<Kind, llvm::Value*> parameters, llvm::Function& kernel)
-      : places_(places), parameters_(std::move(parameters)), builder_(&kernel.front().front()) {}
+  Rewriter(const VariableLayout& layout, std::map<Kind, llvm::Value*> parameters,
+           llvm::Function& kernel)
+      : layout_(layout), parameters_(std::move(parameters)), builder_(&kernel.front().front()) {}
 
   /// `value`, computed at the kernel's start from the hidden parameters if it depends on them.
   llvm::Value* rewrite(llvm::Value* value) {
-    if (!mentions(value, [&](const llvm::Value* v) { return places_.contains(v); })) return value;
+    if (!mentions(value, [&](const llvm::Value* v) { return layout_.contains(v); })) return value;
     if (const auto known = made_.find(value); known != made_.end()) return known->second;
     if (auto* expression = llvm::dyn_cast<llvm::ConstantExpr>(value)) {
       llvm::Instruction* instruction = expression->getAsInstruction();
       for (llvm::Use& operand : instruction->operands()) operand = rewrite(operand);
       return made_[value] = builder_.Insert(instruction);
     }
-    const Place place = places_.at(value);
-    llvm::Value* address = parameters_.at(place.parameter);
-    if (place.offset != 0) {
-      address = builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), address, place.offset);
+    const VariableLocation location = layout_.at(value);
+    llvm::Value* address = parameters_.at(location.parameter);
+    if (location.offset != 0) {
+      address = builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), address, location.offset);
     }
     return made_[value] = builder_.CreatePointerCast(address, value->getType());
   }
 
  private:
-  const Places& places_;
+  const VariableLayout& layout_;
   std::map<Kind, llvm::Value*> parameters_;
   llvm::IRBuilder<> builder_;
   std::map<llvm::Value*, llvm::Value*> made_;
 };
 
-void lower_kernel(llvm::Function& old, KernelInfo& info, const Places& places) {
+void lower_kernel(llvm::Function& old, KernelInfo& info, const VariableLayout& layout) {
   llvm::IRBuilder<> builder(old.getContext());
   const auto needs = [&](Kind kind) {
     if (kind == Kind::hidden_status) return !calls_to(old, "__kjit_trap").empty();
     return uses(old, [&](const llvm::Value* v) {
-      return places.contains(v) && places.at(v).parameter == kind;
+      return layout.contains(v) && layout.at(v).parameter == kind;
     });
   };
   struct Hidden {
@@ -177,7 +178,7 @@ void lower_kernel(llvm::Function& old, KernelInfo& info, const Places& places) {
     info.parameters.push_back({one.kind, 8, 8});
   }
 
-  Rewriter rewriter(places, parameters, kernel);
+  Rewriter rewriter(layout, parameters, kernel);
   for (llvm::Instruction& instruction : llvm::instructions(kernel)) {
     for (llvm::Use& operand : instruction.operands()) operand = rewriter.rewrite(operand);
   }
@@ -197,10 +198,10 @@ void lower_kernel(llvm::Function& old, KernelInfo& info, const Places& places) {
 
 }  // namespace
 
-void lower_hidden_state(llvm::Module& module, Interface& interface) {
-  const Places places = lay_out_variables(module, interface);
-  for (KernelInfo& info : interface.kernels) {
-    lower_kernel(*module.getFunction(info.lowered_name), info, places);
+void lower_hidden_state(llvm::Module& module, BinaryMetadata& metadata) {
+  const VariableLayout layout = lay_out_variables(module, metadata);
+  for (KernelInfo& info : metadata.kernels) {
+    lower_kernel(*module.getFunction(info.lowered_name), info, layout);
   }
   for (llvm::GlobalVariable& variable : module.globals()) {
     if (variable.hasInitializer()) variable.setLinkage(llvm::GlobalValue::InternalLinkage);

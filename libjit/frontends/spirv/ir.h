@@ -1,3 +1,5 @@
+// The steps from clang's LLVM IR to SPIR-V. Each throws InvalidArgument, naming the construct, for
+// what OpenCL can't do.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>
@@ -9,8 +11,6 @@
 
 #include "frontends/protocol.h"
 
-// The steps from clang's LLVM IR to SPIR-V. Each throws InvalidArgument, naming the construct, for
-// what OpenCL can't do.
 namespace kjit::frontends::spirv {
 
 enum AddressSpace : unsigned {
@@ -36,8 +36,8 @@ void keep_only(llvm::Module& module, const std::vector<KernelInfo>& kernels);
 std::vector<KernelInfo> opencl_kernels(const llvm::Module& module);
 
 /// Inlines everything, and turns what is CUDA's into what OpenCL has. Adds hidden parameters and
-/// the variables to `interface`, whose kernels are the module's.
-void lower_cuda(llvm::Module& module, Interface& interface);
+/// the variables to `metadata`, whose kernels are the module's.
+void lower_cuda(llvm::Module& module, BinaryMetadata& metadata);
 
 /// Works around what CPU drivers get wrong in valid OpenCL C.
 void lower_opencl(llvm::Module& module);
@@ -49,7 +49,7 @@ void copy_written_parameters(llvm::Function& function);
 
 // The parts of `lower_cuda`, for a module whose kernels call only built-ins.
 void lower_printf(llvm::Function& kernel);
-void lower_hidden_state(llvm::Module& module, Interface& interface);
+void lower_hidden_state(llvm::Module& module, BinaryMetadata& metadata);
 /// The first of these calls that only some threads of a block may reach, or null.
 const llvm::CallInst* first_partial(llvm::Function& kernel,
                                     const std::vector<llvm::CallInst*>& calls);

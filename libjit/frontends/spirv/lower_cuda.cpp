@@ -107,14 +107,14 @@ void drop_hints(llvm::Function& kernel) {
 
 }  // namespace
 
-void lower_cuda(llvm::Module& module, Interface& interface) {
+void lower_cuda(llvm::Module& module, BinaryMetadata& metadata) {
   if (module.getNamedGlobal("llvm.global_ctors") != nullptr) {
     throw InvalidArgument("error: a variable needs a constructor to run, which OpenCL can't do");
   }
   mark_as_opencl(module);
   llvm::for_each(module, saturate_conversions);
   inline_everything(module);
-  for (KernelInfo& info : interface.kernels) {
+  for (KernelInfo& info : metadata.kernels) {
     llvm::Function& kernel = *module.getFunction(info.lowered_name);
     refuse_unsupported(kernel, info.name);
     drop_hints(kernel);
@@ -134,12 +134,12 @@ void lower_cuda(llvm::Module& module, Interface& interface) {
     }
   }
   run_passes(module, "function(simplifycfg),globaldce");
-  lower_hidden_state(module, interface);
-  for (const KernelInfo& info : interface.kernels) {
+  lower_hidden_state(module, metadata);
+  for (const KernelInfo& info : metadata.kernels) {
     make_barriers_uniform(*module.getFunction(info.lowered_name));
   }
   run_passes(module, simplify);
-  for (const KernelInfo& info : interface.kernels) {
+  for (const KernelInfo& info : metadata.kernels) {
     resolve_generic_atomics(*module.getFunction(info.lowered_name));
   }
 }

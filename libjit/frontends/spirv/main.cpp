@@ -43,13 +43,13 @@ std::vector<std::string> arguments_for(const Job& job, const FileView& files) {
 
 /// The kernels that the job names, by way of the unit's kernel table, or else all of them.
 std::vector<KernelInfo> cuda_kernels(const llvm::Module& module, const Job& job) {
-  formats::Contents contents{.interface = {.format = Format::spirv}};
+  formats::Contents contents{.metadata = {.format = Format::spirv}};
   for (const llvm::Function& function : module) {
     if (function.isDeclaration() || function.getCallingConv() != llvm::CallingConv::SPIR_KERNEL) {
       continue;
     }
     KernelInfo& kernel =
-        contents.interface.kernels.emplace_back(formats::kernel_named(function.getName()));
+        contents.metadata.kernels.emplace_back(formats::kernel_named(function.getName()));
     for (const llvm::Argument& argument : function.args()) {
       llvm::Type* type =
           argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
@@ -58,7 +58,7 @@ std::vector<KernelInfo> cuda_kernels(const llvm::Module& module, const Job& job)
            .size = static_cast<std::uint32_t>(module.getDataLayout().getTypeAllocSize(type))});
     }
   }
-  if (job.kernels.empty()) return contents.interface.kernels;
+  if (job.kernels.empty()) return contents.metadata.kernels;
 
   std::vector<KernelInfo> named(job.kernels.size());
   for (const llvm::GlobalVariable& variable : module.globals()) {
@@ -71,9 +71,9 @@ std::vector<KernelInfo> cuda_kernels(const llvm::Module& module, const Job& job)
   return named;
 }
 
-Output emit(llvm::Module& module, std::vector<KernelInfo> kernels, Language language) {
+Code emit(llvm::Module& module, std::vector<KernelInfo> kernels, Language language) {
   // Two names may be one kernel, which must be lowered once.
-  Interface distinct{.format = Format::spirv};
+  BinaryMetadata distinct{.format = Format::spirv};
   const auto place_of = [&](const KernelInfo& kernel) {
     return static_cast<std::size_t>(
         std::ranges::find(distinct.kernels, kernel.lowered_name, &KernelInfo::lowered_name) -
@@ -133,18 +133,18 @@ class SpirvFrontend final : public Frontend {
     files.complete(reply);
     if (reply.verdict != Verdict::built || (job.is_batch && job.kernels.empty())) return reply;
 
-    reply.interface.kernels = is_cuda ? cuda_kernels(*module, job) : opencl_kernels(*module);
-    if (!is_cuda) select_kernels(reply.interface, job.kernels);
+    reply.metadata.kernels = is_cuda ? cuda_kernels(*module, job) : opencl_kernels(*module);
+    if (!is_cuda) select_kernels(reply.metadata, job.kernels);
     if (job.is_batch) {
       // A device builds all of a module at once, so each kernel gets its own.
-      for (const KernelInfo& kernel : reply.interface.kernels) {
+      for (const KernelInfo& kernel : reply.metadata.kernels) {
         reply.separate.push_back(emit(*llvm::CloneModule(*module), {kernel}, job.language));
       }
       return reply;
     }
-    Output output = emit(*module, reply.interface.kernels, job.language);
-    reply.code = std::move(output.code);
-    reply.interface = std::move(output.interface);
+    Code code = emit(*module, reply.metadata.kernels, job.language);
+    reply.code = std::move(code.bytes);
+    reply.metadata = std::move(code.metadata);
     return reply;
   }
 

@@ -1,3 +1,4 @@
+// kjit's own kernel headers, which the build puts into the workers.
 #pragma once
 
 #include <span>

@@ -1,3 +1,4 @@
+// Shows a compiler a template's files, and nothing that depends on where they are.
 #pragma once
 
 #include <map>

@@ -6,28 +6,21 @@
 
 namespace kjit::frontends {
 
-void select_kernels(Interface& interface, const std::vector<std::string>& names) {
+void select_kernels(BinaryMetadata& metadata, const std::vector<std::string>& names) {
   if (names.empty()) return;
   std::vector<KernelInfo> selected;
   for (const std::string& name : names) {
-    const auto found = std::ranges::find_if(interface.kernels, [&](const KernelInfo& kernel) {
+    const auto found = std::ranges::find_if(metadata.kernels, [&](const KernelInfo& kernel) {
       return kernel.name == name || kernel.lowered_name == name;
     });
-    if (found == interface.kernels.end()) {
+    if (found == metadata.kernels.end()) {
       throw InvalidArgument(concat(
           "no kernel is named ", in_quotes(name),
-          "; valid: ", join(interface.kernels, ", ", [](const KernelInfo& k) { return k.name; })));
+          "; valid: ", join(metadata.kernels, ", ", [](const KernelInfo& k) { return k.name; })));
     }
     selected.push_back(*found);
   }
-  interface.kernels = std::move(selected);
-}
-
-std::vector<const char*> c_strings(const std::vector<std::string>& strings) {
-  std::vector<const char*> pointers;
-  pointers.reserve(strings.size());
-  for (const std::string& text : strings) pointers.push_back(text.c_str());
-  return pointers;
+  metadata.kernels = std::move(selected);
 }
 
 }  // namespace kjit::frontends

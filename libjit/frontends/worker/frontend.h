@@ -1,3 +1,4 @@
+// A worker's main loop, and the interface through which it drives its compiler.
 #pragma once
 
 #include <memory>
@@ -23,16 +24,11 @@ std::unique_ptr<Frontend> make_opencl_driver(const Setup& setup);
 
 /// Keeps the named kernels, in that order. No names keeps all. Throws InvalidArgument, listing the
 /// kernels that there are.
-void select_kernels(Interface& interface, const std::vector<std::string>& names);
+void select_kernels(BinaryMetadata& metadata, const std::vector<std::string>& names);
 
-/// Runs one of the vendors' pairs of calls that give a size and then the bytes.
-std::string fetch(void* program, int (*get_size)(void*, std::size_t*), auto* get) {
-  std::size_t size = 0;
-  if (get_size == nullptr || get_size(program, &size) != 0 || size == 0) return "";
-  std::string bytes(size, '\0');
-  return get(program, bytes.data()) == 0 ? bytes : "";
+/// The reply for a compile that failed.
+inline Reply rejection(Compilation failed) {
+  return rejection(std::move(failed.log.empty() ? failed.status_text : failed.log));
 }
-
-std::vector<const char*> c_strings(const std::vector<std::string>& strings);
 
 }  // namespace kjit::frontends

@@ -1,10 +1,10 @@
+// Compilers can't list the files that they read, or failed to find. A worker's executable defines
+// the C library's file functions itself, so it sees every look-up and decides its answer.
 #pragma once
 
 #include <cstdint>
 #include <string_view>
 
-// Compilers can't list the files that they read, or failed to find. A worker's executable defines
-// the C library's file functions itself, so it sees every look-up and decides its answer.
 namespace kjit::frontends {
 
 enum class FileUse { status, read, write };

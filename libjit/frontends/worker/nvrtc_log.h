@@ -1,9 +1,9 @@
+// Takes NVRTC's log apart. Its diagnostics are separated by empty lines.
 #pragma once
 
 #include <string>
 #include <string_view>
 
-// Takes NVRTC's log apart. Its diagnostics are separated by empty lines.
 namespace kjit::frontends {
 
 /// Less the remark that follows a compile's first warning.

@@ -1,3 +1,4 @@
+// The user's options, as each compiler should get them.
 #pragma once
 
 #include <string>
@@ -5,7 +6,6 @@
 
 #include "frontends/protocol.h"
 
-// The user's options, as each compiler should get them.
 namespace kjit::frontends {
 
 inline constexpr std::string_view pre_include_option = "--pre-include=";

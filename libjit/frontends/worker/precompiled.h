@@ -1,3 +1,4 @@
+// NVRTC's precompiled headers.
 #pragma once
 
 #include <list>

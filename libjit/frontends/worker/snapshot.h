@@ -1,3 +1,4 @@
+// The files of one job, as they were when a compiler first asked for each.
 #pragma once
 
 #include <map>
@@ -7,7 +8,6 @@
 
 #include "frontends/protocol.h"
 
-// The files of one job, as they were when a compiler first asked for each.
 namespace kjit::frontends {
 
 /// A file is read once, hashed, and served from that copy, so the hash is of exactly what was

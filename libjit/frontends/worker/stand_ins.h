@@ -1,3 +1,4 @@
+// Maps the names of standard headers to kjit's stand-ins for them.
 #pragma once
 
 #include <string_view>

@@ -145,9 +145,9 @@ std::vector<Parameter> parameters_in(std::string_view signature_symbol) {
 
 KernelInfo describe_kernel(const formats::Contents& contents, const std::string& name,
                            std::string_view lowered_name, std::string_view signature_symbol) {
-  const auto& kernels = contents.interface.kernels;
+  const auto& kernels = contents.metadata.kernels;
   const auto found = std::ranges::find(kernels, lowered_name, &KernelInfo::lowered_name);
-  if (found == kernels.end() && contents.interface.format != Format::lto_ir) {
+  if (found == kernels.end() && contents.metadata.format != Format::lto_ir) {
     throw InvalidArgument(concat(in_quotes(name), " is not a __global__ function with a body"));
   }
   return {.name = name,
@@ -176,7 +176,7 @@ Reply compile_cuda(Job job, const std::function<Reply(const Job&)>& compile,
       (!first.log.empty() || asks_for_warnings(job))) {
     first.log_varies = first.log != common_log(first);
   }
-  const std::vector<KernelInfo>& kernels = first.interface.kernels;
+  const std::vector<KernelInfo>& kernels = first.metadata.kernels;
   if (!job.kernels.empty() || first.verdict != Verdict::built || kernels.empty()) return first;
 
   Job named = job;
@@ -185,7 +185,7 @@ Reply compile_cuda(Job job, const std::function<Reply(const Job&)>& compile,
   // Some kernels can't be named from the end of the file. Their sizes are still checked.
   if (second.verdict != Verdict::built) return first;
   for (std::size_t i = 0; i < kernels.size(); ++i) {
-    second.interface.kernels[i].name = kernels[i].name;
+    second.metadata.kernels[i].name = kernels[i].name;
   }
   return second;
 }

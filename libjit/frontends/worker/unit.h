@@ -1,3 +1,5 @@
+// The translation unit that a compiler is given: kjit's prelude, the defines, an `#include` of the
+// user's source, and what makes the compiler describe each kernel.
 #pragma once
 
 #include <functional>
@@ -9,8 +11,6 @@
 #include "frontends/worker/file_view.h"
 #include "frontends/worker/options.h"
 
-// The translation unit that a compiler is given: kjit's prelude, the defines, an `#include` of the
-// user's source, and what makes the compiler describe each kernel.
 namespace kjit::frontends {
 
 /// Up to the end of the user's source. It has only preprocessor lines, so it can be precompiled.

@@ -17,8 +17,8 @@
 namespace kjit {
 
 /// The numbers of this file's enumerations are stored in caches: new values go last.
-/// Only `Cache::details` gives a tuning result or a generator's source as a Binary.
-enum class Format { cubin, ptx, hsaco, spirv, lto_ir, device_binary, tuning, source };
+/// Only `Cache::details` gives a tuning result, a generator's source or packed outputs as a Binary.
+enum class Format { cubin, ptx, hsaco, spirv, lto_ir, device_binary, tuning, source, outputs };
 enum class Origin { compiled, disk, bundle, remote, file };
 
 KJIT_API std::string_view name_of(Format format);

@@ -18,8 +18,8 @@ namespace kjit {
 namespace drivers {
 class Allocation;
 class Context;
-class Marker;
-class Queue;
+class EventImpl;
+class StreamImpl;
 }  // namespace drivers
 
 class Device;
@@ -37,8 +37,8 @@ class KJIT_API Event {
 
  private:
   friend struct Access;
-  explicit Event(std::shared_ptr<drivers::Marker> marker) : data_(std::move(marker)) {}
-  std::shared_ptr<drivers::Marker> data_;
+  explicit Event(std::shared_ptr<drivers::EventImpl> event) : data_(std::move(event)) {}
+  std::shared_ptr<drivers::EventImpl> data_;
 };
 
 /// Work that runs in order, asynchronously to the host and to other streams.
@@ -64,8 +64,8 @@ class KJIT_API Stream {
  private:
   friend struct Access;
   bool wraps_same(const Stream& other) const;
-  explicit Stream(std::shared_ptr<drivers::Queue> queue) : data_(std::move(queue)) {}
-  std::shared_ptr<drivers::Queue> data_;
+  explicit Stream(std::shared_ptr<drivers::StreamImpl> stream) : data_(std::move(stream)) {}
+  std::shared_ptr<drivers::StreamImpl> data_;
 };
 
 /// A typed view of device memory. The memory is freed after its last view and the work using it.

@@ -1,3 +1,4 @@
+// AWS's credentials and settings, and its signatures on requests to S3.
 #pragma once
 
 #include <chrono>

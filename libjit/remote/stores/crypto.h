@@ -1,9 +1,9 @@
+// The first call of any of these opens libcrypto, or throws Error.
 #pragma once
 
 #include <string>
 #include <string_view>
 
-// The first call of any of these opens libcrypto, or throws Error.
 namespace kjit::remote {
 
 /// Each returns 32 bytes.

@@ -1,3 +1,5 @@
+// libcurl makes every connection, Redis's too: it resolves names, connects and verifies
+// certificates without blocking, so one deadline covers them all.
 #pragma once
 
 #include <memory>
@@ -9,8 +11,6 @@
 #include "remote/stores/deadline.h"
 #include "vendor/curl.h"
 
-// libcurl makes every connection, Redis's too: it resolves names, connects and verifies
-// certificates without blocking, so one deadline covers them all.
 namespace kjit::remote {
 
 /// Opens libcurl, or throws Error.

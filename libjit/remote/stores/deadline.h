@@ -1,3 +1,4 @@
+// Time-outs for exchanges with a remote store.
 #pragma once
 
 #include <kjit/error.h>

@@ -1,3 +1,4 @@
+// Makes calls that may never return, on threads that can be left behind.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Makes many HTTP requests at once, through libcurl.
 #pragma once
 
 #include <memory>

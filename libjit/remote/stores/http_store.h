@@ -1,3 +1,4 @@
+// The remote store on a plain HTTP server, which the S3 store builds on.
 #pragma once
 
 #include <string>

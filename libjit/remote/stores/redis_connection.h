@@ -1,3 +1,4 @@
+// Sends commands to a Redis server, and reads its replies.
 #pragma once
 
 #include <cstdint>

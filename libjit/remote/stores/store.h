@@ -1,3 +1,4 @@
+// The interface of a remote store, which only keeps bytes by name, and its errors.
 #pragma once
 
 #include <kjit/error.h>

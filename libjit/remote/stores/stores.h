@@ -1,3 +1,5 @@
+// Each of these checks a URL, or throws InvalidArgument. Nothing is opened or contacted until the
+// connector is called.
 #pragma once
 
 #include <cstdint>
@@ -8,8 +10,6 @@
 #include "remote/stores/store.h"
 #include "remote/stores/url.h"
 
-// Each of these checks a URL, or throws InvalidArgument. Nothing is opened or contacted until the
-// connector is called.
 namespace kjit::remote {
 
 using Connector = std::function<std::unique_ptr<Store>()>;

@@ -1,3 +1,4 @@
+// The error for objects that a store refuses for their size.
 #pragma once
 
 #include <set>

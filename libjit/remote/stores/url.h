@@ -1,3 +1,4 @@
+// Parses the URL of a remote store.
 #pragma once
 
 #include <string>

@@ -12,7 +12,7 @@ namespace kjit {
 class Engine;
 
 namespace runtime {
-class Lane;
+class StreamScope;
 struct Inside;
 struct State;
 }  // namespace runtime
@@ -79,7 +79,7 @@ class KJIT_API UseStream {
   ~UseStream();
 
  private:
-  std::shared_ptr<runtime::Lane> lane_;
+  std::shared_ptr<runtime::StreamScope> scope_;
 };
 
 /// While it lives, this thread's kernels have their extents and strides compiled in. Each new shape

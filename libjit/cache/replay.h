@@ -1,0 +1,17 @@
+// Turns a stored entry back into the request that made it, so that it can be built again.
+#pragma once
+
+#include <kjit/binary.h>
+
+#include <functional>
+#include <optional>
+
+#include "cache/entry.h"
+
+namespace kjit::cache {
+
+/// The request has its headers frozen as they were. Nothing if a text is missing, or the entry is
+/// not a template's compile.
+std::optional<Request> replay(const Entry& entry, const std::function<Bytes(Digest)>& read_blob);
+
+}  // namespace kjit::cache

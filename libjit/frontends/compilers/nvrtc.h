@@ -1,0 +1,30 @@
+// NVRTC, called with exactly what it is given.
+#pragma once
+
+#include "frontends/protocol.h"
+#include "vendor/nvrtc.h"
+
+namespace kjit::frontends {
+
+class NvrtcCompiler {
+ public:
+  explicit NvrtcCompiler(const Setup& setup);
+
+  int version() const { return version_; }  ///< 1000 * major + 10 * minor.
+  std::vector<std::string> architectures() const;
+  /// The outputs are PTX, a cubin and LTO IR, as far as the options ask for them.
+  Compilation compile(const Invocation& call);
+
+  bool has_precompiled_headers() const { return api_.pch_status != nullptr; }
+  /// Whether the last compile made the one that `--create-pch` asked for.
+  bool made_precompiled_header() const { return made_precompiled_header_; }
+
+ private:
+  void check_precompiled_header(void* program);
+
+  vendor::Nvrtc api_;
+  int version_ = 0;
+  bool made_precompiled_header_ = false;
+};
+
+}  // namespace kjit::frontends

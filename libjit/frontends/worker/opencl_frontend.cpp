@@ -1,0 +1,89 @@
+#include "base/text.h"
+#include "frontends/worker/frontend.h"
+#include "frontends/worker/unit.h"
+#include "vendor/opencl.h"
+
+// OpenCL's second stage. The driver's compiler runs here, where it can't hang or crash the host.
+namespace kjit::frontends {
+namespace {
+
+using namespace vendor;
+
+cl_device_id find_device(const std::string& build_name) {
+  for (cl_platform_id platform : opencl_platforms()) {
+    try {
+      for (cl_device_id device : opencl_devices(platform)) {
+        if (device_build_name(device) == build_name) return device;
+      }
+    } catch (const DeviceError&) {
+      continue;  // A broken platform hides no other.
+    }
+  }
+  throw Error("a new process doesn't find this device; have OpenCL's variables changed?");
+}
+
+class OpenClFrontend final : public Frontend {
+ public:
+  explicit OpenClFrontend(const Setup& setup)
+      : setup_(setup),
+        device_(find_device(setup.library)),
+        context_(KJIT_CL_CREATE(clCreateContext, nullptr, 1, &device_, nullptr, nullptr)) {}
+
+  Reply run(const Job& job) override try {
+    if (job.task == Task::build_spir) {
+      return build(program_from_binary(context_.get(), device_, job.source),
+                   "-x spir -spir-std=1.2");
+    }
+    if (job.task == Task::build_spirv) {
+      return build(Owned<cl_program>(KJIT_CL_CREATE(clCreateProgramWithIL, context_.get(),
+                                                    job.source.data(), job.source.size())),
+                   "");
+    }
+    return build_source(job);
+  } catch (const DeviceError& error) {
+    return rejection(error.what());
+  }
+
+ private:
+  Reply build_source(const Job& job) const {
+    Snapshot snapshot(setup_, job.roots);
+    FileView files(setup_, job, snapshot, {"cluda"});
+    const std::string unit = unit_head(job, files) + unit_tail(job);
+    const char* text = unit.c_str();
+    Reply reply =
+        build(Owned<cl_program>(
+                  KJIT_CL_CREATE(clCreateProgramWithSource, context_.get(), 1, &text, nullptr)),
+              concat(join(files.include_options(), " "), ' ', join(compiler_options(job), " ")));
+    files.complete(reply);
+    return reply;
+  }
+
+  Reply build(const Owned<cl_program>& program, const std::string& options) const {
+    const cl_int status =
+        opencl().clBuildProgram(program.get(), 1, &device_, options.c_str(), nullptr, nullptr);
+    Reply reply{.log = build_log(program.get(), device_)};
+    if (status == CL_BUILD_PROGRAM_FAILURE) return rejection(reply.log);
+    check_opencl(status, "clBuildProgram");
+
+    // A driver that hands back nothing leaves the code empty, and the host then builds for itself.
+    std::size_t size = 0;
+    KJIT_CL(clGetProgramInfo, program.get(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr);
+    reply.code.resize(size);
+    char* bytes = reply.code.data();
+    KJIT_CL(clGetProgramInfo, program.get(), CL_PROGRAM_BINARIES, sizeof bytes, &bytes, nullptr);
+    reply.metadata.format = Format::device_binary;
+    return reply;
+  }
+
+  const Setup& setup_;
+  cl_device_id device_;
+  Owned<cl_context> context_;
+};
+
+}  // namespace
+
+std::unique_ptr<Frontend> make_opencl_driver(const Setup& setup) {
+  return std::make_unique<OpenClFrontend>(setup);
+}
+
+}  // namespace kjit::frontends
