@@ -54,7 +54,7 @@ actions::Inputs spirv_inputs(ActionKind kind, const Binary& spirv) {
   const BinaryData& data = data_of(spirv);
   return {{.kind = kind,
            .language = Language::opencl,
-           .file = "SPIR-V",
+           .file = kind == ActionKind::spir_conversion ? "SPIR-V to SPIR" : "SPIR-V",
            .entry = only_kernel_name(spirv),
            .source = data.code_digest},
           device_build_target().str(),

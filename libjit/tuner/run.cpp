@@ -203,7 +203,7 @@ void Run::try_variant(Point point, const Variant& variant, const Built& built) {
   report(Phase::timing, &noted);
 }
 
-/// In turns, since the device's speed drifts and they were first timed minutes apart.
+/// They alternate, since the device's speed drifts and they were first timed minutes apart.
 void Run::time_leaders_again() {
   record_.trials = record_.ranking();
   std::vector<Variant> variants;
@@ -215,7 +215,7 @@ void Run::time_leaders_again() {
   if (variants.size() < 2) return;
   const std::vector<Built> built = build(variants);
   const auto deadline = os::Clock::now() + 1s;
-  for (int turn = 0; turn < 10 && os::Clock::now() < deadline; ++turn) {
+  for (int round = 0; round < 10 && os::Clock::now() < deadline; ++round) {
     for (std::size_t i = 0; i < variants.size(); ++i) {
       Seconds& time = std::ranges::find(record_.trials, variants[i], &Trial::variant)->time;
       if (built[i].kernel) time = std::min(time, runner_->time(variants[i], *built[i].kernel));

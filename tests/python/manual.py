@@ -9,7 +9,10 @@ import kjit
 
 ROOT = Path(__file__).parents[2]
 BUILD = Path(kjit.__file__).parents[2]
-PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {
+    path.stem: path
+    for path in [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+}
 FENCED = re.compile(r"^```(.*)\n((?s:.*?))^```$", re.MULTILINE)
 
 

@@ -49,7 +49,7 @@ def test_every_link_leads_somewhere():
 
 def test_the_readme_lists_every_page():
     listed = re.findall(r"\(docs/(\w+)\.md\)", section_of("README", "Manual"))
-    assert set(listed) >= set(PAGES) - {"README"}
+    assert set(listed) >= set(PAGES) - {"README", "CONTRIBUTING"}
 
 
 def test_settings_has_the_variables_that_are_read():

@@ -337,7 +337,7 @@ TEST_F(TuneOnCuda, AVariantThatBreaksTheContextGetsNoOtherBlamed) {
               testing::Each(testing::Property(&Trial::works, true)));
 }
 
-TEST_F(TuneOnCuda, ACardIsTakenInTurnsByWhateverNumberItHas) {
+TEST_F(TuneOnCuda, ACardIsLockedByWhateverNumberItHas) {
   const Device other = Device::open("cuda1");
   TuningTask first = task_on(device);
   TuningTask second = task_on(other);

@@ -30,7 +30,7 @@ std::vector<kjit::Parameter> visible_parameters(const kjit::Kernel& kernel) {
 }
 
 /// A compile would disturb another process's timing, so it has to wait for the device. Only `tune`
-/// takes that turn, and it needs the arrays first. So this starts a task that ends at its first
+/// takes that lock, and it needs the arrays first. So this starts a task that ends at its first
 /// callback.
 kjit::Kernel default_kernel(const kjit::TuningTask& task, kjit::Engine& engine,
                             const kjit::Device& device) {

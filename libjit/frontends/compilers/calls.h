@@ -3,6 +3,7 @@
 
 #include <kjit/binary.h>
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>

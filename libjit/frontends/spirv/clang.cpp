@@ -3,6 +3,7 @@
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/PreprocessorOptions.h>
 
+#include "frontends/compilers/calls.h"
 #include "frontends/spirv/ir.h"
 #include "frontends/worker/frontend.h"
 

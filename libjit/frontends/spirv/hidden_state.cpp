@@ -40,7 +40,7 @@ void append_bytes(std::string& image, llvm::GlobalVariable& variable, std::uint6
 
 VariableLayout lay_out_variables(llvm::Module& module, BinaryMetadata& metadata) {
   VariableLayout layout;
-  const llvm::DataLayout& layout = module.getDataLayout();
+  const llvm::DataLayout& sizes = module.getDataLayout();
   for (llvm::GlobalVariable& variable : module.globals()) {
     variable.removeDeadConstantUsers();
     if (variable.getAddressSpace() == local_space && variable.isDeclaration()) {
@@ -54,10 +54,10 @@ VariableLayout lay_out_variables(llvm::Module& module, BinaryMetadata& metadata)
                                    " is not defined in this source"));
     }
     std::string& image = metadata.variable_image;
-    image.resize(llvm::alignTo(image.size(), layout.getPreferredAlign(&variable)));
+    image.resize(llvm::alignTo(image.size(), sizes.getPreferredAlign(&variable)));
     layout[&variable] = {Kind::hidden_variables, image.size()};
 
-    const std::uint64_t size = layout.getTypeAllocSize(variable.getValueType());
+    const std::uint64_t size = sizes.getTypeAllocSize(variable.getValueType());
     if (!variable.isConstant() || !variable.hasLocalLinkage()) {
       formats::add_variable(metadata, variable.getName(), size);
     }

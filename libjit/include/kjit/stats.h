@@ -25,7 +25,7 @@ struct KJIT_API Stats {
 
   std::uint64_t compiles = 0;  ///< Requests built, alone or in a batch.
   std::uint64_t failures = 0;  ///< Requests that a compiler rejected or died on.
-  /// OpenCL's second stage, from SPIR-V to the device's code. It counts nowhere else.
+  /// OpenCL's second stage, from SPIR-V to the device's code. It is no hit, miss or compile.
   std::uint64_t device_builds = 0;
   std::uint64_t workers_started = 0;
   std::uint64_t evictions = 0;
