@@ -11,6 +11,7 @@
 #include "bench.h"
 #include "cache/database.h"
 #include "cache/local_cache.h"
+#include "core/template_data.h"
 #include "support/synthetic.h"
 
 namespace bench {

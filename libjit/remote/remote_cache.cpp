@@ -1,4 +1,5 @@
 #include <array>
+#include <functional>
 #include <set>
 
 #include "base/hash.h"
@@ -14,7 +15,7 @@ namespace {
 /// Uploads a local cache, a page at a time.
 class Push {
  public:
-  Push(Catalog& catalog, cache::ReadBlob read_blob)
+  Push(Catalog& catalog, std::function<Bytes(Digest)> read_blob)
       : catalog_(catalog), read_blob_(std::move(read_blob)) {}
 
   void send(std::vector<cache::Entry> entries) {
@@ -73,7 +74,7 @@ class Push {
   }
 
   Catalog& catalog_;
-  cache::ReadBlob read_blob_;
+  std::function<Bytes(Digest)> read_blob_;
   std::set<Digest> in_store_;
   EntrySet pending_;
   std::size_t packed_bytes_ = 0;

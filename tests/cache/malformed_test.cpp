@@ -1,6 +1,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "cache/entry.h"
+#include "cache/replay.h"
 #include "formats/elf.h"
 #include "support/sandbox.h"
 #include "support/synthetic.h"

@@ -97,7 +97,7 @@ TEST_F(Removal, TheStoreInANetworkFolderEvictsOnlyItsOwnObjects) {
   config.max_cache_size = 256 * 1500;
   const std::vector<std::string> mine{write("cache/shared/00/notes.txt", std::string(2000, 'x')),
                                       write("cache/shared/00/" + std::string(64, '0'), "mine")};
-  const auto store = remote::place_of(config)->connect();
+  const auto store = remote::endpoint_of(config)->connect();
   nfs_mount = "";
   const auto upload = [&](std::uint64_t number) {
     remote::Deadline deadline(60s);

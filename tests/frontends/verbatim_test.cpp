@@ -1,3 +1,4 @@
+#include "base/hash.h"
 #include "frontends/pool.h"
 #include "support/sandbox.h"
 
@@ -47,7 +48,9 @@ TEST_P(Verbatim, GivesNamedOutputsLoweredNamesAndTheFilesThatWereRead) {
                     {"k<7>"});
   ASSERT_EQ(reply.verdict, Verdict::built) << reply.log << reply.verbatim.log;
   EXPECT_THAT(reply.verbatim.lowered_names, ElementsAre("_Z1kILi7EEvPi"));
-  if (is_cuda) EXPECT_THAT(reply.verbatim.take("ptx"), Has("42"));
+  if (is_cuda) {
+    EXPECT_THAT(reply.verbatim.take("ptx"), Has("42"));
+  }
   const Binary code = Binary::from_bytes(reply.verbatim.take(is_cuda ? "cubin" : "hsaco"));
   EXPECT_EQ(code.kernels().at(0).lowered_name, "_Z1kILi7EEvPi");
   EXPECT_THAT(reply.dependencies,

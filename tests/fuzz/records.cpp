@@ -1,5 +1,6 @@
 #include "base/hash.h"
 #include "cache/entry.h"
+#include "cache/replay.h"
 #include "core/dtypes.h"
 #include "frontends/jobs.h"
 #include "targets.h"
@@ -76,9 +77,9 @@ void messages(std::string_view input) {
     job.roots.folder(dependency.root);
     if (job.roots.frozen) job.roots.find_frozen(dependency.root, dependency.path);
   }
-  static const Request request{Template("", "k"), {"T"}, kjit::Target::parse("sm_90")};
-  require(std::string_view(explain_rejection(request, job, reply).what()).starts_with("can't"),
-          "any log can be explained");
+  require(
+      std::string_view(explain_rejection("k<T>", job, reply, {"T"}).what()).starts_with("can't"),
+      "any log can be explained");
   require(portable_log(job, reply).size() <= reply.log.size(), "a stored log is no longer");
 }
 

@@ -5,6 +5,8 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "cache/entry.h"
+#include "core/binary_data.h"
+#include "core/template_data.h"
 #include "frontends/jobs.h"
 #include "os/files.h"
 #include "os/folders.h"

@@ -2,6 +2,7 @@
 
 #include <latch>
 
+#include "os/files.h"
 #include "support/sandbox.h"
 
 namespace test {

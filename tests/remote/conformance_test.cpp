@@ -142,7 +142,7 @@ TEST_P(Stores, ChangedSwappedAndUnsignedEntriesAreRefused) {
   const Binary good = on_new_node(tiny, n(1));
   const std::string name = entry_set_of(good);
   const std::string bytes = *object(name);
-  const std::string body(remote::ObjectSigner("").open(name, bytes));
+  const std::string body(remote::ObjectSigner("").verify(name, bytes));
   std::string changed = bytes;
   changed[changed.size() - 20] ^= 1;
 
@@ -151,8 +151,8 @@ TEST_P(Stores, ChangedSwappedAndUnsignedEntriesAreRefused) {
            {bytes.substr(0, bytes.size() / 2), "changed"},
            {bytes.substr(0, 30), "cut short"},
            {other, "another name"},
-           {remote::ObjectSigner("").close(name, body).bytes, "not signed"},
-           {remote::ObjectSigner("a guess").close(name, body).bytes, "another KJIT_REMOTE_KEY"}}) {
+           {remote::ObjectSigner("").sign(name, body).bytes, "not signed"},
+           {remote::ObjectSigner("a guess").sign(name, body).bytes, "another KJIT_REMOTE_KEY"}}) {
     client().put(std::array{Object{name, forged}});
     const std::size_t before = warnings().size();
     const Binary binary = on_new_node(tiny, n(1));

@@ -10,14 +10,14 @@ GpuContext::GpuContext(const Api& driver, DeviceInfo info, std::uintptr_t bindin
       binding_(binding),
       default_stream_(std::make_shared<GpuStream>(*this, nullptr, GpuStream::Owner::driver)) {}
 
-void* GpuContext::create_stream() const {
+void* GpuContext::create_native_stream() const {
   void* stream = nullptr;
   call(api.stream_create, &stream, vendor::stream_non_blocking);
   return stream;
 }
 
 std::shared_ptr<StreamImpl> GpuContext::create_stream() {
-  return std::make_shared<GpuStream>(*this, create_stream(), GpuStream::Owner::kjit);
+  return std::make_shared<GpuStream>(*this, create_native_stream(), GpuStream::Owner::kjit);
 }
 
 std::shared_ptr<StreamImpl> GpuContext::adopt_stream(void* native) {

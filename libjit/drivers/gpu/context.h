@@ -74,7 +74,7 @@ class GpuContext final : public Context {
   }
 
   /// A stream that is not ordered with the default one.
-  void* create_stream() const;
+  void* create_native_stream() const;
   bool is_capturing(void* stream) const;
   /// The default stream can't be used at all while a stream that is ordered with it is captured.
   bool is_default_stream_barred() const;

@@ -16,7 +16,8 @@ std::shared_ptr<const Relays::Relay> Relays::relay_for(const GpuContext& context
     });
   }
   if (found == all_.end()) {
-    return all_.emplace_back(std::make_shared<Relay>(Relay{context.create_stream(), stream}));
+    return all_.emplace_back(
+        std::make_shared<Relay>(Relay{context.create_native_stream(), stream}));
   }
   (*found)->source = stream;
   return *found;
