@@ -45,20 +45,23 @@ def machine() -> str:
 def compare(names: list[str], chart_path: Path) -> bool:
     """Returns whether every row ran."""
     tables.print_libraries()
-    rows = []
+    rows, is_complete = [], True
     for name in names:
         try:
-            rows.append(ROWS[name]())
-            tables.print_row(rows[-1])
+            for row in ROWS[name]():
+                tables.print_row(row)
+                rows.append(row)
         except Failed as failure:
             print(f"SKIPPED the row {name}: {failure}\n")
+            is_complete = False
     tables.print_summary(rows)
     caption = (
-        f"Shorter is better. Whole processes, with Python's start and imports, on {machine()}."
+        f"Shorter is better. Whole processes on {machine()}. "
+        "A bar's pale part is Python's start, imports and exit."
     )
     chart_path.write_text(chart.draw(rows, caption))
     print(f"The chart is in {chart_path}")
-    return len(rows) == len(names)
+    return is_complete
 
 
 def main() -> int:

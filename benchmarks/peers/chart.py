@@ -14,6 +14,7 @@ STYLE = """
   .card { fill: #fff; stroke: #d0d7de }
   .peer { fill: #9aa4af }
   .kjit { fill: #0969da; font-weight: 600 }
+  .start { opacity: 0.4 }
   @media (prefers-color-scheme: dark) {
     text { fill: #e6edf3 }
     .card { fill: #0d1117; stroke: #30363d }
@@ -27,35 +28,42 @@ def text(x: float, y: float, words: str, style: str = "") -> str:
     return f'<text x="{x:.0f}" y="{y:.0f}" class="{style}">{escape(words)}</text>'
 
 
+def bar(x: float, y: float, length: float, style: str) -> str:
+    return f'<rect x="{x:.1f}" y="{y - 11}" width="{length:.1f}" height="13" class="{style}"/>'
+
+
 def panel(row: Row, left: int, top: int) -> list[str]:
     values = {each: getattr(sample, row.quantity) for each, sample in row.samples.items()}
     shapes = [text(left, top, row.title, "title")]
     for place, contender in enumerate(sorted(values, key=values.__getitem__), 1):
         y, length = top + place * LINE, max(1.5, BARS * values[contender] / max(values.values()))
-        style = "kjit" if contender.library.startswith("kjit") else ""
+        style = "kjit" if contender.is_kjit else ""
+        sample = row.samples[contender]
+        pale = 1 - sample.seconds_after_imports / sample.seconds if row.quantity == "seconds" else 0
         shapes += [
             text(left, y, contender.name, style),
-            f'<rect x="{left + NAMES}" y="{y - 11}" width="{length:.1f}" height="13" class="{style or "peer"}"/>',
+            bar(left + NAMES, y, length * pale, f"{style or 'peer'} start"),
+            bar(left + NAMES + length * pale, y, length * (1 - pale), style or "peer"),
             text(left + NAMES + length + 6, y, amount(values[contender], row.quantity), style),
         ]
     return shapes
 
 
 def draw(rows: list[Row], caption: str) -> str:
-    """Rows that have no peer are left out."""
+    """Two rows go side by side, and those that have no peer are left out."""
     shapes: list[str] = []
-    bottoms = [MARGIN + 12, MARGIN + 12]
-    for row in (each for each in rows if len(each.samples) > 1):
-        column = bottoms.index(min(bottoms))
-        shapes += panel(row, MARGIN + column * (PANEL + MARGIN), bottoms[column])
-        bottoms[column] += (len(row.samples) + 2) * LINE
-    width, height = 2 * PANEL + 3 * MARGIN, max(bottoms) + MARGIN
+    rows, bottom = [each for each in rows if len(each.samples) > 1], MARGIN + 12
+    for pair in (rows[i : i + 2] for i in range(0, len(rows), 2)):
+        for column, row in enumerate(pair):
+            shapes += panel(row, MARGIN + column * (PANEL + MARGIN), bottom)
+        bottom += (max(len(row.samples) for row in pair) + 2) * LINE
+    width, height = 2 * PANEL + 3 * MARGIN, bottom + MARGIN
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}">',
         f"<title>kjit beside its peers</title><style>{STYLE}</style>",
         f'<rect x="0.5" y="0.5" width="{width - 1}" height="{height - 1}" rx="6" class="card"/>',
         *shapes,
-        text(MARGIN, max(bottoms), caption),
+        text(MARGIN, bottom, caption),
         "</svg>\n",
     ]
     return "\n".join(lines)

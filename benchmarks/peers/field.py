@@ -17,7 +17,6 @@ HIPRTC = Contender("hipRTC", "bare_rtc", Grouping.EACH)
 CUPY = Contender("CuPy", "cupy_cache", Grouping.EACH)
 CUDA_CORE = Contender("cuda.core", "cuda_core_cache", Grouping.EACH)
 PYOPENCL = Contender("PyOpenCL", "pyopencl_launch")
-NUMPY = Contender("NumPy", "numpy_result")
 
 # Each library with a small job that it can do, and how it is used.
 LIBRARIES = {
@@ -27,7 +26,6 @@ LIBRARIES = {
     "CuPy": (CUPY, workloads.axpy(1), "beneath RawModule, less the device's look-up and loading"),
     "cuda.core": (CUDA_CORE, workloads.axpy(1), "the caller hashes the headers, as its docs ask"),
     "PyOpenCL": (PYOPENCL, workloads.LAUNCH, "with PoCL's cache"),
-    "NumPy": (NUMPY, workloads.LAUNCH, "it computes the same result, and has no kernels"),
 }
 
 

@@ -22,11 +22,15 @@ PR_SET_CHILD_SUBREAPER = 36
 
 
 class Grouping(Enum):
-    """How a peer's user divides the kernels into programs. kjit decides that itself."""
+    """How a peer's user divides the kernels into programs. kjit decides that itself.
+
+    With a thread or a process for each core, each of those compiles one program.
+    """
 
     EACH = "a program each"
     ONE = "one program"
-    CORE = "a thread a core"
+    THREADS = "a thread per core"
+    PROCESSES = "a process per core"
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,10 @@ class Contender:
     @property
     def name(self) -> str:
         return f"{self.library}, {self.grouping.value}" if self.grouping else self.library
+
+    @property
+    def is_kjit(self) -> bool:
+        return self.library.startswith("kjit")
 
 
 @dataclass(frozen=True)
@@ -72,18 +80,18 @@ def compiler_for(target: str) -> Any:
 
 def job_for(contender: Contender, work: Workload, cache: Path) -> dict[str, object]:
     compiler, names = compiler_for(work.target), work.names()
-    programs = {Grouping.EACH: len(names), Grouping.ONE: 1, Grouping.CORE: CORES}
-    count = programs[contender.grouping] if contender.grouping else 0
-    # A bare compiler has to be told where CUB is.
-    toolkit = compiler["include_dirs"] if contender.grouping and not work.include_dirs else []
+    programs = {None: 0, Grouping.EACH: len(names), Grouping.ONE: 1}
+    count = programs.get(contender.grouping, CORES)
     return {
         "path": str(work.path),
         "entry": work.entry,
-        "include_dirs": [*map(str, work.include_dirs), *toolkit],
+        "include_dirs": list(map(str, work.include_dirs)),
+        "toolkit_dirs": [] if work.include_dirs else compiler["include_dirs"],
         "target": work.target,
         "arguments": list(work.arguments),
         "programs": [names[i::count] for i in range(count)],
-        "threads": CORES if contender.grouping is Grouping.CORE else 1,
+        "uses_threads": contender.grouping is Grouping.THREADS,
+        "uses_processes": contender.grouping is Grouping.PROCESSES,
         "library": compiler["path"],
         "cache_dir": str(cache),
     }

@@ -1,26 +1,18 @@
-"""What is measured, and the aims."""
+"""What is measured. Within a row, kjit and its peers all get the same request."""
 
 import statistics
 from collections.abc import Callable, Iterable
 from dataclasses import astuple, dataclass
 
 from . import field, workloads
-from .field import CUDA_CORE, CUPY, HIPRTC, NVRTC, finding_on, grouped
+from .field import CUDA_CORE, CUPY, HIPRTC, NVRTC, grouped
 from .processes import Contender, Grouping, Sample, new_folder, run
 from .workloads import Workload
 
 MOST_TURNS = 15
-SECONDS_EACH = 5
+SECONDS_EACH = 6
 """A contender's turns end when they have taken this long."""
-
-
-@dataclass(frozen=True)
-class Aim:
-    """How many times less kjit is to take than the best of `peers`. Zero is no aim."""
-
-    against: str
-    peers: list[Contender]
-    factor: float
+CACHES = [CUPY, CUDA_CORE]
 
 
 @dataclass(frozen=True)
@@ -28,7 +20,6 @@ class Row:
     title: str
     samples: dict[Contender, Sample]
     """kjit's comes first."""
-    aims: list[Aim]
     quantity: str = "seconds"
 
 
@@ -48,11 +39,10 @@ def in_turns(
 
 
 def warm_starts(work: Workload, contenders: list[Contender]) -> dict[Contender, Sample]:
+    """Each contender fills its cache with the request that it then repeats."""
     caches = {each: new_folder() for each in contenders}
     for contender, cache in caches.items():
-        # A bare compiler has no cache to fill, and kjit's fills faster from the whole list.
-        if contender.module != "bare_rtc":
-            run(field.KJIT_PREWARM if contender == field.KJIT else contender, work, cache)
+        run(contender, work, cache)
     return in_turns(contenders, lambda contender: run(contender, work, caches[contender]))
 
 
@@ -62,78 +52,81 @@ def cold_starts(
     return in_turns(contenders, lambda contender: run(contender, work, new_folder(), processes))
 
 
-def warm() -> Row:
+def one_by_one(peers: list[Contender]) -> list[Contender]:
+    """kjit and the peers, each asked for a kernel only when it has returned the last."""
+    return [field.KJIT, *grouped(peers, Grouping.EACH)]
+
+
+def as_a_list(peers: list[Contender], *groupings: Grouping) -> list[Contender]:
+    """kjit and the peers, each given all the kernels at once."""
+    return [field.KJIT_PREWARM, *grouped(peers, *groupings)]
+
+
+def warm() -> list[Row]:
     """a new process obtains 200 cached kernels"""
-    peers = grouped([CUPY, CUDA_CORE], Grouping.EACH, Grouping.ONE) + grouped([NVRTC], Grouping.ONE)
-    careful = [peer for peer in peers if finding_on(peer.library).notices_edits]
-    return Row(
-        "Warm start: 200 kernels",
-        warm_starts(workloads.axpy(200), [field.KJIT, *peers]),
-        [Aim("best that notices edits", careful, 5), Aim("best of all", peers, 1)],
-    )
+    work = workloads.axpy(200)
+    return [
+        Row("Warm start: 200 kernels, one by one", warm_starts(work, one_by_one(CACHES))),
+        Row(
+            "Warm start: 200 kernels, as a list", warm_starts(work, as_a_list(CACHES, Grouping.ONE))
+        ),
+    ]
 
 
-def cub() -> Row:
+def cub() -> list[Row]:
     """a new process obtains a cached CUB kernel"""
-    peers = grouped([NVRTC])
-    samples = warm_starts(workloads.CUB, [field.KJIT, field.KCACHE, *peers])
+    samples = warm_starts(workloads.CUB, [field.KJIT, field.KCACHE, *grouped([*CACHES, NVRTC])])
     # The Python that started kcache is no part of it.
     alone = samples[field.KCACHE].seconds_after_imports
     samples[field.KCACHE] = Sample(alone, alone, 0, 0)
-    return Row("Warm start: a CUB kernel", samples, [Aim("compiling it", peers, 100)])
+    return [Row("Warm start: a CUB kernel", samples)]
 
 
-def cold_row(title: str, target: str, libraries: list[Contender], threads: list[Contender]) -> Row:
-    singly, by_hand = grouped(libraries, Grouping.EACH), grouped(libraries, Grouping.ONE)
-    limit = grouped(threads, Grouping.CORE)
-    return Row(
-        title,
-        cold_starts(workloads.axpy(64, target), [field.KJIT_PREWARM, *singly, *by_hand, *limit]),
-        [
-            Aim("best with a program each", singly, 6),
-            Aim("best batched by hand", by_hand, 6),
-            Aim("the compiler's limit", limit, 0),
-        ],
-    )
+def cold_rows(vendor: str, target: str, compiler: Contender, caches: list[Contender]) -> list[Row]:
+    work, peers = workloads.axpy(64, target), [compiler, *caches]
+    title = f"Cold start: 64 kernels for {vendor}"
+    # A compiler may hold a lock that keeps its threads apart, so it gets processes too.
+    batched = as_a_list(peers, Grouping.ONE, Grouping.THREADS)
+    batched += grouped([compiler], Grouping.PROCESSES)
+    return [
+        Row(f"{title}, one by one", cold_starts(work, one_by_one(peers))),
+        Row(f"{title}, as a list", cold_starts(work, batched)),
+    ]
 
 
-def cold() -> Row:
+def cold() -> list[Row]:
     """64 specializations for NVIDIA, with empty caches"""
-    return cold_row("Cold start: 64 kernels, NVIDIA", "sm_90", [NVRTC, CUPY, CUDA_CORE], [NVRTC])
+    return cold_rows("NVIDIA", "sm_90", NVRTC, CACHES)
 
 
-def cold_amd() -> Row:
+def cold_amd() -> list[Row]:
     """the same for AMD"""
-    return cold_row("Cold start: 64 kernels, AMD", "gfx90a", [HIPRTC], [])
+    return cold_rows("AMD", "gfx90a", HIPRTC, [])
 
 
-def crowd() -> Row:
+def crowd() -> list[Row]:
     """the CPU time of 16 processes that start cold on the same 64 kernels"""
-    singly = grouped([CUPY, CUDA_CORE], Grouping.EACH)
-    by_hand = grouped([NVRTC, CUPY, CUDA_CORE], Grouping.ONE)
-    return Row(
-        "16 processes, cold: CPU time",
-        cold_starts(workloads.axpy(64), [field.KJIT_PREWARM, *singly, *by_hand], 16),
-        [Aim("best with a program each", singly, 10), Aim("best batched by hand", by_hand, 10)],
-        "cpu_seconds",
-    )
+    work, peers = workloads.axpy(64), [NVRTC, *CACHES]
+    # Dividing a list among threads would only add to a peer's CPU time.
+    requests = {"one by one": one_by_one(peers), "as a list": as_a_list(peers, Grouping.ONE)}
+    return [
+        Row(f"CPU time of 16 cold processes, {how}", cold_starts(work, who, 16), "cpu_seconds")
+        for how, who in requests.items()
+    ]
 
 
-def first() -> Row:
+def first() -> list[Row]:
     """a new process's first result on the CPU device, with warm caches"""
-    opencl, numpy = grouped([field.PYOPENCL]), grouped([field.NUMPY])
-    return Row(
-        "First result on the CPU device",
-        warm_starts(workloads.LAUNCH, [field.KJIT_LAUNCH, *opencl, *numpy]),
-        [Aim("the OpenCL peer", opencl, 2)],
-    )
+    contenders = [field.KJIT_LAUNCH, *grouped([field.PYOPENCL])]
+    return [Row("First result on the CPU device", warm_starts(workloads.LAUNCH, contenders))]
 
 
-def memory() -> Row:
+def memory() -> list[Row]:
     """the resident memory that kjit adds for 1,000 hits, less their code"""
-    samples = warm_starts(workloads.axpy(1000), [field.KJIT])
-    return Row("Memory for 1,000 hits, less code", samples, [], "added_bytes")
+    work, cache = workloads.axpy(1000), new_folder()
+    run(field.KJIT_PREWARM, work, cache)
+    samples = in_turns([field.KJIT], lambda contender: run(contender, work, cache))
+    return [Row("Memory for 1,000 hits, less code", samples, "added_bytes")]
 
 
-MOST_ADDED_BYTES = 10e6
-ROWS = {row.__name__: row for row in (warm, cub, cold, cold_amd, crowd, first, memory)}
+ROWS = {row.__name__: row for row in (warm, cold, cold_amd, crowd, cub, first, memory)}

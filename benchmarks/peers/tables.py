@@ -1,7 +1,7 @@
 """Prints the findings and the figures."""
 
 from .field import LIBRARIES, finding_on
-from .rows import MOST_ADDED_BYTES, Row
+from .rows import Row
 
 
 def amount(value: float, quantity: str) -> str:
@@ -42,29 +42,19 @@ def print_row(row: Row) -> None:
     print_table(lines)
 
 
-def comparisons(row: Row) -> list[list[str]]:
-    """A line for each of the row's aims, and each way in which kjit took part."""
-    lines = []
-    for ours in (each for each in row.samples if each.library.startswith("kjit")):
-        figure = getattr(row.samples[ours], row.quantity)
-        start = [row.title, amount(figure, row.quantity) + ours.library.removeprefix("kjit")]
-        if row.quantity == "added_bytes":
-            verdict = "" if figure < MOST_ADDED_BYTES else " MISSED"
-            lines.append([*start, "", "", f"< {MOST_ADDED_BYTES / 1e6:g} MB{verdict}", ""])
-        for aim in (each for each in row.aims if each.peers):
-            whole, *after_imports = (
-                min(getattr(row.samples[peer], quantity) for peer in aim.peers)
-                / getattr(row.samples[ours], quantity)
-                for quantity in quantities_of(row)
-            )
-            verdict = (
-                f"{aim.factor:g}{' MISSED' if whole < aim.factor else ''}" if aim.factor else ""
-            )
-            later = "".join(f"{ratio:.1f}" for ratio in after_imports)
-            lines.append([*start, aim.against, f"{whole:.1f}", verdict, later])
-    return lines
+def comparison(row: Row, quantity: str) -> list[str]:
+    """kjit beside the peer that does best by this quantity."""
+    values = {each: getattr(sample, quantity) for each, sample in row.samples.items()}
+    ours = next(iter(values.values()))
+    title = row.title if quantity == row.quantity else "  after imports"
+    peers = [each for each in values if not each.is_kjit]
+    if not peers:
+        return [title, amount(ours, quantity), "", "", ""]
+    best = min(peers, key=values.__getitem__)
+    ratio = f"{values[best] / ours:.2f}"
+    return [title, amount(ours, quantity), best.name, amount(values[best], quantity), ratio]
 
 
 def print_summary(rows: list[Row]) -> None:
-    head = ["Row", "kjit", "Against", "Times less", "Aim", "After imports"]
-    print_table([head, *(line for row in rows for line in comparisons(row))])
+    head = ["Row", "kjit", "The best peer", "Takes", "Over kjit's"]
+    print_table([head, *(comparison(row, each) for row in rows for each in quantities_of(row))])

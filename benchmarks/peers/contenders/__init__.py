@@ -14,12 +14,16 @@ class Job:
     path: str
     entry: str
     include_dirs: list[str]
+    toolkit_dirs: list[str]
+    """Where CUB is, for a peer that has to be told."""
     target: str
     arguments: list[tuple[str, int]]
     """For each kernel, a dtype and an integer."""
     programs: list[list[str]]
     """The same kernels as C++ names, in the groups that a peer compiles together."""
-    threads: int
+    uses_threads: bool
+    uses_processes: bool
+    """Whether each program gets a thread, or a process, of its own."""
     library: str
     """The NVRTC or hipRTC that kjit uses, so that all use the same."""
     cache_dir: str

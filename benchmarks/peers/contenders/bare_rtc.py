@@ -4,6 +4,7 @@ import ctypes
 from collections.abc import Callable
 
 from . import Job
+from .parallel import map_in_processes, map_programs
 
 
 def compiler_for(job: Job) -> Callable[[list[str]], bytes]:
@@ -13,7 +14,8 @@ def compiler_for(job: Job) -> Callable[[list[str]], bytes]:
     else:
         prefix, product = "hiprtc", "Code"
         architecture = "--gpu-architecture=" if ".so.5" in job.library else "--offload-arch="
-    options = [architecture + job.target, "-std=c++17", *(f"-I{each}" for each in job.include_dirs)]
+    folders = job.include_dirs + job.toolkit_dirs
+    options = [architecture + job.target, "-std=c++17", *(f"-I{each}" for each in folders)]
     source = job.source().encode()
 
     def call(function: str, *arguments: object) -> None:
@@ -43,9 +45,6 @@ def compiler_for(job: Job) -> Callable[[list[str]], bytes]:
 
 
 def obtain(job: Job) -> list[bytes]:
-    if job.threads == 1:
-        return list(map(compiler_for(job), job.programs))
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(job.threads) as pool:
-        return list(pool.map(compiler_for(job), job.programs))
+    if job.uses_processes:
+        return map_in_processes(compiler_for(job), job)
+    return map_programs(compiler_for(job), job)

@@ -1,6 +1,7 @@
 """cuda.core's program cache, all through its public API, which needs no GPU.
 
-With an include path its docs have the caller make the key, from a fingerprint of the headers.
+With an include path its docs have the caller make the key, from a fingerprint of the headers. The
+toolkit's headers are left out of it, since the key has NVRTC's version.
 """
 
 import hashlib
@@ -10,6 +11,7 @@ from cuda.core import ObjectCode, Program, ProgramOptions
 from cuda.core.utils import FileStreamProgramCache, make_program_cache_key
 
 from . import Job
+from .parallel import map_programs
 
 
 def fingerprint(folders: list[str]) -> bytes:
@@ -22,22 +24,23 @@ def fingerprint(folders: list[str]) -> bytes:
 
 def obtain(job: Job) -> list[ObjectCode]:
     source, headers = job.source(), fingerprint(job.include_dirs)
-    options = ProgramOptions(arch=job.target, std="c++17", include_path=job.include_dirs)
-    objects = []
+    folders = job.include_dirs + job.toolkit_dirs
+    options = ProgramOptions(arch=job.target, std="c++17", include_path=folders)
+
+    def object_for(names: list[str]) -> ObjectCode:
+        key = make_program_cache_key(
+            code=source,
+            code_type="c++",
+            options=options,
+            target_type="cubin",
+            name_expressions=names,
+            extra_digest=headers,
+        )
+        if (cubin := cache.get(key)) is not None:
+            return ObjectCode.from_cubin(cubin)
+        compiled = Program(source, "c++", options=options).compile("cubin", name_expressions=names)
+        cache[key] = compiled
+        return compiled
+
     with FileStreamProgramCache(job.cache_dir) as cache:
-        for names in job.programs:
-            key = make_program_cache_key(
-                code=source,
-                code_type="c++",
-                options=options,
-                target_type="cubin",
-                name_expressions=names,
-                extra_digest=headers,
-            )
-            if (cubin := cache.get(key)) is not None:
-                objects.append(ObjectCode.from_cubin(cubin))
-                continue
-            program = Program(source, "c++", options=options)
-            objects.append(program.compile("cubin", name_expressions=names))
-            cache[key] = objects[-1]
-    return objects
+        return map_programs(object_for, job)

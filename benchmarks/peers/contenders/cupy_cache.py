@@ -10,6 +10,7 @@ from cupy._core.core import assemble_cupy_compiler_options
 from cupy.cuda import compiler
 
 from . import Job
+from .parallel import map_programs
 
 
 class UnloadedModule:
@@ -29,9 +30,11 @@ compiler._get_arch_for_options_for_nvrtc = compiler._get_arch_for_options_for_nv
 def obtain(job: Job) -> list[UnloadedModule]:
     source, architecture = job.source(), job.target.removeprefix("sm_")
     options = assemble_cupy_compiler_options(tuple(f"-I{each}" for each in job.include_dirs))
-    return [
-        compiler._compile_module_with_cache(
+
+    def module_for(names: list[str]) -> UnloadedModule:
+        module: UnloadedModule = compiler._compile_module_with_cache(
             source, options, arch=architecture, name_expressions=names
         )
-        for names in job.programs
-    ]
+        return module
+
+    return map_programs(module_for, job)
