@@ -56,8 +56,7 @@ def compare(names: list[str], chart_path: Path) -> bool:
             is_complete = False
     tables.print_summary(rows)
     caption = (
-        f"Shorter is better. Whole processes on {machine()}. "
-        "A bar's pale part is Python's start, imports and exit."
+        f"Shorter is better. Whole processes on {machine()}. Pale parts are start-up and imports."
     )
     chart_path.write_text(chart.draw(rows, caption))
     print(f"The chart is in {chart_path}")

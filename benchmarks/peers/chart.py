@@ -5,7 +5,7 @@ from html import escape
 from .rows import Row
 from .tables import amount
 
-MARGIN, LINE, NAMES, BARS, VALUES = 20, 20, 185, 170, 65
+MARGIN, LINE, NAMES, BARS, VALUES = 20, 20, 200, 160, 65
 PANEL = NAMES + BARS + VALUES
 # It has a background of its own, so it is legible even where the page has the other theme.
 STYLE = """
