@@ -25,7 +25,7 @@ set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
 set(patterns actions c_api cache core drivers engine frontends kcache os producers runtime tuner)
 list(TRANSFORM patterns APPEND /*_test.cpp)
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
-add_executable(kjit-tests ${sources})
+add_executable(kjit-tests ${sources} actions/line_count.cpp)
 target_link_libraries(kjit-tests PRIVATE kjit_test_support ${KJIT_RAPIDCHECK} ${KJIT_SQLITE})
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES -O2)
   target_compile_options(kjit-tests PRIVATE -Og)  # It builds a third faster.

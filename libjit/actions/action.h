@@ -22,6 +22,7 @@ struct Policy {
   /// From a bundle, while compiling is forbidden, or when no tool is installed.
   bool other_tool_may_serve = false;
   /// Whether a newer result supersedes an older one. Otherwise the first that is found serves.
+  /// `RemoteCache::push` sees no policy, so it names the kinds that have this.
   bool latest_wins = false;
   /// Whether `KJIT_COMPILE=forbid` and `warn` apply.
   bool can_be_forbidden = false;
@@ -51,7 +52,8 @@ struct Inputs {
 
 /// What producing an action yields.
 struct Result {
-  /// Either one output with no name, such as a kernel's code, or any number with names.
+  /// Any number with names, which `StoredResult::output` reads. Or else one with no name, which
+  /// becomes `StoredResult::code`, and whose format the metadata gives.
   std::vector<Output> outputs;
   BinaryMetadata metadata{};
   std::string log{};
@@ -71,7 +73,7 @@ class Action;
 /// Produces several actions in one run of their tool.
 class BatchProducer {
  public:
-  explicit BatchProducer(bool is_in_doubt) : needs_trial(is_in_doubt) {}
+  explicit BatchProducer(bool may_not_work) : starts_alone(may_not_work) {}
   virtual ~BatchProducer() = default;
 
   /// A result for each action, or none if they must be produced apart. Throws CompileError if any
@@ -79,8 +81,11 @@ class BatchProducer {
   virtual std::vector<Result> produce(std::span<Action* const> actions,
                                       const RequestContext& context) = 0;
 
-  /// If set, some actions are first produced alone, which tells whether batching them can work.
-  const bool needs_trial;
+  /// Whether the result of an action that was got alone shows that batching can't work.
+  virtual bool rules_out_batching(const StoredResult& result) const = 0;
+
+  /// If set, some actions are first got alone, to find that out.
+  const bool starts_alone;
   /// Set once batching is known not to work.
   std::atomic<bool> is_off{false};
 };

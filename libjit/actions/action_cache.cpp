@@ -146,9 +146,11 @@ void ActionCache::take_cluster_leases(std::vector<Pending>& pending) {
 /// Counts a miss, and says why it missed if the settings ask for that. Throws CompileForbidden.
 void ActionCache::enforce_compile_policy(Action& action) {
   const Policy& policy = action.policy;
-  if (std::exchange(action.status.was_miss_reported, true)) return;
-  if (policy.counts_misses) local_.statistics.count(counter_of(action.status.miss.value()));
-  if (!policy.can_be_forbidden) return;
+  const bool is_repeat = std::exchange(action.status.was_miss_reported, true);
+  if (policy.counts_misses && !is_repeat) {
+    local_.statistics.count(counter_of(action.status.miss.value()));
+  }
+  if (!policy.can_be_forbidden || (is_repeat && config_.compile != CompilePolicy::forbid)) return;
   if (config_.compile == CompilePolicy::allow && !log_.enabled(LogLevel::info)) return;
 
   const std::string why = concat(action.name(), " is not ", policy.words.when_stored, ": ",

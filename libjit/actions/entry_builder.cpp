@@ -31,6 +31,8 @@ cache::Entry build_entry(Action& action, Result result, std::chrono::microsecond
 
   const bool has_names = result.outputs.size() != 1 || !result.outputs[0].name.empty();
   if (has_names) entry.metadata.format = Format::outputs;
+  // The remote tier goes by the format, also when an entry is pushed later.
+  if (action.policy.yields_source) entry.metadata.format = Format::source;
   const Bytes code = has_names ? make_bytes(pack(result.outputs)) : result.outputs[0].bytes;
   entry.code = add_blob(blobs, code);
   entry.code_size = code->size();

@@ -47,10 +47,10 @@ void Submission::plan(std::size_t tasks) {
   }
   for (const Chunk& group : std::views::reverse(groups)) {
     const auto& batch = group.front()->action->batch;
-    const auto trials = std::min(batch && batch->needs_trial ? tasks : 0, group.size());
-    const auto rest = group.begin() + static_cast<std::ptrdiff_t>(trials);
+    const auto singles = std::min(batch && batch->starts_alone ? tasks : 0, group.size());
+    const auto rest = group.begin() + static_cast<std::ptrdiff_t>(singles);
     // Chunks as large as leaves every task something to do, and of even sizes.
-    if (const std::size_t count = group.size() - trials; count > 0) {
+    if (const std::size_t count = group.size() - singles; count > 0) {
       const std::size_t largest = std::min(largest_chunk, divide_up(items_.size(), tasks));
       enqueue({rest, group.end()}, divide_up(count, divide_up(count, largest)));
     }
@@ -123,7 +123,11 @@ void Submission::find(Chunk& chunk) {
 void Submission::run_alone(Item& item) try {
   if (cancelled_) throw Cancelled("the batch was cancelled");
   Action& action = *item.action;
+  // After an earlier miss, `get` would take the locks before it looked again.
   if (!cache_.find(action)) cache_.get(action, context_);
+  if (action.batch && action.batch->rules_out_batching(*action.status.result)) {
+    action.batch->is_off = true;
+  }
   finish(item, action.status.was_produced ? &Progress::compiled : &Progress::cached);
 } catch (const Cancelled&) {
   finish(item, &Progress::cancelled, std::current_exception());

@@ -37,6 +37,11 @@ class BatchCompile final : public actions::BatchProducer {
     for (actions::Action* one : all) compiles.push_back(static_cast<TemplateCompile*>(one));
     return TemplateCompile::produce_together(compiles, context);
   }
+
+  /// Each kernel of a SPIR-V batch gets code, and so variables, of its own.
+  bool rules_out_batching(const StoredResult& result) const override {
+    return result.metadata.has_state && result.metadata.format != Format::spirv;
+  }
 };
 
 }  // namespace

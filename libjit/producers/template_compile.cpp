@@ -181,12 +181,12 @@ bool TemplateCompile::matches(const cache::Entry& entry) {
 
 /// Whether the request, or a header that its entry was built from, has this identifier in it.
 bool TemplateCompile::may_use_name(const cache::Entry& entry, std::string_view name) const {
-  const Digest question = Hasher("uses a name")
+  const Digest memo = Hasher("uses a name")
                               .add("key", entry.key)
                               .add("dependencies", encode(entry.dependencies))
                               .add("name", name)
                               .finish();
-  if (const auto answer = owner_.local_.metadata.get(question)) return *answer == "yes";
+  if (const auto known = owner_.local_.metadata.get(memo)) return *known == "yes";
   bool is_used = uses_name(request_, name);
   for (const Dependency& header : entry.dependencies) {
     if (is_used || !header.content) continue;
@@ -194,7 +194,7 @@ bool TemplateCompile::may_use_name(const cache::Entry& entry, std::string_view n
     if (!text || hash(*text) != header.content) return true;
     is_used = uses_name(*text, name);
   }
-  owner_.local_.metadata.put(question, is_used ? "yes" : "no");
+  owner_.local_.metadata.put(memo, is_used ? "yes" : "no");
   return is_used;
 }
 
@@ -217,10 +217,6 @@ void TemplateCompile::explain(const cache::Entry& entry, std::vector<std::string
 ResultPtr TemplateCompile::publish(StoredResult result) {
   if (data_of(request_.source).options.debug) {
     write_debug_sources(owner_.local_, owner_.log_, request_.source, result);
-  }
-  // Each kernel of a SPIR-V batch gets code, and so variables, of its own.
-  if (batch && result.metadata.has_state && result.metadata.format != Format::spirv) {
-    batch->is_off = true;
   }
   return std::make_shared<const BinaryData>(std::move(result), request_.target, request_);
 }

@@ -6,6 +6,10 @@
 #include "actions/submission.h"
 #include "support/sandbox.h"
 
+namespace kjit::producers {
+std::string line_count(actions::ActionCache& cache, const std::string& text);
+}
+
 // The action cache by itself, under a producer that has no template and no compiler.
 namespace test {
 namespace {
@@ -18,16 +22,15 @@ class Split final : public actions::RecipeAction {
  public:
   Split(const Policy& of_kind, const std::string& dir, const std::string& file, const Tool& tool)
       : RecipeAction(of_kind, "the halves of " + file,
-                     {{.kind = ActionKind::generation, .file = file, .entry = "split"}, "any"}),
-        roots_{dir},
+                     {{.kind = ActionKind::generation, .file = file, .entry = "split"}, "any"},
+                     {}, {.source_dir = dir, .include_dirs = {dir + "/include"}}),
         file_(file),
         tool_(tool) {}
 
-  const UserRoots& roots() const override { return roots_; }
   const Tool* tool() override { return &tool_; }
 
   actions::Result produce(const actions::RequestContext&) override {
-    const std::string text = os::read_user_file(roots_.source_dir + '/' + file_, 1000);
+    const std::string text = os::read_user_file(roots().source_dir + '/' + file_, 1000);
     std::this_thread::sleep_for(50ms);  // So that other threads have to wait.
     return {.outputs = {{"head", make_bytes(text.substr(0, text.size() / 2))},
                         {"tail", make_bytes(text.substr(text.size() / 2))}},
@@ -36,7 +39,6 @@ class Split final : public actions::RecipeAction {
   }
 
  private:
-  const UserRoots roots_;
   const std::string file_;
   const Tool& tool_;
 };
@@ -106,6 +108,43 @@ TEST_F(Actions, ThePolicySaysWhetherForbidAppliesAndAnotherToolMayServe) {
               Has("the halves of words is not cached", "splitter 2", "splitter 1"));
   policy.other_tool_may_serve = true;
   EXPECT_EQ(get()->compiler, "splitter 1");
+}
+
+TEST_F(Actions, AForbiddenActionStaysForbidden) {
+  config.compile = CompilePolicy::forbid;
+  policy.can_be_forbidden = true;
+  Process process(config);
+  const auto action = split();
+  EXPECT_THROW(process.cache.get(*action), CompileForbidden);
+  EXPECT_THROW(process.cache.get(*action), CompileForbidden);
+}
+
+TEST_F(Actions, AnotherFoldersResultIsNotServedFromMemory) {
+  write("other/words", "leftside");
+  Process process(config);
+  EXPECT_EQ(process.cache.get(*split())->output("head"), "head");
+  Split other(policy, path("other"), "words", tool);
+  EXPECT_EQ(process.cache.get(other)->output("head"), "left");
+}
+
+TEST_F(Actions, ThePolicyCanKeepSourceOffTheRemoteTier) {
+  config.remote = {.url = "file://" + path("store"), .key = std::string(32, 'k')};
+  for (const bool yields_source : {true, false}) {
+    policy.yields_source = yields_source;
+    config.remote.with_source = false;
+    config.cache_dir = path(concat("first node ", yields_source));
+    get();
+    config.cache_dir = path(concat("second node ", yields_source));
+    EXPECT_EQ(get()->origin, yields_source ? Origin::compiled : Origin::remote);
+  }
+}
+
+TEST_F(Actions, TheManualsProducerCountsOnce) {
+  for (const std::uint64_t hits : {0U, 1U}) {
+    Process process(config);
+    EXPECT_EQ(producers::line_count(process.cache, "one\ntwo\n"), "2");
+    EXPECT_EQ(process.local.statistics.totals().disk_hits, hits);
+  }
 }
 
 TEST_F(Actions, ThePolicySaysWhetherTheLatestWins) {

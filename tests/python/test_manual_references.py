@@ -47,6 +47,10 @@ def test_every_link_leads_somewhere():
     assert broken == []
 
 
+def test_the_producer_in_the_manual_is_the_one_that_is_tested():
+    assert (ROOT / "tests/actions/line_count.cpp").read_text() in text_of("architecture")
+
+
 def test_the_readme_lists_every_page():
     listed = re.findall(r"\(docs/(\w+)\.md\)", section_of("README", "Manual"))
     assert set(listed) >= set(PAGES) - {"README", "CONTRIBUTING"}
