@@ -182,10 +182,10 @@ bool TemplateCompile::matches(const cache::Entry& entry) {
 /// Whether the request, or a header that its entry was built from, has this identifier in it.
 bool TemplateCompile::may_use_name(const cache::Entry& entry, std::string_view name) const {
   const Digest memo = Hasher("uses a name")
-                              .add("key", entry.key)
-                              .add("dependencies", encode(entry.dependencies))
-                              .add("name", name)
-                              .finish();
+                          .add("key", entry.key)
+                          .add("dependencies", encode(entry.dependencies))
+                          .add("name", name)
+                          .finish();
   if (const auto known = owner_.local_.metadata.get(memo)) return *known == "yes";
   bool is_used = uses_name(request_, name);
   for (const Dependency& header : entry.dependencies) {

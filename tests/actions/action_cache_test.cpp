@@ -22,8 +22,8 @@ class Split final : public actions::RecipeAction {
  public:
   Split(const Policy& of_kind, const std::string& dir, const std::string& file, const Tool& tool)
       : RecipeAction(of_kind, "the halves of " + file,
-                     {{.kind = ActionKind::generation, .file = file, .entry = "split"}, "any"},
-                     {}, {.source_dir = dir, .include_dirs = {dir + "/include"}}),
+                     {{.kind = ActionKind::generation, .file = file, .entry = "split"}, "any"}, {},
+                     {.source_dir = dir, .include_dirs = {dir + "/include"}}),
         file_(file),
         tool_(tool) {}
 
