@@ -11,7 +11,7 @@ namespace kjit {
 
 struct Cache::Data {
   /// For the bundle at `path`. The settings say how to warn of one that anyone can change.
-  static std::unique_ptr<Data> of_bundle(const std::string& path, const Config& config);
+  KJIT_HIDDEN static std::unique_ptr<Data> of_bundle(const std::string& path, const Config& config);
 
   std::string path;
   Config config;

@@ -40,7 +40,7 @@ TEST_F(Bundles, AnApplicationRunsFromOneWithNoCompiler) {
   EXPECT_THAT(Child(demo).wait().out, Has("12 compiles, 4 device builds"));
   EXPECT_THAT(Child(demo).wait().out,
               Has("0 compiles, 0 device builds", "compiling what it found took"));
-  EXPECT_THAT(kcache({"export", path("app #1?.kjit")}).out, Has("16 entries"));
+  EXPECT_THAT(kcache({"export", path("app #1?.kjit")}).out, Has("20 entries"));  // With 4 in SPIR.
 
   const Outcome deployed =
       Child(demo, {"KJIT_CACHE_DIR=" + path("node"), "KJIT_BUNDLES=" + path("app #1?.kjit"),

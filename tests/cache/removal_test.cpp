@@ -22,6 +22,9 @@ class Removal : public Sandbox {
   /// Every other one is for sm_80.
   void fill(std::uint64_t count, std::size_t size = 20'000) {
     cache::LocalCache local(config, log);
+    fill(local, count, size);
+  }
+  static void fill(cache::LocalCache& local, std::uint64_t count, std::size_t size = 20'000) {
     for (std::uint64_t i = 0; i < count; ++i) {
       Synthetic made(i, size);
       if (i % 2 == 1) made.entry.target = "sm_80";
@@ -284,7 +287,8 @@ TEST_F(FullDisk, EveryKindOfPurgeFreesItAndKeepsTheRest) {
 }
 
 TEST_F(FullDisk, APurgeTakesInALogThatTheDatabaseHasNoRoomFor) {
-  fill(50);
+  cache::LocalCache running(config, log);  // It would empty the log as it closed.
+  fill(running, 50);
   ASSERT_GT(fs::file_size(config.cache_dir + "/cache-v1.db-wal"), 1'000'000);
   fill_disk();
   EXPECT_EQ(Cache(config).usage().entries, 50);

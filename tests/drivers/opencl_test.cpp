@@ -122,12 +122,14 @@ TEST_F(OpenCl, ARefusedDeviceBinaryIsRebuilt) {
   Engine first(config);
   stepped(first, device);
   cache::Database(config, nullptr).write(10s, [](cache::Store& store) {
-    const EntrySummary built = store.list({.target = "opencl"}, nullptr, 1).at(0);
-    cache::Entry entry = store.entry(built.key, built.id).value();
-    const std::string nonsense(100, 'x');
-    entry.code = hash(nonsense);
-    store.insert(entry, 0);
-    store.insert_blob(entry.code, nonsense);
+    for (const EntrySummary& built : store.list({.target = "opencl"}, nullptr, 2)) {
+      cache::Entry entry = store.entry(built.key, built.id).value();
+      if (entry.recipe.kind == ActionKind::spir_conversion) continue;
+      const std::string nonsense(100, 'x');
+      entry.code = hash(nonsense);
+      store.insert(entry, 0);
+      store.insert_blob(entry.code, nonsense);
+    }
   });
   Engine second(config);
   EXPECT_EQ(stepped(second, device), 3);

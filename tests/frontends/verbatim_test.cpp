@@ -64,7 +64,7 @@ TEST_P(Verbatim, GivesTheLibrarysOwnStatusAndLog) {
   EXPECT_EQ(reply.verdict, Verdict::rejected);
   EXPECT_EQ(reply.verbatim.status, 6);
   EXPECT_THAT(reply.verbatim.status_text, Has("RTC_ERROR_COMPILATION"));
-  EXPECT_THAT(reply.verbatim.log, Has("theirs.cu", "undeclared"));
+  EXPECT_THAT(reply.verbatim.log, Has(is_cuda ? "theirs.cu(1)" : ":1:23", "undeclared"));
   EXPECT_THAT(reply.verbatim.outputs, IsEmpty());
 }
 
