@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 file(STRINGS libjit/include/kjit/version.h version_lines REGEX "VERSION_(MAJOR|MINOR|PATCH) [0-9]+$")
 string(REGEX REPLACE "#define [A-Z_]+ " "" version "${version_lines}")
 list(JOIN version . version)
-project(kjit VERSION ${version} LANGUAGES CXX)
+project(kjit VERSION ${version} LANGUAGES C CXX)
 
 option(KJIT_SPIRV "Build the SPIR-V worker, which needs clang 15, LLVM and the translator" ON)
 option(KJIT_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})

@@ -8,7 +8,7 @@ file(GLOB_RECURSE kernel_headers CONFIGURE_DEPENDS frontends/headers/*)
 
 # The workers, and the host's code that writes their jobs and reads their replies.
 file(GLOB shaping CONFIGURE_DEPENDS frontends/compilers/*.cpp frontends/worker/*.cpp
-     frontends/spirv/*.cpp formats/*.cpp)
+     frontends/spirv/*.cpp formats/*.cpp interposer/tracer.c)
 foreach(name core/specialization frontends/diagnostics frontends/jobs frontends/own_names
              frontends/worker_environment)
   list(APPEND shaping ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp)
@@ -104,3 +104,6 @@ if(KJIT_SPIRV)
                                                               ${KJIT_CLANG_INCLUDE})
   target_link_libraries(kjit-worker-spirv PRIVATE ${KJIT_CLANG} ${KJIT_TRANSLATOR} ${KJIT_LLVM})
 endif()
+
+add_subdirectory(interposer)
+add_subdirectory(run)

@@ -5,25 +5,18 @@
 #include "os/fork.h"
 #include "producers/generated_source.h"
 #include "producers/link.h"
+#include "producers/services.h"
 #include "tuner/tuner.h"
 
 namespace kjit {
 namespace {
 
-/// An engine's parts, from the bottom layer to the top. Each is given only those that it uses.
-struct State {
-  explicit State(Config settings) : config(std::move(settings)) {}
+struct State : producers::Services {
+  using Services::Services;
   ~State() { count_memory_hits(); }
 
   void count_memory_hits() { local.statistics.count(&Stats::memory_hits, memory.take_hits()); }
 
-  const Config config;
-  const Log log{config};
-  os::Executor executor;
-  cache::MemoryTier memory{config.max_memory_entries};
-  cache::LocalCache local{config, log};
-  actions::ActionCache cache{config, log, executor, memory, local};
-  producers::Compilers compilers{config, log, local, cache};
   producers::TemplateCompiler templates{config, log, local, cache, compilers};
   engine::Loader loader{log, memory, cache, compilers, templates};
   tuner::Tuner tuner{{log, executor, memory, local.metadata, cache, compilers, templates, loader}};

@@ -93,11 +93,18 @@ endif()
 if(KJIT_PYTHON)
   find_package(Python REQUIRED COMPONENTS Interpreter)
   set(path PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python:${KJIT_DEV_DIR}/python-tests)
-  file(GLOB files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/python CONFIGURE_DEPENDS python/test_*.py)
-  foreach(file IN LISTS files)
-    add_test(NAME Python.${file} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python
-             COMMAND Python::Interpreter -B -m pytest -q -p no:cacheprovider ${file})
-    set_tests_properties(Python.${file} PROPERTIES ENVIRONMENT_MODIFICATION ${path} TIMEOUT 1200 COST 80)
+  set(places TEST_BUILD_DIR=${PROJECT_BINARY_DIR} TEST_DEV_DIR=${KJIT_DEV_DIR}
+             TEST_CUDA_INCLUDE=${KJIT_CUDA_INCLUDE})
+  foreach(suite Python Run)
+    string(TOLOWER ${suite} folder)
+    set(folder ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+    file(GLOB files RELATIVE ${folder} CONFIGURE_DEPENDS ${folder}/test_*.py)
+    foreach(file IN LISTS files)
+      add_test(NAME ${suite}.${file} WORKING_DIRECTORY ${folder}
+               COMMAND Python::Interpreter -B -m pytest -q -p no:cacheprovider ${file})
+      set_tests_properties(${suite}.${file} PROPERTIES ENVIRONMENT "${places}"
+                           ENVIRONMENT_MODIFICATION ${path} TIMEOUT 1200 COST 80)
+    endforeach()
   endforeach()
   if(KJIT_CCACHE)
     add_test(NAME Python.Package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/check-package sdist)

@@ -6,7 +6,7 @@ import re
 import sys
 from pathlib import Path
 
-from . import chart, tables
+from . import chart, interception, tables
 from .processes import CORES, Failed
 from .rows import ROWS
 
@@ -15,6 +15,7 @@ ON_REQUEST = {
     "python": "issuing a launch, and importing",
     "matmul": "beside OpenBLAS and CLBlast",
     "convolutions": "beside im2col and PyTorch",
+    "run": "unchanged programs under kcache run, beside CuPy's cache, ccache and sccache",
 }
 
 
@@ -69,7 +70,9 @@ def main() -> int:
     names = [name for name in arguments.rows if name in ROWS]
     is_complete = not names or compare(names, arguments.chart)
     for name in arguments.rows:
-        if name in ON_REQUEST:
+        if name == "run":
+            interception.compare()
+        elif name in ON_REQUEST:
             from . import arrays  # Only now: it opens the device in this process.
 
             getattr(arrays, name)()

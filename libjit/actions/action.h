@@ -30,6 +30,8 @@ struct Policy {
   bool runs_compiler = false;
   /// Source text leaves this machine only where the settings allow that.
   bool yields_source = false;
+  /// A hit in memory looks at no file, so it doesn't notice an edit until `refresh`.
+  bool keeps_in_memory = true;
 
   bool counts_hits = true;
   bool counts_misses = false;
@@ -149,6 +151,8 @@ class Action {
     std::optional<MissReason> miss;
     bool was_miss_reported = false;
     bool was_produced = false;
+    /// What producing the result took, here or where it was stored. Zero for a hit in memory.
+    std::chrono::microseconds time{};
   } status;
 };
 

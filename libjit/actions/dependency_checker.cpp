@@ -38,6 +38,7 @@ class DependencyChecker::Files {
     }
     for (const std::string& dir : folders_of(dependency.root).paths) {
       const std::string path = concat(dir, '/', dependency.path);
+      if (path.ends_with('/') && os::exists(path.substr(0, path.size() - 1))) return "";
       // One that can't be read must equal nothing that was ever stored.
       if (os::stamp_of(path.c_str())) {
         auto bytes = os::read_file(path, limits::source_bytes + 1);
@@ -96,11 +97,17 @@ class DependencyChecker::Files {
   std::optional<os::Stamp> stamp_in(const Folders& folders, const std::string& path) const {
     for (std::size_t i = 0; i < (opens_folders_ ? folders.open.size() : folders.paths.size());
          ++i) {
-      const auto stamp = opens_folders_ ? os::stamp_of(path.c_str(), folders.open[i])
-                                        : os::stamp_of(concat(folders.paths[i], '/', path).c_str());
+      const auto stamp = opens_folders_ ? stamp_at(path, folders.open[i])
+                                        : stamp_at(concat(folders.paths[i], '/', path), {});
       if (stamp) return stamp;
     }
     return std::nullopt;
+  }
+
+  static std::optional<os::Stamp> stamp_at(const std::string& path, const os::Descriptor& dir) {
+    if (!path.ends_with('/')) return os::stamp_of(path.c_str(), dir);
+    const bool exists = os::exists(path.substr(0, path.size() - 1), dir);
+    return exists ? std::optional(os::Stamp{.size = 1}) : std::nullopt;
   }
 
   const Folders& folders_of(Root root) {

@@ -212,13 +212,14 @@ void TieredCache::conclude(Action& action, Match& match, std::uint64_t epoch) {
   if (origin == Origin::disk) local_.entries.note_hit(match.id);
   if (action.policy.counts_hits) local_.statistics.count(hits_from(origin));
   local_.statistics.count(&Stats::saved_microseconds, match.saved_microseconds);
+  action.status.time = std::chrono::microseconds(match.saved_microseconds);
   if (log_.enabled(LogLevel::debug)) log_.debug(name_of(origin), " hit: ", action.name());
   publish(action, std::move(*match.result), epoch);
 }
 
 void TieredCache::publish(Action& action, StoredResult result, std::uint64_t epoch) {
   action.status.result = action.publish(std::move(result));
-  memory_.insert(action.identity, action.status.result, epoch);
+  if (action.policy.keeps_in_memory) memory_.insert(action.identity, action.status.result, epoch);
 }
 
 std::vector<std::string> TieredCache::explain_miss(Action& action) {
@@ -268,6 +269,7 @@ void TieredCache::store(std::span<Action* const> actions, std::vector<Result> re
   for (std::size_t i = 0; i < actions.size(); ++i) {
     Bytes code = blobs.at(entries[i].code);
     actions[i]->status.was_produced = true;
+    actions[i]->status.time = std::chrono::microseconds(entries[i].compile_microseconds);
     publish(*actions[i], to_result(std::move(entries[i]), std::move(code), Origin::compiled),
             epoch);
   }

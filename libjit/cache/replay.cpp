@@ -6,10 +6,9 @@
 #include "os/files.h"
 
 namespace kjit::cache {
-namespace {
 
-/// The files that an entry read, of which the same paths name one file as when it was built.
-std::vector<HeaderText> frozen_files(const Entry& entry, const auto& text_of) {
+std::vector<HeaderText> frozen_files(const Entry& entry,
+                                     const std::function<std::string(Digest)>& text_of) {
   std::map<std::pair<Root, std::string>, std::string> recorded;
   for (const Dependency& dependency : entry.dependencies) {
     if (dependency.root != Root::twins) continue;
@@ -27,8 +26,6 @@ std::vector<HeaderText> frozen_files(const Entry& entry, const auto& text_of) {
   }
   return files;
 }
-
-}  // namespace
 
 std::optional<Request> replay(const Entry& entry,
                               const std::function<Bytes(Digest)>& read_blob) try {

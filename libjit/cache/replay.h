@@ -10,6 +10,10 @@
 
 namespace kjit::cache {
 
+/// The files that an entry read, of which the same paths name one file as when it was built.
+std::vector<HeaderText> frozen_files(const Entry& entry,
+                                     const std::function<std::string(Digest)>& text_of);
+
 /// The request has its headers frozen as they were. Nothing if a text is missing, or the entry is
 /// not a template's compile.
 std::optional<Request> replay(const Entry& entry, const std::function<Bytes(Digest)>& read_blob);

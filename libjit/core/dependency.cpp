@@ -53,6 +53,18 @@ std::string resolve_dots(std::string_view path) {
   return join(steps, "/");
 }
 
+std::pair<Root, std::string> UserRoots::locate(std::string_view path) const {
+  if (!path.starts_with('/')) return {Root::source, std::string(path)};
+  const auto rest = [&](std::size_t start) {
+    return std::string(path.substr(std::min(path.find_first_not_of('/', start), path.size())));
+  };
+  for (std::size_t i = 0; i < include_dirs.size(); ++i) {
+    const std::string& dir = include_dirs[i];
+    if (!dir.empty() && is_inside(path, dir)) return {include_root(i), rest(dir.size())};
+  }
+  return {Root::absolute, rest(0)};
+}
+
 const HeaderText* UserRoots::find_frozen(Root root, std::string_view path) const {
   const auto dir = root >= Root::source ? folder(root) : std::nullopt;
   const std::string name = dir ? resolve_dots(concat(*dir, path)) : std::string(path);

@@ -20,11 +20,16 @@ enum class Root : std::uint32_t {
   absolute,
   source,
   first_include,
-  twins = UINT32_MAX,  ///< No place: see `twins_dependency`.
+  condition = UINT32_MAX - 1,  ///< No place: something that its action checks in `matches`.
+  twins = UINT32_MAX,          ///< No place: see `twins_dependency`.
 };
 
 constexpr Root include_root(std::size_t index) {
   return static_cast<Root>(static_cast<std::size_t>(Root::first_include) + index);
+}
+
+constexpr std::size_t include_index(Root root) {
+  return static_cast<std::size_t>(root) - static_cast<std::size_t>(Root::first_include);
 }
 
 inline std::string name_of(Root root) {
@@ -32,6 +37,7 @@ inline std::string name_of(Root root) {
     case Root::toolchain: return "toolchain";
     case Root::absolute: return "absolute";
     case Root::source: return "source";
+    case Root::condition: return "condition";
     case Root::twins: return "twins";
     default: return "include " + std::to_string(static_cast<unsigned>(root) - 2);
   }
@@ -40,7 +46,7 @@ inline std::string name_of(Root root) {
 /// A file that the compiler looked for.
 struct Dependency {
   Root root{};
-  std::string path;
+  std::string path;               ///< If it ends in a slash, not even a folder was there.
   std::optional<Digest> content;  ///< Empty if it was absent.
 
   friend bool operator==(const Dependency&, const Dependency&) = default;
@@ -77,6 +83,11 @@ struct HeaderText {
 /// With `..` resolved, for files that are in no real folder.
 std::string resolve_dots(std::string_view path);
 
+/// Whether the path, as it is spelled, is the folder or leads through it.
+inline bool is_inside(std::string_view path, std::string_view dir) {
+  return path.starts_with(dir) && (path.size() == dir.size() || path[dir.size()] == '/');
+}
+
 /// Where the user's roots are for one request.
 struct UserRoots {
   std::string source_dir;  ///< Empty for source that is not in a file.
@@ -96,11 +107,14 @@ struct UserRoots {
   std::optional<std::string> folder(Root root) const {
     if (root == Root::absolute) return "/";
     if (root < Root::source) return std::nullopt;
-    const std::size_t index = static_cast<std::size_t>(root) - 3;
+    const std::size_t index = include_index(root);
     if (root != Root::source && index >= include_dirs.size()) return std::nullopt;
     const std::string& dir = root == Root::source ? source_dir : include_dirs[index];
     return dir.empty() ? std::nullopt : std::optional(dir + '/');
   }
+
+  /// The root that a path is in, and the rest of the path. A relative one is in the source's.
+  std::pair<Root, std::string> locate(std::string_view path) const;
 
   const HeaderText* find_frozen(Root root, std::string_view path) const;
 };

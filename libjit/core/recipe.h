@@ -24,6 +24,7 @@ enum class ActionKind {
   tuning,
   generation,
   spir_conversion,
+  verbatim,
 };
 
 /// What an action was asked to make, with its texts by their hashes. A kind of action leaves empty

@@ -22,8 +22,12 @@ bool StoredResult::is_readable() const {
   return metadata.format != Format::outputs || code->starts_with(packing_version);
 }
 
+NamedBytes StoredResult::outputs() const {
+  return decode<std::pair<char, NamedBytes>>(*code).second;
+}
+
 std::string StoredResult::output(std::string_view name) const {
-  for (auto& [its_name, bytes] : decode<std::pair<char, NamedBytes>>(*code).second) {
+  for (auto& [its_name, bytes] : outputs()) {
     if (its_name == name) return std::move(bytes);
   }
   throw Malformed(concat("the entry ", key.str(), " has no output named ", in_quotes(name)));

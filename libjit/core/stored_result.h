@@ -41,6 +41,8 @@ struct StoredResult {
   bool is_readable() const;
   /// One of the packed outputs. Throws Malformed if there is none of this name.
   std::string output(std::string_view name) const;
+  /// All of them, with their names. Throws Malformed.
+  std::vector<std::pair<std::string, std::string>> outputs() const;
 };
 
 using ResultPtr = std::shared_ptr<const StoredResult>;

@@ -68,7 +68,8 @@ std::vector<Elf::Symbol> Elf::symbols(unsigned table_type) const {
     symbols.push_back({budget.spend(string_at(table->header.sh_link, symbol.st_name)),
                        static_cast<unsigned>(ELF64_ST_TYPE(symbol.st_info)), symbol.st_other,
                        symbol.st_value, symbol.st_size,
-                       defined ? &sections_[symbol.st_shndx] : nullptr});
+                       defined ? &sections_[symbol.st_shndx] : nullptr,
+                       ELF64_ST_BIND(symbol.st_info) == STB_LOCAL});
   }
   return symbols;
 }

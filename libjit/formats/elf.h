@@ -50,6 +50,7 @@ class Elf {
     std::uint64_t value;
     std::uint64_t size;
     const Section* section;  ///< Null if undefined.
+    bool is_local;
   };
 
   static bool matches(std::string_view bytes) { return bytes.starts_with(ELFMAG); }

@@ -24,7 +24,7 @@ struct Compilation {
   int status = 0;           ///< The library's own code, which is 0 for success.
   std::string status_text;  ///< The library's name for a failure.
   std::string log;
-  /// Those that the compiler made, by their `Format`'s name.
+  /// Those that the compiler made: by their `Format`'s name, or as verbatim_outputs.h names them.
   NamedTexts outputs;
   std::vector<std::string> lowered_names;  ///< One for each name expression.
 

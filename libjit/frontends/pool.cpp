@@ -8,7 +8,6 @@
 #include "frontends/worker_environment.h"
 #include "frontends/worker_failure.h"
 #include "os/channel.h"
-#include "os/environment.h"
 #include "os/folders.h"
 #include "os/process.h"
 
@@ -17,13 +16,6 @@ namespace {
 
 using namespace std::chrono_literals;
 using Cause = CompilerFailure::Cause;
-
-std::vector<std::string> environment_for(const Toolchain& toolchain, const std::string& scratch) {
-  const Compiler compiler = toolchain.setup.compiler;
-  return worker_environment(
-      compiler, compiler == Compiler::opencl_driver ? toolchain.environment : os::environment(),
-      scratch);
-}
 
 std::string program_for(const Toolchain& toolchain) {
   std::string program = worker_program(toolchain.setup.compiler);
@@ -50,6 +42,7 @@ class Pool::Worker {
 
   Reply run(const Job& job, const Limits& limits, const std::function<void()>& while_waiting) {
     const auto deadline = os::deadline_after(limits.compile_time);
+    const auto check_interval = runs_commands_ ? 100ms : 20ms;
     channel_.post(encode(job));
     for (auto next_check = os::Clock::now() + check_interval;;) {
       const os::Channel::State state = channel_.exchange(check_interval);
@@ -64,15 +57,15 @@ class Pool::Worker {
   }
 
  private:
-  static constexpr std::chrono::milliseconds check_interval{20};
-
   Worker(const Toolchain& toolchain, const std::string& last_resort_dir,
          std::pair<os::Descriptor, os::Descriptor> ends)
       : name_(toolchain.name),
         identity_(toolchain.identity),
         setup_(encode(toolchain.setup)),
+        runs_commands_(toolchain.setup.compiler == Compiler::command),
         scratch_(last_resort_dir),
-        process_({program_for(toolchain)}, environment_for(toolchain, scratch_.path()),
+        process_({program_for(toolchain)},
+                 worker_environment(toolchain.setup, toolchain.environment, scratch_.path()),
                  ends.second),
         channel_(std::move(ends.first)) {
     Setup setup = toolchain.setup;
@@ -108,7 +101,8 @@ class Pool::Worker {
   }
 
   void enforce(const Limits& limits, bool is_late) {
-    peak_bytes_ = std::max(peak_bytes_, process_.resident_bytes());
+    peak_bytes_ = std::max(
+        peak_bytes_, runs_commands_ ? process_.group_resident_bytes() : process_.resident_bytes());
     if (peak_bytes_ > limits.memory_bytes) {
       throw CompilerFailure(
           Cause::memory, concat(name_, " passed its memory cap of ", limits.memory_bytes / 1000000,
@@ -124,6 +118,7 @@ class Pool::Worker {
   std::string name_;
   Digest identity_;
   std::string setup_;
+  bool runs_commands_;
   os::ScratchDir scratch_;  // Removed after the process has ended.
   os::Process process_;
   os::Channel channel_;

@@ -13,7 +13,7 @@
 
 namespace kjit::frontends {
 
-enum class Compiler { nvrtc, hiprtc, spirv, opencl_driver };
+enum class Compiler { nvrtc, hiprtc, spirv, opencl_driver, nvjitlink, command };
 
 struct Setup {
   std::string revision;
@@ -21,17 +21,20 @@ struct Setup {
   int version = 0;  ///< 1000 * major + 10 * minor.
   /// The compiler's library. For an OpenCL driver, the device's build name.
   std::string library;
-  /// Libraries that it opens by name, and that must be the ones beside it.
+  /// Libraries that it opens by name, and that must be the ones beside it. For an OpenCL driver,
+  /// the loader that finds it, if that is not the system's.
   std::vector<std::string> companions;
   std::string linker;  ///< nvJitLink, if there is one.
   /// Together they are the `toolchain` root: the first that has a file provides it.
   std::vector<std::string> include_dirs;
   std::string scratch_dir;
+  bool is_verbatim = false;  ///< It serves another program's calls, and no templates.
 };
 
 enum class Task {
   describe,     ///< Lists the architectures.
   verbatim,     ///< The job's name, source, headers, options and kernels, with nothing added.
+  add_input,    ///< A verbatim link that stops after adding its inputs.
   compile,      ///< A template: the same, with kjit's prelude and a description of each kernel.
   link,         ///< From `headers`, whose names end in their format.
   to_spir,      ///< From the SPIR-V in `source`, for drivers that take only SPIR.
@@ -60,12 +63,17 @@ struct Job {
   /// Where line information should say that the user's files are. Empty for the mount.
   std::string sources_dir;
   int release = 0;  ///< The host's `KJIT_VERSION`. Releases may share their workers' revision.
+  /// For a command, whose `options` are its path and its arguments, and whose `name` is its input:
+  /// its variables, and the files that it should write.
+  std::vector<std::string> environment;
+  std::vector<std::string> outputs;
 };
 
 enum class Verdict {
   built,
   rejected,  ///< The source is wrong.
   unusable,  ///< The compiler is.
+  unsuited,  ///< A verbatim job does something that can't be cached, which `cause` names.
 };
 
 struct Code {
@@ -87,6 +95,8 @@ struct Reply {
   std::vector<HeaderText> headers;  ///< Those of the user's roots.
   std::vector<std::string> architectures;
   Compilation verbatim;  ///< In place of the log, the code and its metadata, for that task.
+  std::vector<std::string> programs;  ///< Those that a command started.
+  std::string hidden_code;            ///< A command's PTX, which its output may hold compressed.
 };
 
 inline Reply rejection(std::string log) {
@@ -108,17 +118,17 @@ inline std::string mounted_name(Root root) {
 
 void fields(auto& io, Is<Setup> auto& s) {
   io(s.revision, s.compiler, s.version, s.library, s.companions, s.linker, s.include_dirs,
-     s.scratch_dir);
+     s.scratch_dir, s.is_verbatim);
 }
 void fields(auto& io, Is<Job> auto& j) {
   io(j.task, j.language, j.target, j.name, j.source, j.headers, j.roots, j.options, j.defines,
      j.define_headers, j.argument_headers, j.kernels, j.standard_headers, j.debug, j.is_batch,
-     j.sources_dir, j.release);
+     j.sources_dir, j.release, j.environment, j.outputs);
 }
 void fields(auto& io, Is<Code> auto& c) { io(c.bytes, c.metadata); }
 void fields(auto& io, Is<Reply> auto& r) {
   io(r.verdict, r.cause, r.log, r.log_varies, r.code, r.metadata, r.has_calls, r.separate,
-     r.dependencies, r.headers, r.architectures, r.verbatim);
+     r.dependencies, r.headers, r.architectures, r.verbatim, r.programs, r.hidden_code);
 }
 
 /// A hash of all that is in the workers, their embedded headers included. The build computes it.

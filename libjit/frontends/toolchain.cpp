@@ -109,6 +109,12 @@ Setup hiprtc_setup(const std::string& library) {
   return setup;
 }
 
+std::string display_name(const Setup& setup) {
+  if (setup.compiler == Compiler::nvjitlink) return concat("nvJitLink ", setup.version / 1000);
+  return concat(setup.compiler == Compiler::nvrtc ? "NVRTC " : "hipRTC ", setup.version / 1000, '.',
+                setup.version % 1000 / 10);
+}
+
 Toolchain identify(Backend backend, const std::string& library, const HashFile& hash_file) {
   Hasher identity("toolchain");
   identity.add("revision", revision);
@@ -120,8 +126,7 @@ Toolchain identify(Backend backend, const std::string& library, const HashFile& 
   add_build(identity, library, hash_file);
   for (const std::string& companion : setup.companions) add_build(identity, companion, hash_file);
   if (!setup.linker.empty()) add_build(identity, setup.linker, hash_file);
-  std::string name = concat(backend == Backend::cuda ? "NVRTC " : "hipRTC ", setup.version / 1000,
-                            '.', setup.version % 1000 / 10);
+  std::string name = display_name(setup);
   return {std::move(setup), std::move(name), identity.finish()};
 }
 
@@ -245,6 +250,25 @@ std::string ToolchainSearch::remedy() const {
     case Backend::opencl: break;
   }
   return "build kjit with clang 15 and the SPIR-V translator, which scripts/install-deps installs";
+}
+
+Toolchain verbatim_toolchain(Compiler compiler, const std::string& library,
+                             std::vector<std::string> variables, const HashFile& hash_file) {
+  Setup setup{.compiler = compiler, .version = version_in(library), .library = library};
+  if (compiler == Compiler::nvrtc) setup = nvrtc_setup(library);
+  if (compiler == Compiler::hiprtc) setup = hiprtc_setup(library);
+  setup.is_verbatim = true;
+  setup.linker.clear();
+  setup.include_dirs.clear();
+
+  Hasher identity("verbatim toolchain");
+  identity.add("revision", revision).add("variables", encode(variables));
+  add_build(identity, library, hash_file);
+  for (const std::string& companion : setup.companions) add_build(identity, companion, hash_file);
+  Toolchain toolchain(setup, display_name(setup), identity.finish());
+  toolchain.stamps = stamps_of(setup);
+  toolchain.environment = std::move(variables);
+  return toolchain;
 }
 
 Toolchain opencl_toolchain(const std::string& build_name, const std::string& driver_library,

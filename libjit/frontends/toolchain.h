@@ -25,7 +25,7 @@ struct Toolchain final : Tool {
   Setup setup;
   /// Of its files, when it was found.
   std::vector<std::optional<os::Stamp>> stamps;
-  /// For an OpenCL driver, the variables that the identity was taken with.
+  /// For an OpenCL driver or a verbatim tool, the variables that the identity was taken with.
   std::vector<std::string> environment;
 
   /// Whether a worker that started now would load another compiler than this.
@@ -68,10 +68,16 @@ class ToolchainSearch {
   std::vector<Toolchain> incomplete_;  // NVRTCs without CUDA's headers, which rank behind the rest.
 };
 
+/// Another program's library, which is given that program's `variables`.
+Toolchain verbatim_toolchain(Compiler compiler, const std::string& library,
+                             std::vector<std::string> variables, const HashFile& hash_file);
+
 /// The driver's own compiler for an OpenCL device.
 Toolchain opencl_toolchain(const std::string& build_name, const std::string& driver_library,
                            const HashFile& hash_file);
 
+/// A file among kjit's workers, or empty if it is not installed.
+std::string worker_file(std::string_view name);
 /// The worker program for a compiler, or empty if it is not installed.
 std::string worker_program(Compiler compiler);
 std::vector<std::string> worker_dirs();

@@ -9,9 +9,10 @@
 namespace kjit::frontends {
 
 /// A compiler gets almost nothing, so that no variable changes its output unseen. An OpenCL driver
-/// needs the host's settings to find the same device, and those that matter are in its identity.
-std::vector<std::string> worker_environment(Compiler compiler,
-                                            const std::vector<std::string>& hosts,
+/// needs the host's settings to find the same device, and a verbatim tool gets those that it reads.
+/// The ones that matter are in their identities.
+std::vector<std::string> worker_environment(const Setup& setup,
+                                            const std::vector<std::string>& tool_variables,
                                             const std::string& scratch);
 
 }  // namespace kjit::frontends

@@ -41,12 +41,16 @@ std::vector<std::string> worker_dirs() {
   return dirs;
 }
 
-std::string worker_program(Compiler compiler) {
+std::string worker_file(std::string_view name) {
   for (const std::string& dir : worker_dirs()) {
-    std::string path = dir + (compiler == Compiler::spirv ? "/kjit-worker-spirv" : "/kjit-worker");
+    std::string path = concat(dir, '/', name);
     if (os::stamp_of(path.c_str())) return path;
   }
   return "";
+}
+
+std::string worker_program(Compiler compiler) {
+  return worker_file(compiler == Compiler::spirv ? "kjit-worker-spirv" : "kjit-worker");
 }
 
 }  // namespace kjit::frontends

@@ -51,6 +51,44 @@ std::vector<std::string> environment() {
   return all;
 }
 
+std::string variable_in(const std::vector<std::string>& variables, std::string_view name) {
+  const std::string prefix = concat(name, '=');
+  const auto found = std::ranges::find_if(
+      variables, [&](const std::string& variable) { return variable.starts_with(prefix); });
+  return found != variables.end() ? found->substr(prefix.size()) : "";
+}
+
+static std::vector<std::string> sorted_matches(const auto& variables,
+                                               std::span<const std::string_view> prefixes) {
+  std::vector<std::string> chosen;
+  for (const std::string_view variable : variables) {
+    const auto has = [&](std::string_view prefix) { return variable.starts_with(prefix); };
+    if (std::ranges::any_of(prefixes, has)) chosen.emplace_back(variable);
+  }
+  std::ranges::sort(chosen);
+  return chosen;
+}
+
+std::vector<std::string> variables_starting(const std::vector<std::string>& variables,
+                                            std::span<const std::string_view> prefixes) {
+  return sorted_matches(variables, prefixes);
+}
+
+std::vector<std::string> variables_starting(std::span<const std::string_view> prefixes) {
+  std::size_t count = 0;
+  while (environ != nullptr && environ[count] != nullptr) ++count;
+  return sorted_matches(std::span(environ, count), prefixes);
+}
+
+std::string find_program(const std::string& name, std::string_view search_path) {
+  if (contains(name, "/")) return name;
+  for (const std::string& dir : path_list(search_path)) {
+    std::string path = concat(dir, '/', name);
+    if (::access(path.c_str(), X_OK) == 0 && !is_dir(path)) return path;
+  }
+  return "";
+}
+
 std::vector<std::string> path_list(std::string_view text) {
   std::vector<std::string> paths;
   for (const std::string_view item : split(text, ':')) {

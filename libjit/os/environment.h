@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,15 @@ namespace kjit::os {
 std::string variable(const char* name);
 /// Every variable, as NAME=VALUE.
 std::vector<std::string> environment();
+/// The value of one of `variables`. Empty if it is not among them.
+std::string variable_in(const std::vector<std::string>& variables, std::string_view name);
+/// Those of `variables` that start with one of `prefixes`, sorted.
+std::vector<std::string> variables_starting(const std::vector<std::string>& variables,
+                                            std::span<const std::string_view> prefixes);
+/// The same, of this process's.
+std::vector<std::string> variables_starting(std::span<const std::string_view> prefixes);
+/// The file that a shell with this `PATH` would run for the name. Empty if there is none.
+std::string find_program(const std::string& name, std::string_view search_path = variable("PATH"));
 /// The non-empty items of a list such as `PATH`.
 std::vector<std::string> path_list(std::string_view text);
 

@@ -87,6 +87,17 @@ Stamp stamp_of(const Descriptor& file) {
 
 bool is_dir(const std::string& path) { return static_cast<bool>(open_dir(path)); }
 
+bool is_system_path(std::string_view path) {
+  const auto is_in = [&](std::string_view dir) {
+    return path.starts_with(dir) && (path.size() == dir.size() || path[dir.size()] == '/');
+  };
+  return is_in("/proc") || is_in("/sys") || (is_in("/dev") && !is_in("/dev/shm"));
+}
+
+bool exists(const std::string& path, const Descriptor& dir) {
+  return ::faccessat(dir ? dir.get() : AT_FDCWD, path.c_str(), F_OK, 0) == 0;
+}
+
 Descriptor open_dir(const std::string& path) {
   return Descriptor(::open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
 }
@@ -121,6 +132,11 @@ std::string read_user_file(const std::string& path, std::size_t limit) {
 
 void replace_file(const std::string& path, std::string_view bytes) {
   write_beside(path, bytes, rename_file);
+}
+
+void overwrite_file(const std::string& path, std::string_view bytes) {
+  const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!file || !file.write(bytes)) throw SystemError("can't write " + in_quotes(path));
 }
 
 void create_file(const std::string& path, unsigned mode) {

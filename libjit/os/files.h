@@ -38,6 +38,10 @@ struct Stamp {
 std::optional<Stamp> stamp_of(const char* path, const Descriptor& dir = {});
 Stamp stamp_of(const Descriptor& file);
 bool is_dir(const std::string& path);
+/// Whether the path is of the kernel's making, as a device is. `/dev/shm` holds ordinary files.
+bool is_system_path(std::string_view path);
+/// Whether anything at all is there. A relative path starts at `dir`, if one is given.
+bool exists(const std::string& path, const Descriptor& dir = {});
 /// For `stamp_of`. Empty if there is no such folder.
 Descriptor open_dir(const std::string& path);
 
@@ -48,6 +52,9 @@ std::string read_user_file(const std::string& path, std::size_t limit);
 
 /// Readers see the old file or the new one. Throws SystemError.
 void replace_file(const std::string& path, std::string_view bytes);
+/// Writes over a file, or creates it, so that those who have it open see the bytes. Throws
+/// SystemError.
+void overwrite_file(const std::string& path, std::string_view bytes);
 /// Creates an empty file without opening it, unless it exists.
 void create_file(const std::string& path, unsigned mode);
 /// Creates a new, empty file whose name starts with `prefix`. Throws SystemError.

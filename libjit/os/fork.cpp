@@ -1,6 +1,8 @@
 #include "os/fork.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -8,9 +10,31 @@
 #include <thread>
 #include <vector>
 
+#include "os/descriptor.h"
+
 namespace kjit::os {
 
 std::atomic<unsigned> forks_survived{0};
+
+namespace {
+
+/// A descriptor that is kept only to see whether somebody closes it.
+struct Canary {
+  explicit Canary(unsigned number) : generation(number) {}
+
+  ino_t inode_now() const {
+    struct stat status{};
+    return ::fstat(descriptor, &status) == 0 ? status.st_ino : 0;
+  }
+
+  const unsigned generation;
+  const int descriptor = Descriptor(::memfd_create("kjit-canary", MFD_CLOEXEC)).release();
+  const ino_t inode = inode_now();
+};
+
+std::atomic<const Canary*> canary{nullptr};
+
+}  // namespace
 
 struct ForkRegistry {
   // A hook may close descriptors, so `hooks_mutex` is always taken first.
@@ -33,6 +57,7 @@ struct ForkRegistry {
   }
 
   void prepare() {
+    descriptor_generation();
     hooks_mutex.lock();
     is_forking = true;
     while (holding_off != 0) std::this_thread::yield();
@@ -57,12 +82,32 @@ struct ForkRegistry {
   }
 
   void at_exit() {
+    descriptor_generation();
     const std::lock_guard lock(hooks_mutex);
     for (; !exit_hooks.empty(); exit_hooks.pop_back()) exit_hooks.back()->action_();
   }
 };
 
 void watch_forks() { ForkRegistry::get(); }
+
+void watch_descriptors() {
+  if (canary == nullptr) canary = new Canary(0);
+}
+
+unsigned descriptor_generation() {
+  const Canary* const known = canary;
+  if (known == nullptr) return 0;
+  if (known->inode_now() == known->inode) return known->generation;
+  ForkRegistry& registry = ForkRegistry::get();
+  const std::scoped_lock lock(registry.hooks_mutex, registry.descriptors_mutex);
+  if (canary == known) {
+    registry.hooks.clear();
+    registry.exit_hooks.clear();
+    registry.descriptors.clear();
+    abandon(canary.exchange(new Canary(known->generation + 1)));
+  }
+  return canary.load()->generation;
+}
 
 void abandon(const void* object) {
   struct Kept {

@@ -13,6 +13,12 @@ extern std::atomic<unsigned> forks_survived;
 inline unsigned fork_generation() { return forks_survived.load(std::memory_order_relaxed); }
 void watch_forks();
 
+/// A host that closes descriptors it doesn't own leaves kjit's objects as unusable as a fork does,
+/// since their numbers may now be the host's. Once `watch_descriptors` has been called, that
+/// changes this number, and the earlier hooks and tickers never run again.
+unsigned descriptor_generation();
+void watch_descriptors();
+
 /// Keeps an object for good, on purpose, where leak checkers can still reach it.
 void abandon(const void* object);
 

@@ -26,21 +26,20 @@ std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
 }
 
 struct SpawnSettings {
-  SpawnSettings(const Descriptor& socket, const Descriptor& output) {
+  SpawnSettings(const Descriptor& out, const Descriptor& err, const Descriptor& socket, int flags) {
     ::posix_spawn_file_actions_init(&actions);
     ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    ::posix_spawn_file_actions_adddup2(&actions, output.get(), STDOUT_FILENO);
-    ::posix_spawn_file_actions_adddup2(&actions, output.get(), STDERR_FILENO);
-    ::posix_spawn_file_actions_adddup2(&actions, socket.get(), Process::socket_number);
+    ::posix_spawn_file_actions_adddup2(&actions, out.get(), STDOUT_FILENO);
+    ::posix_spawn_file_actions_adddup2(&actions, err.get(), STDERR_FILENO);
+    if (socket) ::posix_spawn_file_actions_adddup2(&actions, socket.get(), Process::socket_number);
 #if __GLIBC_PREREQ(2, 34)
-    ::posix_spawn_file_actions_addclosefrom_np(&actions, Process::socket_number + 1);
+    ::posix_spawn_file_actions_addclosefrom_np(&actions, Process::socket_number + (socket ? 1 : 0));
 #endif
 
-    // Its own group keeps the terminal's Ctrl-C from looking like a crashed compiler.
     sigset_t signals;
     ::posix_spawnattr_init(&attributes);
     ::posix_spawnattr_setflags(
-        &attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+        &attributes, static_cast<short>(flags | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK));
     ::sigfillset(&signals);
     ::posix_spawnattr_setsigdefault(&attributes, &signals);
     ::sigemptyset(&signals);
@@ -57,17 +56,38 @@ struct SpawnSettings {
   posix_spawnattr_t attributes{};
 };
 
+int spawn(const std::vector<std::string>& command, const std::vector<std::string>& environment,
+          const SpawnSettings& settings) {
+  int id = -1;
+  errno = ::posix_spawn(&id, command[0].c_str(), &settings.actions, &settings.attributes,
+                        pointers_to(command).data(), pointers_to(environment).data());
+  if (errno != 0) throw SystemError("can't start " + in_quotes(command[0]));
+  return id;
+}
+
+Descriptor capture_file() {
+  Descriptor file(::memfd_create("kjit-output", MFD_CLOEXEC));
+  if (!file) throw SystemError("memfd_create");
+  ::fcntl(file.get(), F_SETFL, O_APPEND);
+  return file;
+}
+
+std::uint64_t resident_bytes_of(int id) {
+  const std::string usage = read_file(concat("/proc/", id, "/statm")).value_or("0 0 0");
+  const auto pages = split(usage, ' ');
+  if (pages.size() < 3) return 0;
+  // Less the pages of files, which the system can drop and other workers share.
+  const auto count = [&](std::size_t i) { return to_number<std::uint64_t>(pages[i]).value_or(0); };
+  return (count(1) - count(2)) * static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
+}
+
 }  // namespace
 
 Process::Process(const std::vector<std::string>& command,
                  const std::vector<std::string>& environment, const Descriptor& socket)
-    : output_(::memfd_create("kjit-worker-output", MFD_CLOEXEC)) {
-  if (!output_) throw SystemError("memfd_create");
-  ::fcntl(output_.get(), F_SETFL, O_APPEND);
-  const SpawnSettings settings(socket, output_);
-  errno = ::posix_spawn(&id_, command[0].c_str(), &settings.actions, &settings.attributes,
-                        pointers_to(command).data(), pointers_to(environment).data());
-  if (errno != 0) throw SystemError("can't start " + in_quotes(command[0]));
+    : output_(capture_file()) {
+  // Its own group keeps the terminal's Ctrl-C from looking like a crashed compiler.
+  id_ = spawn(command, environment, {output_, output_, socket, POSIX_SPAWN_SETPGROUP});
 }
 
 Process::Ending Process::end() {
@@ -86,19 +106,34 @@ Process::Ending Process::end() {
           status.si_status};
 }
 
-std::uint64_t Process::resident_bytes() const {
-  const std::string usage = read_file(concat("/proc/", id_, "/statm")).value_or("0 0 0");
-  const auto pages = split(usage, ' ');
-  if (pages.size() < 3) return 0;
-  // Less the pages of files, which the system can drop and other workers share.
-  const auto count = [&](std::size_t i) { return to_number<std::uint64_t>(pages[i]).value_or(0); };
-  return (count(1) - count(2)) * static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
+std::uint64_t Process::resident_bytes() const { return resident_bytes_of(id_); }
+
+std::uint64_t Process::group_resident_bytes() const {
+  std::uint64_t bytes = 0;
+  for (const std::string& path : entries_starting("/proc", "")) {
+    const auto id = to_number<int>(file_name(path));
+    if (id && ::getpgid(*id) == id_) bytes += resident_bytes_of(*id);
+  }
+  return bytes;
 }
 
 std::string Process::take_output() {
   std::string text = output_.read(limits::log_bytes);
   if (!text.empty() && ::ftruncate(output_.get(), 0) != 0) throw SystemError("ftruncate");
   return text;
+}
+
+Finished run_program(const std::vector<std::string>& command,
+                     const std::vector<std::string>& environment) {
+  const Descriptor out = capture_file();
+  const Descriptor err = capture_file();
+  const int id = spawn(command, environment, {out, err, {}, 0});
+  int status = 0;
+  while (::waitpid(id, &status, 0) < 0) {
+    if (errno != EINTR) throw SystemError("waitpid");
+  }
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+          out.read(limits::source_bytes), err.read(limits::source_bytes)};
 }
 
 void end_own_group() {

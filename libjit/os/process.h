@@ -31,6 +31,8 @@ class Process {
   Ending end();
 
   std::uint64_t resident_bytes() const;
+  /// With those that it started. Slower, since it visits every process of the machine.
+  std::uint64_t group_resident_bytes() const;
   /// What it printed since the last call.
   std::string take_output();
 
@@ -38,6 +40,16 @@ class Process {
   int id_ = -1;
   Descriptor output_;
 };
+
+struct Finished {
+  int status;  ///< As a shell gives it: 128 and the signal's number for one that was killed.
+  std::string out;
+  std::string err;
+};
+
+/// Runs a program in this process's group, with no input, and waits for it. Throws SystemError.
+Finished run_program(const std::vector<std::string>& command,
+                     const std::vector<std::string>& environment);
 
 /// In a child: ends this process and any that it started.
 [[noreturn]] void end_own_group();

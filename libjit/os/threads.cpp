@@ -54,7 +54,7 @@ void Ticker::run() {
   while (wanted_ && !stopping_.wait_for(lock, interval_, [this] { return stopped_; })) {
     wanted_ = false;
     lock.unlock();
-    const bool again = chore_();
+    const bool again = generation_ == descriptor_generation() && chore_();
     lock.lock();
     wanted_ = wanted_ || again;
   }

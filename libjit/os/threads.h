@@ -7,6 +7,8 @@
 #include <mutex>
 #include <thread>
 
+#include "os/fork.h"
+
 namespace kjit::os {
 
 using Clock = std::chrono::steady_clock;
@@ -45,6 +47,7 @@ class Ticker {
 
   std::chrono::milliseconds interval_;
   std::function<bool()> chore_;
+  const unsigned generation_ = descriptor_generation();
   std::mutex mutex_;
   std::condition_variable stopping_;
   bool wanted_ = false;

@@ -44,6 +44,9 @@ class Compilers {
   actions::Result produce(const frontends::Toolchain& toolchain, const frontends::Job& job,
                           const actions::RequestContext& context, const std::string& name);
 
+  /// Of a file that may be large. The local cache remembers it.
+  Digest hash_library(const std::string& path);
+
   std::vector<CompilerReport> report();
   void forget();
 
@@ -58,7 +61,6 @@ class Compilers {
                                        const actions::RequestContext& context);
   /// Visits working compilers until `visit` returns true. Throws ToolchainError if there are none.
   void visit_working(Backend backend, const actions::RequestContext& context, const auto& visit);
-  Digest hash_library(const std::string& path);
 
   const Config& config_;
   const Log& log_;

@@ -12,14 +12,15 @@ using testing::Contains;
 class Verbatim : public EachFrontend {
  protected:
   Reply run(const std::string& source, std::vector<std::string> names = {}) {
-    const Toolchain& toolchain = *search_.at(0);
-    const char* flag =
-        is_cuda || toolchain.setup.version < 6000 ? "--gpu-architecture=" : "--offload-arch=";
+    const frontends::Setup& found = search_.at(0)->setup;
+    const Toolchain toolchain = verbatim_toolchain(found.compiler, found.library, {}, no_hash);
+    const char* flag = is_cuda || found.version < 6000 ? "--gpu-architecture=" : "--offload-arch=";
     return pool_.run(toolchain,
                      {.task = Task::verbatim,
                       .name = "theirs.cu",
                       .source = source,
                       .headers = {{"given.h", "#define GIVEN 2\n"}},
+                      .roots = {.source_dir = path("")},
                       .options = {flag + target.str(), "-I" + path("first"), "-I" + path("second")},
                       .kernels = std::move(names)},
                      [] {});
@@ -28,8 +29,9 @@ class Verbatim : public EachFrontend {
   const bool is_cuda = target.backend() == Backend::cuda;
 
  private:
-  ToolchainSearch search_{target.backend(), is_cuda ? config.nvrtc : config.hiprtc,
-                          [](const auto&) { return Digest{}; }};
+  static Digest no_hash(const std::string&) { return {}; }
+
+  ToolchainSearch search_{target.backend(), is_cuda ? config.nvrtc : config.hiprtc, no_hash};
   Pool pool_{{60s, config.compile_memory_limit, 60s}, path(""), [] {}};
 };
 
@@ -49,9 +51,9 @@ TEST_P(Verbatim, GivesNamedOutputsLoweredNamesAndTheFilesThatWereRead) {
   ASSERT_EQ(reply.verdict, Verdict::built) << reply.log << reply.verbatim.log;
   EXPECT_THAT(reply.verbatim.lowered_names, ElementsAre("_Z1kILi7EEvPi"));
   if (is_cuda) {
-    EXPECT_THAT(reply.verbatim.take("ptx"), Has("42"));
+    EXPECT_THAT(reply.verbatim.take("PTX"), Has("42"));
   }
-  const Binary code = Binary::from_bytes(reply.verbatim.take(is_cuda ? "cubin" : "hsaco"));
+  const Binary code = Binary::from_bytes(reply.verbatim.take(is_cuda ? "CUBIN" : "Code"));
   EXPECT_EQ(code.kernels().at(0).lowered_name, "_Z1kILi7EEvPi");
   EXPECT_THAT(reply.dependencies,
               Contains(Dependency{Root::absolute, header.substr(1), hash("#define FOUND 3\n")}));
@@ -65,7 +67,6 @@ TEST_P(Verbatim, GivesTheLibrarysOwnStatusAndLog) {
   EXPECT_EQ(reply.verbatim.status, 6);
   EXPECT_THAT(reply.verbatim.status_text, Has("RTC_ERROR_COMPILATION"));
   EXPECT_THAT(reply.verbatim.log, Has(is_cuda ? "theirs.cu(1)" : ":1:23", "undeclared"));
-  EXPECT_THAT(reply.verbatim.outputs, IsEmpty());
 }
 
 }  // namespace

@@ -30,6 +30,15 @@ class Machine:
     def has_card(self) -> bool:
         return self.kind in ("cuda", "hip")
 
+    def worker_dir(self) -> Path:
+        if self.kind != "cpu":
+            return ROOT / "libexec/kjit"
+        both = self.scratch / "workers"
+        if not both.exists():
+            for folder in (ROOT / "libexec").iterdir():
+                shutil.copytree(folder, both, dirs_exist_ok=True)
+        return both
+
     def variables(self) -> dict[str, str]:
         def searching(name: str, *first: object) -> str:
             return os.pathsep.join(filter(None, [*map(str, first), os.environ.get(name)]))
@@ -42,7 +51,7 @@ class Machine:
             "KJIT_CACHE_DIR": f"{self.scratch}/kjit",
             "KJIT_DEVICE": self.device,
             "KJIT_TEST_GPU": self.kind if self.has_card else "",
-            "KJIT_WORKER_DIR": f"{ROOT}/libexec/{'rehearsal' if self.kind == 'cpu' else 'kjit'}",
+            "KJIT_WORKER_DIR": str(self.worker_dir()),
             "TESTED_DEVICE": self.device,
             "LD_LIBRARY_PATH": os.pathsep.join([libraries, *wheels]),
             "PYTHONPATH": searching("PYTHONPATH", ROOT / "python"),
@@ -92,9 +101,9 @@ def python(machine: Machine, package: str, *arguments: str) -> Commands:
     return [["env", *runtime, sys.executable, *arguments]]
 
 
-def framework(machine: Machine, package: str) -> Commands:
+def framework(machine: Machine, package: str, name: str = "") -> Commands:
     report = f"--junit-xml={machine.scratch}/pytest.xml"
-    tests = f"tests/python/gpu/test_{package}.py"
+    tests = f"tests/python/gpu/test_{name or package}.py"
     return python(machine, package, "-m", "pytest", "-q", "-p", "no:cacheprovider", report, tests)
 
 
@@ -170,6 +179,11 @@ STAGES = {
         lambda machine: python(
             machine, "torch", "examples/torch_operator.py", "cuda" if machine.has_card else "cpu"
         ),
+    ),
+    "run": Stage(
+        "CuPy, PyTorch's jiterator and an extension under kcache run",
+        lambda machine: framework(machine, "pytest", "run"),
+        ("cuda",),
     ),
     "libraries": Stage(
         "cuBLAS, cuDNN and NCCL on kjit's arrays and stream",

@@ -37,7 +37,8 @@ def installed(tmp_path_factory):
     (home / "build").symlink_to(BUILD)
     unwanted = ("KJIT_CACHE_DIR", "XDG_CACHE_HOME", "AWS_")
     start = {name: value for name, value in os.environ.items() if not name.startswith(unwanted)}
-    start |= {"HOME": str(home), "PATH": f"{Path(sys.executable).parent}:{start['PATH']}"}
+    nvcc = Path(start["TEST_DEV_DIR"], "nvcc/nvidia/cu13/bin")  # For a machine with no toolkit.
+    start |= {"HOME": str(home), "PATH": f"{Path(sys.executable).parent}:{start['PATH']}:{nvcc}"}
     script = examples("tutorial", "sh")[0].text + "env -0 > environment"
     run("bash", "-ec", script, cwd=home, env=start)
     return dict(pair.split("=", 1) for pair in (home / "environment").read_text().split("\0")[:-1])

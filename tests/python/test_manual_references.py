@@ -132,7 +132,8 @@ def test_every_page_gives_kcache_only_flags_that_it_has():
         blocks = "".join(text for _, text in FENCED.findall(text_of(page)))
         for line in [*blocks.splitlines(), *code_in(text_of(page))]:
             for command, rest in re.findall(r"\bkcache (\w+)([^|#]*)", line):
-                assert set(re.findall(r" (--[\w-]+|-\w)", rest)) <= valid[command], (page, line)
+                own = rest.partition(" -- ")[0]
+                assert set(re.findall(r" (--[\w-]+|-\w)", own)) <= valid[command], (page, line)
 
 
 def fields_of(value):

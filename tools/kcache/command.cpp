@@ -13,6 +13,8 @@ std::vector<Listing> list_commands() {
     if (command->has_json()) arguments.add("--json", &command->json, json_help);
     listings.push_back({name, help, std::move(command), std::move(arguments)});
   };
+  add("run", make_run(), "Run a program as it is, and cache its compiles");
+  add("env", make_env(), "Print the variables that do what run does, as shell exports");
   add("compile", make_compile(), "Compile a kernel, or find it in the cache");
   add("why", make_why(), "Say why a kernel would miss the cache");
   add("prewarm", make_prewarm(), "Compile every kernel of a manifest, a cache or a bundle");

@@ -22,6 +22,8 @@ class Command {
   bool json = false;
 };
 
+std::unique_ptr<Command> make_run();
+std::unique_ptr<Command> make_env();
 std::unique_ptr<Command> make_compile();
 std::unique_ptr<Command> make_why();
 std::unique_ptr<Command> make_prewarm();

@@ -5,6 +5,7 @@
 #include "command.h"
 #include "doctor_text.h"
 #include "output.h"
+#include "run/interface/run.h"
 
 namespace kcache {
 namespace {
@@ -36,6 +37,11 @@ std::string fault_of(const auto& check) try {
   return "";
 } catch (const kjit::Error& error) {
   return error.what();
+}
+
+std::string usual_target(const kjit::CompilerReport::Found& compiler) {
+  const auto usual = std::ranges::find(compiler.targets, "gfx906");
+  return usual != compiler.targets.end() ? *usual : compiler.targets.at(0);
 }
 
 void run_probe(kjit::Engine& engine, const std::string& id) {
@@ -75,7 +81,9 @@ class Doctor final : public Command {
     kjit::Engine engine(probing);
 
     Json report{{"version", version()}};
-    report["compilers"] = compilers(engine);
+    const std::vector<kjit::CompilerReport> searches = engine.compilers();
+    report["compilers"] = compilers(engine, searches);
+    report["run"] = interception(searches);
     std::vector<std::string> unavailable;
     report["devices"] = devices(engine, unavailable);
     report["unavailable_drivers"] = unavailable;
@@ -91,9 +99,9 @@ class Doctor final : public Command {
     return fault.empty() ? Json() : Json(fault);
   }
 
-  Json compilers(kjit::Engine& engine) {
+  Json compilers(kjit::Engine& engine, const std::vector<kjit::CompilerReport>& searches) {
     Json list = Json::array();
-    for (const kjit::CompilerReport& search : engine.compilers()) {
+    for (const kjit::CompilerReport& search : searches) {
       const bool is_cuda = search.backend == kjit::Backend::cuda;
       Json found = Json::array();
       for (const auto& compiler : search.found) {
@@ -101,10 +109,8 @@ class Doctor final : public Command {
         (is_cuda ? only_this.nvrtc : only_this.hiprtc) = compiler.path;
         const auto compile = [&] {
           if (!compiler.fault.empty()) throw kjit::Error(compiler.fault + "; " + search.remedy);
-          const auto usual = std::ranges::find(compiler.targets, "gfx906");
-          const auto target = kjit::Target::parse(
-              usual != compiler.targets.end() ? *usual : compiler.targets.at(0));
-          kjit::Engine(only_this).compile({probe, "sums"}, {kjit::int32}, target);
+          kjit::Engine(only_this).compile({probe, "sums"}, {kjit::int32},
+                                          kjit::Target::parse(usual_target(compiler)));
         };
         found.push_back({{"name", compiler.name},
                          {"path", compiler.path},
@@ -124,6 +130,20 @@ class Doctor final : public Command {
             counted(found.empty() && was_asked_for ? "there is no compiler at " + setting : "")}});
     }
     return list;
+  }
+
+  /// Tries `kcache run` on the first NVRTC or hipRTC that works. Null if there is none.
+  Json interception(const std::vector<kjit::CompilerReport>& searches) {
+    for (const kjit::CompilerReport& search : searches) {
+      for (const auto& compiler : search.found) {
+        if (search.backend == kjit::Backend::opencl || !compiler.fault.empty()) continue;
+        const auto check = [&] {
+          kjit::run::check_interception(search.backend, compiler.path, usual_target(compiler));
+        };
+        return {{"name", compiler.name}, {"fault", counted(fault_of(check))}};
+      }
+    }
+    return nullptr;
   }
 
   Json devices(kjit::Engine& engine, std::vector<std::string>& unavailable) {

@@ -36,6 +36,10 @@ void print_search(const Json& search) {
 void print_doctors_report(const Json& report, unsigned faults) {
   say(0, "kjit " + version());
   for (const Json& search : report["compilers"]) print_search(search);
+  say(0, "\nkcache run");
+  const Json& run = report["run"];
+  say(1, run.is_null() ? "not tried, since there is no NVRTC or hipRTC"
+                       : status(run, "it cached a program's call of " + text(run["name"])));
   say(0, "\ndevices");
   for (const Json& device : report["devices"]) {
     say(1, text(device["id"]) + ": " + text(device["name"]) + ", " + text(device["target"]) + ", " +

@@ -49,6 +49,21 @@ std::string refusal(const CLI::App& app, const std::vector<Listing>& listings) {
   return what + name + "'" + (hint.empty() ? "; see --help" : hint);
 }
 
+/// Gives `kcache run` its command, which the parser would split at commas and search for options.
+/// Returns how many words precede it.
+int take_command(const std::vector<Listing>& listings, int argc, char** argv) {
+  if (argc < 2 || argv[1] != std::string_view("run")) return argc;
+  int end = 2;
+  while (end < argc && argv[end][0] == '-' && argv[end] != std::string_view("--")) {
+    end += argv[end] == std::string_view("--report") ? 2 : 1;
+  }
+  end = std::min(end, argc);
+  const int start = end < argc && argv[end] == std::string_view("--") ? end + 1 : end;
+  const Argument& command = listings.front().arguments.positionals.at(0);
+  std::get<std::vector<std::string>*>(command.destination)->assign(argv + start, argv + argc);
+  return end;
+}
+
 int run(int argc, char** argv) {
   const std::vector<Listing> listings = list_commands();
   CLI::App app(program_help, "kcache");
@@ -64,7 +79,7 @@ int run(int argc, char** argv) {
   }
 
   try {
-    app.parse(argc, argv);
+    app.parse(take_command(listings, argc, argv), argv);
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return app.exit(error);
     // A misspelt option is the likely cause of a missing one.

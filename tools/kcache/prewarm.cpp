@@ -9,11 +9,13 @@
 #include "output.h"
 #include "progress.h"
 #include "replay.h"
+#include "run/interface/run.h"
 
 namespace kcache {
 namespace {
 
 using namespace std::chrono_literals;
+using Rebuilt = kjit::run::StoredCalls::Rebuilt;
 
 struct Shard {
   std::size_t number = 1;
@@ -65,31 +67,73 @@ class Prewarm final : public Command {
 
     const auto go = [&](const auto& requests) {
       const std::vector<std::size_t> indices = shard.share_of(requests.size());
-      done_.total = indices.size();
+      done_.total = indices.size() + call_indices_.size();
       return dry_run_ ? list(config, requests, indices) : prewarm(config, requests, indices);
     };
-    return from_.empty() ? go(Manifest(manifest_, targets)) : go(Replay(from_, targets));
+    if (from_.empty()) return go(Manifest(manifest_, targets));
+    call_indices_ = shard.share_of(calls_.emplace(from_, targets).size());
+    skipped_ = calls_->skipped();
+    return go(Replay(from_, targets));
+  }
+
+  /// Rebuilds the compiles that `kcache run` stored, and reports those that can't be.
+  void rebuild_calls(const kjit::Config& config,
+                     const std::function<void(const Rebuilt&)>& on_done) {
+    if (!calls_) return;
+    calls_->rebuild(config, call_indices_, [&](const Rebuilt& call) {
+      if (call.status == Rebuilt::Status::skipped) {
+        ++skipped_[call.cause];
+        --done_.total;
+      } else {
+        on_done(call);
+      }
+      return !is_interrupted();
+    });
+    for (const auto& [cause, count] : skipped_) {
+      display_.warn("skipping " + format_count(count, "compile", "compiles") +
+                    " of another program: " + (count == 1 ? "it " : "each ") + cause);
+    }
+  }
+
+  void count_call(const Rebuilt& call) {
+    if (call.status == Rebuilt::Status::compiled) {
+      ++done_.compiled;
+    } else if (call.status == Rebuilt::Status::cached) {
+      ++done_.cached;
+    } else {
+      ++done_.failed;
+      note_failure(call.name, call.cause);
+    }
+    display_.update(done_);
   }
 
   int list(const kjit::Config& config, const auto& requests,
-           const std::vector<std::size_t>& indices) const {
+           const std::vector<std::size_t>& indices) {
     kjit::Engine engine(config);
     std::vector<std::string> missing;
     std::size_t cached = 0;
-    for (const std::size_t index : indices) {
-      const kjit::Request request = requests.at(index);
-      if (engine.contains(request)) {
+    const auto note = [&](bool is_cached, const auto& name) {
+      if (is_cached) {
         ++cached;
       } else if (json) {
-        missing.push_back(request.str());
+        missing.push_back(name());
       } else {
-        std::cout << printable(request.str()) << '\n';
+        std::cout << printable(name()) << '\n';
       }
+    };
+    for (const std::size_t index : indices) {
+      const kjit::Request request = requests.at(index);
+      note(engine.contains(request), [&] { return request.str(); });
     }
+    kjit::Config looking = config;
+    looking.compile = kjit::CompilePolicy::forbid;
+    rebuild_calls(looking, [&](const Rebuilt& call) {
+      note(call.status == Rebuilt::Status::cached, [&] { return call.name; });
+    });
     if (json) {
       print({{"compiled", 0}, {"cached", cached}, {"failed", 0}, {"would_compile", missing}});
     } else {
-      std::cout << indices.size() - cached << " to compile, " << cached << " cached\n";
+      std::cout << done_.total - cached << " to compile, " << cached << " cached\n";
     }
     return 0;
   }
@@ -99,6 +143,7 @@ class Prewarm final : public Command {
     catch_interruptions();
     const auto start = std::chrono::steady_clock::now();
     const kjit::Stats stats = build(config, requests, indices);
+    if (!is_interrupted()) rebuild_calls(config, [&](const Rebuilt& call) { count_call(call); });
     display_.clear();
     const std::size_t left = done_.total - done_.compiled - done_.cached - done_.failed;
     if (left > 0) {
@@ -198,15 +243,18 @@ class Prewarm final : public Command {
   } catch (const kjit::Cancelled&) {
     return false;
   } catch (const kjit::Error& error) {
+    note_failure(request.str(), error.what());
+    return false;
+  }
+
+  void note_failure(const std::string& request, std::string_view message) {
     constexpr std::size_t most_logs = 20;
-    const std::string_view message = error.what();
     const bool is_repeat = std::exchange(last_error_, message) == message;
     if (failures_.size() < most_logs && !is_repeat) display_.warn(message);
     failures_.push_back(
-        {{"request", request.str()},
+        {{"request", request},
          {"error",
           failures_.size() < most_logs ? message : message.substr(0, message.find('\n'))}});
-    return false;
   }
 
   static constexpr std::size_t slice_size = 4096;
@@ -219,6 +267,9 @@ class Prewarm final : public Command {
   std::vector<std::size_t> ready_;  // The requests that were compiled or found.
   Json failures_ = Json::array();
   std::string last_error_;
+  std::optional<kjit::run::StoredCalls> calls_;
+  std::vector<std::size_t> call_indices_;
+  std::map<std::string, std::size_t> skipped_;  // Counts of calls, by the cause.
 };
 
 }  // namespace

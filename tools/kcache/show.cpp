@@ -4,6 +4,7 @@
 
 #include "command.h"
 #include "output.h"
+#include "run/interface/run.h"
 
 namespace kcache {
 namespace {
@@ -19,26 +20,35 @@ Json kernel_json(const kjit::KernelInfo& kernel) {
           {"stack_bytes", kernel.resources.stack_bytes}};
 }
 
-Json entry_json(const kjit::EntrySummary& entry, const kjit::EntryDetails& details) {
-  const kjit::Binary& binary = details.binary;
+using Contents = kjit::run::StoredCall;
+
+Contents contents_of(const kjit::Cache& cache, const kjit::EntrySummary& entry) {
+  if (auto call = kjit::run::stored_call(cache, entry)) return std::move(*call);
+  const kjit::Binary binary = cache.details(entry).binary;
   const kjit::Request* recipe = binary.recipe();
-  Json result{
-      {"key", entry.key.str()},
-      {"file", entry.file},
-      {"entry", entry.entry},
-      {"specialization", entry.specialization},
-      {"options", recipe != nullptr ? Json(recipe->source.options().options) : Json::array()},
-      {"target", entry.target},
-      {"compiler", binary.compiler()},
-      {"format", name_of(binary.format())},
-      {"bytes", entry.bytes},
-      {"created", format_time(details.created)},
-      {"last_used", format_time(entry.last_used)},
-      {"compile_seconds", std::chrono::duration<double>(details.compile_time).count()},
-      {"kernels", Json::array()},
-      {"variables", Json::array()},
-      {"dependencies", Json::array()},
-      {"log", binary.log()}};
+  if (recipe == nullptr) return {.code = std::string(binary.code())};
+  return {recipe->source.source(), recipe->source.options().options, std::string(binary.code())};
+}
+
+Json entry_json(const kjit::Cache& cache, const kjit::EntrySummary& entry) {
+  const kjit::EntryDetails details = cache.details(entry);
+  const kjit::Binary& binary = details.binary;
+  Json result{{"key", entry.key.str()},
+              {"file", entry.file},
+              {"entry", entry.entry},
+              {"specialization", entry.specialization},
+              {"options", contents_of(cache, entry).options},
+              {"target", entry.target},
+              {"compiler", binary.compiler()},
+              {"format", name_of(binary.format())},
+              {"bytes", entry.bytes},
+              {"created", format_time(details.created)},
+              {"last_used", format_time(entry.last_used)},
+              {"compile_seconds", std::chrono::duration<double>(details.compile_time).count()},
+              {"kernels", Json::array()},
+              {"variables", Json::array()},
+              {"dependencies", Json::array()},
+              {"log", binary.log()}};
   for (const kjit::KernelInfo& kernel : binary.kernels()) {
     result["kernels"].push_back(kernel_json(kernel));
   }
@@ -112,19 +122,19 @@ class Show final : public Command {
   int run() override {
     const kjit::Cache cache = cache_.open();
     const std::vector<kjit::EntrySummary> entries = find(cache);
-    const kjit::EntryDetails details = cache.details(entries[0]);
+    const Contents contents = contents_of(cache, entries[0]);
     if (!source_.empty()) {
-      if (details.binary.recipe() == nullptr) throw kjit::Error("this entry holds no source");
-      write_output(source_, details.binary.recipe()->source.source());
+      if (!contents.source) throw kjit::Error("this entry holds no source");
+      write_output(source_, *contents.source);
     }
-    if (!binary_.empty()) write_output(binary_, details.binary.code());
+    if (!binary_.empty()) write_output(binary_, contents.code);
     if (source_ == "-" || binary_ == "-") return 0;
 
-    Json result = entry_json(entries[0], details);
+    Json result = entry_json(cache, entries[0]);
     if (json) {
       result["other_builds"] = Json::array();
       for (std::size_t i = 1; i < entries.size(); ++i) {
-        result["other_builds"].push_back(entry_json(entries[i], cache.details(entries[i])));
+        result["other_builds"].push_back(entry_json(cache, entries[i]));
       }
       print(result);
       return 0;

@@ -19,7 +19,7 @@ def compiler_for(job: Job) -> Callable[[list[str]], bytes]:
     source = job.source().encode()
 
     def call(function: str, *arguments: object) -> None:
-        if status := library[prefix + function](*arguments):
+        if status := getattr(library, prefix + function)(*arguments):
             raise RuntimeError(f"{prefix}{function} returned {status}")
 
     def fetch(program: ctypes.c_void_p, what: str) -> bytes:
@@ -35,7 +35,7 @@ def compiler_for(job: Job) -> Callable[[list[str]], bytes]:
         for name in names:
             call("AddNameExpression", program, name.encode())
         array = (ctypes.c_char_p * len(options))(*map(str.encode, options))
-        if library[prefix + "CompileProgram"](program, len(options), array):
+        if getattr(library, prefix + "CompileProgram")(program, len(options), array):
             raise RuntimeError(fetch(program, "ProgramLog").decode())
         code = fetch(program, product)
         call("DestroyProgram", ctypes.byref(program))

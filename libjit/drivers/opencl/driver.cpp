@@ -40,8 +40,7 @@ DeviceCompiler compiler_of(cl_device_id device) {
              !is_disabled("spir")) {
     compiler.input = DeviceCompiler::Input::spir;
   }
-  // Every object of an installable driver starts with a pointer to that driver's function table.
-  compiler.library = os::module_path_of(*reinterpret_cast<void* const*>(device));
+  compiler.library = driver_library(device);
   return compiler;
 }
 

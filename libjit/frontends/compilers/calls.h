@@ -5,10 +5,13 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "frontends/invocation.h"
+#include "frontends/verbatim_outputs.h"
+#include "os/shared_library.h"
 
 namespace kjit::frontends {
 
@@ -24,6 +27,25 @@ inline void add_output(Compilation& compilation, Format format, std::string byte
   if (!bytes.empty()) compilation.outputs.emplace_back(name_of(format), std::move(bytes));
 }
 
+/// Adds exactly what each of a library's functions such as `nvrtcGetPTX` gives, or its status.
+/// `symbol_of` makes a function's name from the likes of `GetPTX`.
+void add_answers(Compilation& compilation, const os::SharedLibrary& library, void* program,
+                 std::span<const std::string_view> names, const auto& symbol_of) {
+  for (const std::string_view name : names) {
+    int (*get_size)(void*, std::size_t*) = nullptr;
+    int (*get)(void*, char*) = nullptr;
+    library.find(get_size, symbol_of(concat("Get", name, "Size")).c_str());
+    library.find(get, symbol_of(concat("Get", name)).c_str());
+    if (get_size == nullptr || get == nullptr) continue;
+    std::size_t size = 0;
+    int status = get_size(program, &size);
+    std::string bytes(size, '\0');
+    if (status == 0 && size > 0) status = get(program, bytes.data());
+    compilation.outputs.emplace_back(status == 0 ? std::string(name) : outputs::refusal(name),
+                                     status == 0 ? std::move(bytes) : concat(status));
+  }
+}
+
 template <class T, class Projection = std::identity>
 std::vector<const char*> c_strings(const std::vector<T>& items, Projection text_of = {}) {
   std::vector<const char*> pointers;
@@ -32,7 +54,8 @@ std::vector<const char*> c_strings(const std::vector<T>& items, Projection text_
   return pointers;
 }
 
-/// Makes a program of NVRTC or hipRTC, compiles it, and has `collect` add its outputs.
+/// Makes a program of NVRTC or hipRTC, compiles it, and has `collect` add its outputs, also
+/// after a failure.
 Compilation compile_program(const auto& api, const Invocation& call, const auto& collect) {
   using Header = NamedTexts::value_type;
   void* program = nullptr;
@@ -58,11 +81,8 @@ Compilation compile_program(const auto& api, const Invocation& call, const auto&
     if (status == 0) result.lowered_names.emplace_back(lowered);
   }
   result.status = status;
-  if (status == 0) {
-    collect(program, result);
-  } else {
-    result.status_text = api.error_string(status);
-  }
+  if (status != 0) result.status_text = api.error_string(status);
+  if (owner) collect(program, result);
   return result;
 }
 

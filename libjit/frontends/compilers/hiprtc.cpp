@@ -17,7 +17,7 @@ std::string comgr_of(const Setup& setup) {
 }  // namespace
 
 HiprtcCompiler::HiprtcCompiler(const Setup& setup)
-    : comgr_(os::SharedLibrary(comgr_of(setup))), api_(os::SharedLibrary(setup.library)) {
+    : comgr_(os::SharedLibrary(comgr_of(setup))), library_(setup.library) {
   for (const std::string& companion : setup.companions) os::SharedLibrary{companion};
 }
 
@@ -37,7 +37,15 @@ std::vector<std::string> HiprtcCompiler::architectures() const {
 
 Compilation HiprtcCompiler::compile(const Invocation& call) const {
   return compile_program(api_, call, [&](void* program, Compilation& result) {
+    if (result.status != 0) return;
     add_output(result, Format::hsaco, fetch(program, api_.code_size, api_.code));
+  });
+}
+
+Compilation HiprtcCompiler::compile_verbatim(const Invocation& call) const {
+  return compile_program(api_, call, [&](void* program, Compilation& result) {
+    add_answers(result, library_, program, outputs::of_hiprtc,
+                [](const std::string& function) { return "hiprtc" + function; });
   });
 }
 

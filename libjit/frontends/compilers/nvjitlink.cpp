@@ -41,4 +41,27 @@ Compilation link(const std::string& library, std::span<const LinkInput> inputs,
   return result;
 }
 
+Compilation link_verbatim(const os::SharedLibrary& library, const Invocation& call,
+                          bool completes) {
+  const NvJitLink api(library);
+  void* linker = nullptr;
+  int status = api.create(&linker, static_cast<unsigned>(call.options.size()),
+                          c_strings(call.options).data());
+  const auto destroy = [&](void* handle) { api.destroy(&handle); };
+  const std::unique_ptr<void, decltype(destroy)> owner(linker, destroy);
+  for (const auto& [label, bytes] : call.headers) {
+    const std::size_t space = label.find(' ');
+    const int type = to_number<int>(label.substr(0, space)).value_or(0);
+    if (status == 0) status = api.add(linker, type, bytes.c_str(), bytes.size(), &label[space + 1]);
+  }
+  if (status == 0 && completes) status = api.complete(linker);
+
+  Compilation result{.status = status};
+  if (owner && completes) {
+    add_answers(result, library, linker, outputs::of_nvjitlink,
+                [](const std::string& function) { return "nvJitLink" + function; });
+  }
+  return result;
+}
+
 }  // namespace kjit::frontends

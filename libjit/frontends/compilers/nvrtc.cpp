@@ -14,7 +14,7 @@ os::SharedLibrary open_nvrtc(const Setup& setup) {
 
 }  // namespace
 
-NvrtcCompiler::NvrtcCompiler(const Setup& setup) : api_(open_nvrtc(setup)) {
+NvrtcCompiler::NvrtcCompiler(const Setup& setup) : library_(open_nvrtc(setup)) {
   int major = 0;
   int minor = 0;
   api_.version(&major, &minor);
@@ -38,10 +38,18 @@ Compilation NvrtcCompiler::compile(const Invocation& call) {
     return option.starts_with("--create-pch");
   };
   return compile_program(api_, call, [&](void* program, Compilation& result) {
+    if (result.status != 0) return;
     add_output(result, Format::lto_ir, fetch(program, api_.lto_ir_size, api_.lto_ir));
     add_output(result, Format::cubin, fetch(program, api_.cubin_size, api_.cubin));
     add_output(result, Format::ptx, fetch(program, api_.ptx_size, api_.ptx).c_str());
     if (std::ranges::any_of(call.options, creates_header)) check_precompiled_header(program);
+  });
+}
+
+Compilation NvrtcCompiler::compile_verbatim(const Invocation& call) const {
+  return compile_program(api_, call, [&](void* program, Compilation& result) {
+    add_answers(result, library_, program, outputs::of_nvrtc,
+                [](const std::string& function) { return "nvrtc" + function; });
   });
 }
 

@@ -14,6 +14,8 @@ class NvrtcCompiler {
   std::vector<std::string> architectures() const;
   /// The outputs are PTX, a cubin and LTO IR, as far as the options ask for them.
   Compilation compile(const Invocation& call);
+  /// The outputs are the library's answers, as verbatim_outputs.h names them.
+  Compilation compile_verbatim(const Invocation& call) const;
 
   bool has_precompiled_headers() const { return api_.pch_status != nullptr; }
   /// Whether the last compile made the one that `--create-pch` asked for.
@@ -22,7 +24,8 @@ class NvrtcCompiler {
  private:
   void check_precompiled_header(void* program);
 
-  vendor::Nvrtc api_;
+  os::SharedLibrary library_;
+  vendor::Nvrtc api_{library_};
   int version_ = 0;
   bool made_precompiled_header_ = false;
 };

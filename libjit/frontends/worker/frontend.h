@@ -18,6 +18,9 @@ class Frontend {
 std::unique_ptr<Frontend> make_nvrtc(const Setup& setup);
 std::unique_ptr<Frontend> make_hiprtc(const Setup& setup);
 std::unique_ptr<Frontend> make_opencl_driver(const Setup& setup);
+/// These two add nothing to what another program asks of a library or a command.
+std::unique_ptr<Frontend> make_verbatim_library(const Setup& setup);
+std::unique_ptr<Frontend> make_command(const Setup& setup);
 
 /// A worker's whole life: answers jobs until the host goes.
 [[noreturn]] void serve(std::unique_ptr<Frontend> (*make)(const Setup&));
@@ -25,6 +28,11 @@ std::unique_ptr<Frontend> make_opencl_driver(const Setup& setup);
 /// Keeps the named kernels, in that order. No names keeps all. Throws InvalidArgument, listing the
 /// kernels that there are.
 void select_kernels(BinaryMetadata& metadata, const std::vector<std::string>& names);
+
+/// The reply for a verbatim job that can't be cached. `cause` completes "it ...".
+inline Reply unsuited(std::string cause) {
+  return {.verdict = Verdict::unsuited, .cause = std::move(cause)};
+}
 
 /// The reply for a compile that failed.
 inline Reply rejection(Compilation failed) {

@@ -7,7 +7,6 @@
 #include "frontends/compilers/hiprtc.h"
 #include "frontends/worker/frontend.h"
 #include "frontends/worker/unit.h"
-#include "frontends/worker/verbatim.h"
 #include "os/descriptor.h"
 
 namespace kjit::frontends {
@@ -58,9 +57,6 @@ class HiprtcFrontend final : public Frontend {
 
   Reply run(const Job& job) override {
     if (job.task == Task::describe) return {.architectures = hiprtc_.architectures()};
-    if (job.task == Task::verbatim) {
-      return compile_verbatim(setup_, job, std::bind_front(&HiprtcCompiler::compile, &hiprtc_));
-    }
     Snapshot snapshot(setup_, job.roots);
     return compile_cuda(job, [&](const Job& pass) { return compile(pass, snapshot); });
   }

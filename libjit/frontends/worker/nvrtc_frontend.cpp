@@ -8,7 +8,6 @@
 #include "frontends/worker/nvrtc_log.h"
 #include "frontends/worker/precompiled.h"
 #include "frontends/worker/unit.h"
-#include "frontends/worker/verbatim.h"
 #include "os/descriptor.h"
 
 namespace kjit::frontends {
@@ -54,9 +53,6 @@ class NvrtcFrontend final : public Frontend {
 
   Reply run(const Job& job) override {
     if (job.task == Task::describe) return {.architectures = nvrtc_.architectures()};
-    if (job.task == Task::verbatim) {
-      return compile_verbatim(setup_, job, std::bind_front(&NvrtcCompiler::compile, &nvrtc_));
-    }
     Snapshot snapshot(setup_, job.roots);
     Reply reply = job.language == Language::ptx
                       ? link_cubin(setup_, job)

@@ -9,19 +9,6 @@ namespace {
 
 using namespace vendor;
 
-cl_device_id find_device(const std::string& build_name) {
-  for (cl_platform_id platform : opencl_platforms()) {
-    try {
-      for (cl_device_id device : opencl_devices(platform)) {
-        if (device_build_name(device) == build_name) return device;
-      }
-    } catch (const DeviceError&) {
-      continue;  // A broken platform hides no other.
-    }
-  }
-  throw Error("a new process doesn't find this device; have OpenCL's variables changed?");
-}
-
 class OpenClFrontend final : public Frontend {
  public:
   explicit OpenClFrontend(const Setup& setup)
@@ -66,11 +53,7 @@ class OpenClFrontend final : public Frontend {
     check_opencl(status, "clBuildProgram");
 
     // A driver that hands back nothing leaves the code empty, and the host then builds for itself.
-    std::size_t size = 0;
-    KJIT_CL(clGetProgramInfo, program.get(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr);
-    reply.code.resize(size);
-    char* bytes = reply.code.data();
-    KJIT_CL(clGetProgramInfo, program.get(), CL_PROGRAM_BINARIES, sizeof bytes, &bytes, nullptr);
+    reply.code = binary_of(program.get());
     reply.metadata.format = Format::device_binary;
     return reply;
   }

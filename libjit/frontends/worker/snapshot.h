@@ -26,6 +26,11 @@ class Snapshot {
   /// Null if it is absent. Either answer becomes a dependency. Throws Error if it can't be read.
   const File* find(Root root, const std::string& path);
 
+  /// Makes it a dependency that nothing is at this path, not even a folder.
+  void add_missing_folder(Root root, const std::string& path) {
+    by_path_.try_emplace({root, path.ends_with('/') ? path : path + (path.empty() ? "./" : "/")});
+  }
+
   /// Whether these files are still as they were. If so, they become dependencies of this job too.
   bool adopt(const std::vector<Dependency>& dependencies);
 

@@ -106,6 +106,7 @@ class KJIT_API Cache {
   CacheUsage import_bundles(const std::vector<std::string>& paths);
 
  private:
+  friend struct Access;
   friend class RemoteCache;
   struct Data;
   KJIT_HIDDEN explicit Cache(std::unique_ptr<Data> data);
