@@ -4,6 +4,8 @@ include(CMakePackageConfigHelpers)
 get_property(workers GLOBAL PROPERTY KJIT_WORKERS)
 set_target_properties(${workers} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS ${workers} COMPONENT kjit_workers DESTINATION ${KJIT_INSTALL_WORKERS})
+install(DIRECTORY libjit/run/python COMPONENT kjit_workers DESTINATION ${KJIT_INSTALL_WORKERS}
+        FILES_MATCHING PATTERN *.py)
 install(TARGETS kcache EXPORT kjit_kcache COMPONENT kjit_kcache)
 install(TARGETS kjit_shared EXPORT kjit COMPONENT kjit_library
         LIBRARY COMPONENT kjit_library NAMELINK_COMPONENT kjit_development

@@ -3,6 +3,7 @@
 #include "engine/batch_data.h"
 #include "engine/loader.h"
 #include "os/fork.h"
+#include "producers/cached_bytes.h"
 #include "producers/generated_source.h"
 #include "producers/link.h"
 #include "producers/services.h"
@@ -130,6 +131,22 @@ Template Engine::generated(std::string_view name, std::string_view version,
                            TemplateOptions options) {
   const auto state = process().hold();
   return producers::generated(state->cache, state->memory, name, version, generate, entry, options);
+}
+
+std::string Engine::cached(std::string_view name_space, std::string_view key,
+                           const std::function<std::string()>& build) {
+  if (!build) throw InvalidArgument("cached: there is no function to build with");
+  auto outputs = cached(name_space, key, [&] { return producers::NamedOutputs{{"", build()}}; });
+  if (outputs.size() == 1 && outputs.contains("")) return std::move(outputs[""]);
+  throw InvalidArgument(concat("cached: this key of ", in_quotes(name_space),
+                               " has named outputs, and one unnamed output was asked for"));
+}
+
+std::map<std::string, std::string> Engine::cached(
+    std::string_view name_space, std::string_view key,
+    const std::function<std::map<std::string, std::string>()>& build) {
+  if (!build) throw InvalidArgument("cached: there is no function to build with");
+  return producers::cached_bytes(process().hold()->cache, {name_space, key}, build).outputs;
 }
 
 Tuning Engine::tune(const TuningTask& task, const Device& device) {

@@ -12,6 +12,7 @@ nanobind_add_stub(kjit_stub MODULE _core OUTPUT ${package}/_core.pyi PYTHON_PATH
                   PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/stub_patterns.txt INCLUDE_PRIVATE DEPENDS _core)
 
 file(MAKE_DIRECTORY ${package})
+file(CREATE_LINK ${PROJECT_BINARY_DIR}/libexec ${package}/libexec SYMBOLIC)
 file(GLOB modules CONFIGURE_DEPENDS kjit/*.py kjit/py.typed)
 foreach(module IN LISTS modules)
   cmake_path(GET module FILENAME name)

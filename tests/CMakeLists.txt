@@ -95,7 +95,7 @@ if(KJIT_PYTHON)
   set(path PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python:${KJIT_DEV_DIR}/python-tests)
   set(places TEST_BUILD_DIR=${PROJECT_BINARY_DIR} TEST_DEV_DIR=${KJIT_DEV_DIR}
              TEST_CUDA_INCLUDE=${KJIT_CUDA_INCLUDE})
-  foreach(suite Python Run)
+  foreach(suite Python Run Insight)
     string(TOLOWER ${suite} folder)
     set(folder ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
     file(GLOB files RELATIVE ${folder} CONFIGURE_DEPENDS ${folder}/test_*.py)

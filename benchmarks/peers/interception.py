@@ -78,6 +78,17 @@ def each_call(client: str, launcher: list[str], cache: Path | None = None) -> Me
     return measure
 
 
+def triton_matmul(launcher: list[str], home: Path | None = None) -> Measure:
+    """Without `home`, each turn has a new one."""
+    command = [*launcher, sys.executable, "-m", "peers.contenders.triton_matmul"]
+
+    def measure() -> float:
+        variables = os.environ | {"TRITON_HOME": str(home or new_folder())}
+        return float(subprocess.run(command, env=variables, check=True, capture_output=True).stdout)
+
+    return measure
+
+
 @contextmanager
 def sccache_server(folder: Path) -> Iterator[None]:
     os.environ.update(SCCACHE_DIR=f"{folder}/sccache", SCCACHE_SERVER_UDS=f"{folder}/socket")
@@ -109,6 +120,10 @@ def compare() -> None:
     numpy, here = [sys.executable, "-c", "import numpy"], new_folder()
     hit = each_call("bare_rtc", RUN, new_folder())
     cupy_alone = {"CuPy's own cache": each_call("cupy_cache", [], new_folder())}
+    triton_alone = {
+        "compiling": triton_matmul([]),
+        "its own warm cache": triton_matmul([], new_folder()),
+    }
     print_table(
         [
             ["Under kcache run", "Takes", "Peer", "Takes", "Over kjit's"],
@@ -118,6 +133,7 @@ def compare() -> None:
                 "A miss", each_call("bare_rtc", RUN), {"NVRTC alone": each_call("bare_rtc", [])}, 3
             ),
             *commands(),
+            *row("A Triton hit in a new home", triton_matmul(RUN), triton_alone, 5),
             *row("import numpy", timed([*RUN, *numpy], here), {"alone": timed(numpy, here)}, 41),
         ]
     )

@@ -22,7 +22,7 @@ struct Policy {
   /// From a bundle, while compiling is forbidden, or when no tool is installed.
   bool other_tool_may_serve = false;
   /// Whether a newer result supersedes an older one. Otherwise the first that is found serves.
-  /// `RemoteCache::push` sees no policy, so it names the kinds that have this.
+  /// `RemoteCache::push` sees no policy, so `is_replaceable` names the kinds that have this.
   bool latest_wins = false;
   /// Whether `KJIT_COMPILE=forbid` and `warn` apply.
   bool can_be_forbidden = false;

@@ -4,6 +4,7 @@
 
 #include "actions/cluster_wait.h"
 #include "actions/submission.h"
+#include "actions/trace.h"
 #include "remote/remote_tier.h"
 
 namespace kjit::actions {
@@ -27,6 +28,12 @@ Counter counter_of(MissReason reason) {
     case MissReason::absent: break;
   }
   return &Stats::misses_new;
+}
+
+/// `header` for `misses_header`.
+std::string cause_of(Counter counter) {
+  const auto named = std::ranges::find(all_counters, counter, [](auto& one) { return one.second; });
+  return std::string(named->first.substr(named->first.find('_') + 1));
 }
 
 Digest tool_identity(Action& action) {
@@ -93,9 +100,14 @@ bool ActionCache::resolve(std::span<Action* const> actions, const RequestContext
   // Background work takes its slot first. Otherwise a caller could wait for its lock, while it
   // waits for a slot behind all other callers.
   CompileSlot slot;
-  if (first.policy.runs_compiler && context.is_background()) slot = limiter_.acquire(context);
+  const auto take_slot = [&] {
+    const Span span(log_, Span::Step::wait, actions, "a compile slot");
+    slot = limiter_.acquire(context);
+  };
+  if (first.policy.runs_compiler && context.is_background()) take_slot();
   std::vector<Pending> pending = lock_on_this_machine(actions, context, slot);
 
+  std::optional<Span> cluster_span;
   for (ClusterWait wait(wait_for("another machine", first, context));;) {
     take_cluster_leases(pending);
     tiers_.find(actions_of(pending));  // The last holder of a lock may have stored the result.
@@ -105,11 +117,13 @@ bool ActionCache::resolve(std::span<Action* const> actions, const RequestContext
     if (pending.size() < (is_batch ? 2 : 1)) return true;
     if (!pending[0].lease.other_holder) break;
     slot.reset();  // The other machine may be waiting for something that needs a slot here.
+    if (!cluster_span) cluster_span.emplace(log_, Span::Step::wait, actions, "another machine");
     if (!wait.pause_for(*pending[0].lease.other_holder)) break;
   }
+  cluster_span.reset();
 
   for (const Pending& one : pending) enforce_compile_policy(*one.action);
-  if (first.policy.runs_compiler && !slot) slot = limiter_.acquire(context);
+  if (first.policy.runs_compiler && !slot) take_slot();
   return produce(pending, context);
 }
 
@@ -122,6 +136,7 @@ std::vector<ActionCache::Pending> ActionCache::lock_on_this_machine(
         slot || actions.size() > 1 ? single_flight_.try_acquire(lock_name(*action)) : nullptr;
     if (!lock && actions.size() == 1) {
       slot.reset();
+      const Span span(log_, Span::Step::wait, actions, "another thread or process");
       lock = single_flight_.acquire(lock_name(*action),
                                     wait_for("another thread or process", *action, context));
     }
@@ -143,18 +158,27 @@ void ActionCache::take_cluster_leases(std::vector<Pending>& pending) {
   for (std::size_t i = 0; i < pending.size(); ++i) pending[i].lease = std::move(leases[i]);
 }
 
-/// Counts a miss, and says why it missed if the settings ask for that. Throws CompileForbidden.
+/// Records a miss, and says why it missed if the settings ask for that. Throws CompileForbidden.
 void ActionCache::enforce_compile_policy(Action& action) {
   const Policy& policy = action.policy;
   const bool is_repeat = std::exchange(action.status.was_miss_reported, true);
+  const bool is_forbidden = config_.compile == CompilePolicy::forbid;
+  const bool is_logged = config_.compile == CompilePolicy::warn || log_.enabled(LogLevel::info);
+  const bool is_explained = policy.can_be_forbidden && (is_forbidden || (is_logged && !is_repeat));
+  const std::string reasons = is_explained ? join(tiers_.explain_miss(action), "; and ") : "";
   if (policy.counts_misses && !is_repeat) {
-    local_.statistics.count(counter_of(action.status.miss.value()));
+    const Counter counter = counter_of(action.status.miss.value());
+    local_.statistics.count(counter);
+    local_.statistics.note_miss(
+        {.name = action.name(),
+         .key = action.key,
+         .cause = cause_of(counter),
+         .detail = is_explained ? reasons : tiers_.explain_cheaply(action)});
   }
-  if (!policy.can_be_forbidden || (is_repeat && config_.compile != CompilePolicy::forbid)) return;
-  if (config_.compile == CompilePolicy::allow && !log_.enabled(LogLevel::info)) return;
+  if (!is_explained) return;
 
-  const std::string why = concat(action.name(), " is not ", policy.words.when_stored, ": ",
-                                 join(tiers_.explain_miss(action), "; and "));
+  const std::string why =
+      concat(action.name(), " is not ", policy.words.when_stored, ": ", reasons);
   switch (config_.compile) {
     case CompilePolicy::forbid:
       throw CompileForbidden(concat(why, ". KJIT_COMPILE forbids ", policy.words.gerund, " it"));
@@ -170,7 +194,7 @@ bool ActionCache::produce(std::vector<Pending>& pending, const RequestContext& c
   const std::uint64_t epoch = memory_.epoch();
   const auto start = os::Clock::now();
   std::vector<Result> results;
-  if (actions.size() == 1) {
+  if (const Span span(log_, Span::Step::produce, actions); actions.size() == 1) {
     results.push_back(produce_alone(pending[0], context));
   } else {
     results = first.batch->produce(actions, context);

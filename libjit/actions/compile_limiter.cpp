@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/finally.h"
 #include "os/environment.h"
 #include "os/folders.h"
 
@@ -13,11 +14,6 @@ using namespace std::chrono_literals;
 
 /// What a compile with CUB or CuTe takes.
 constexpr std::uint64_t memory_per_compile = 1 << 30;
-
-/// Runs an action at the end of a scope, or when its last copy goes.
-std::shared_ptr<void> finally(auto action) {
-  return {nullptr, [action = std::move(action)](void*) mutable { action(); }};
-}
 
 }  // namespace
 

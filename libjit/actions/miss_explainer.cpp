@@ -78,7 +78,8 @@ void compare_options(Sentences& out, const std::vector<std::string>& now,
   }
 }
 
-void compare_recipe(Sentences& out, const Inputs& inputs, const Recipe& stored, cache::Tier& tier) {
+void compare_recipe(Sentences& out, const Inputs& inputs, const Recipe& stored,
+                    const std::function<Bytes(Digest)>& read_blob) {
   const Recipe& now = inputs.recipe;
   const auto on_off = [](bool value) { return value ? "on" : "off"; };
   out.compare("the file name", now.file, stored.file);
@@ -92,7 +93,7 @@ void compare_recipe(Sentences& out, const Inputs& inputs, const Recipe& stored, 
   if (now.source != stored.source) {
     const auto text = inputs.texts.find(now.source);
     compare_source(out, text != inputs.texts.end() ? text->second : nullptr,
-                   tier.blob(stored.source));
+                   read_blob(stored.source));
   }
   compare_specialization(out, Specialization::parse(with_dtype_names(now.specialization)),
                          Specialization::parse(with_dtype_names(stored.specialization)));
@@ -126,31 +127,61 @@ void compare_headers(Sentences& out, const std::vector<Dependency>& stored, Acti
   }
 }
 
-}  // namespace
-
-void MissExplainer::compare(const cache::Entry& entry, cache::Tier& tier,
-                            bool other_tool_may_serve) {
-  if (entry.recipe.kind != inputs_.recipe.kind) return;
-  Sentences out;
-  out.compare("the target", inputs_.target, entry.target);
-  compare_recipe(out, inputs_, entry.recipe, tier);
-  compare_headers(out, entry.dependencies, action_);
-
-  const Tool* tool = action_.tool();
+void compare_tools(Sentences& out, const cache::Entry& entry, cache::Tier& tier, Action& action,
+                   bool must_be_same) {
+  const Tool* tool = action.tool();
   if (tool != nullptr && tool->identity == entry.toolchain) {
     if (const Bytes list =
             entry.toolchain_dependencies ? tier.blob(*entry.toolchain_dependencies) : nullptr) {
-      compare_headers(out, decode<std::vector<Dependency>>(*list), action_);
+      compare_headers(out, decode<std::vector<Dependency>>(*list), action);
     }
-  } else if (tool != nullptr && !other_tool_may_serve &&
-             stored_target(entry.target).backend() == stored_target(inputs_.target).backend()) {
+  } else if (tool != nullptr && must_be_same) {
     out.say("the compiler is ", tool->name, "; the stored entry is from ",
             tool->name == entry.compiler ? "another build of it, or of kjit" : entry.compiler);
   }
-  action_.explain(entry, out.list);
-  if (!out.list.empty() && (!nearest_ || out.list.size() < nearest_->size())) {
-    nearest_ = std::move(out.list);
-  }
+}
+
+bool is_same_vendor(const std::string& one, const std::string& other) {
+  return stored_target(one).backend() == stored_target(other).backend();
+}
+
+}  // namespace
+
+void NearestEntry::consider(const cache::Entry& entry,
+                            const std::function<Bytes(Digest)>& read_blob,
+                            const std::function<void(std::vector<std::string>&)>& add_more) {
+  const ActionKind kind = inputs_.recipe.kind;
+  // Nothing can be said of how two callers' keys differ.
+  const bool is_opaque = kind == ActionKind::bytes || kind == ActionKind::replaceable_bytes;
+  if (entry.recipe.kind != kind || (is_opaque && entry.recipe.source != inputs_.recipe.source))
+    return;
+  Sentences out;
+  out.compare("the target", inputs_.target, entry.target);
+  compare_recipe(out, inputs_, entry.recipe, read_blob);
+  if (add_more) add_more(out.list);
+
+  const bool is_vendors = is_same_vendor(inputs_.target, entry.target);
+  const bool would_run = kind == ActionKind::compile && is_vendors &&
+                         inputs_.target != entry.target && out.list.size() == 1 &&
+                         can_run(stored_target(inputs_.target), stored_target(entry.target));
+  const Distance distance{!is_vendors, out.list.size(), !would_run};
+  if (out.list.empty() || (nearest_ && distance >= distance_)) return;
+  if (would_run) out.list[0] += concat(", whose binary would run on ", inputs_.target);
+  nearest_ = std::move(out.list);
+  distance_ = distance;
+}
+
+void MissExplainer::compare(const cache::Entry& entry, cache::Tier& tier,
+                            bool other_tool_may_serve) {
+  const auto add_more = [&](std::vector<std::string>& reasons) {
+    Sentences out{std::move(reasons)};
+    compare_headers(out, entry.dependencies, action_);
+    compare_tools(out, entry, tier, action_,
+                  !other_tool_may_serve && is_same_vendor(entry.target, inputs().target));
+    action_.explain(entry, out.list);
+    reasons = std::move(out.list);
+  };
+  consider(entry, [&](Digest digest) { return tier.blob(digest); }, add_more);
 }
 
 }  // namespace kjit::actions

@@ -5,6 +5,7 @@
 
 #include "actions/entry_builder.h"
 #include "actions/miss_explainer.h"
+#include "actions/trace.h"
 #include "cache/bundle.h"
 #include "remote/download.h"
 #include "remote/remote_tier.h"
@@ -93,6 +94,7 @@ bool TieredCache::take_candidate(Action& action, cache::Tier& tier, cache::Candi
 // Searching.
 
 void TieredCache::find(std::span<Action* const> actions) {
+  const Span span(log_, Span::Step::look_up, actions);
   const std::uint64_t epoch = memory_.epoch();
   std::vector<Action*> missed;
   for (Action* action : actions) {
@@ -179,8 +181,8 @@ std::vector<TieredCache::Match> TieredCache::search_remote(std::span<Action* con
     for (cache::Entry& entry : entries) {
       if (!download.has_all(entry.binary_blobs())) {
         matches[i].note(MissReason::evicted);
-      } else if (take_candidate(*actions[i], download, {0, entry, download.blob(entry.code)},
-                                matches[i])) {
+      } else if (take_candidate(*actions[i], download,
+                                {entry.id(), entry, download.blob(entry.code)}, matches[i])) {
         if (writes_back) write_back(*actions[i], std::move(entry), download);
         break;
       }
@@ -209,7 +211,7 @@ void TieredCache::conclude(Action& action, Match& match, std::uint64_t epoch) {
     return;
   }
   const Origin origin = match.result->origin;
-  if (origin == Origin::disk) local_.entries.note_hit(match.id);
+  if (origin != Origin::bundle) local_.entries.note_hit(match.id);
   if (action.policy.counts_hits) local_.statistics.count(hits_from(origin));
   local_.statistics.count(&Stats::saved_microseconds, match.saved_microseconds);
   action.status.time = std::chrono::microseconds(match.saved_microseconds);
@@ -249,9 +251,22 @@ std::vector<std::string> TieredCache::explain_miss(Action& action) {
   if (local_.metadata.get(cache::eviction_of(action.key))) {
     return {"it was evicted to keep the cache under its size cap; KJIT_CACHE_MAX_SIZE raises that"};
   }
-  for (cache::Tier* tier : local_tiers_) compare_all(*tier, tier->similar(explainer.recipe()));
+  for (cache::Tier* tier : local_tiers_)
+    compare_all(*tier, tier->similar(explainer.inputs().recipe, explainer.inputs().target));
   return explainer.nearest().value_or(
       std::vector<std::string>{"nothing like it has been compiled before"});
+}
+
+std::string TieredCache::explain_cheaply(Action& action) {
+  const auto miss = action.status.miss;
+  if (miss != MissReason::dependency_changed && miss != MissReason::other_tool) return "";
+  MissExplainer explainer(action);
+  for (cache::Tier* tier : local_tiers_) {
+    for (const cache::Candidate& one : tier->find(action.key).entries) {
+      explainer.compare(one.entry, *tier, other_tool_may_serve(action, tier->origin()));
+    }
+  }
+  return join(explainer.nearest().value_or(std::vector<std::string>()), "; and ");
 }
 
 // Storing.

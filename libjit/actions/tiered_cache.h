@@ -33,6 +33,8 @@ class TieredCache {
   std::optional<Origin> locate(Action& action);
   /// Why an action misses: its differences from the nearest entry.
   std::vector<std::string> explain_miss(Action& action);
+  /// The same from only the local entries of its own key, for every miss's record. May be empty.
+  std::string explain_cheaply(Action& action);
 
   /// Stores new results in every tier, and sets them in their actions. `epoch` is the memory tier's
   /// from before they were produced, and `time` is what each took.

@@ -74,9 +74,9 @@ Bytes BundleTier::blob(Digest digest) {
   return bytes;
 }
 
-std::vector<Entry> BundleTier::similar(const Recipe& recipe) {
+std::vector<Entry> BundleTier::similar(const Recipe& recipe, std::string_view target) {
   std::vector<Entry> entries;
-  read([&](Store& store) { entries = store.similar(recipe); });
+  read([&](Store& store) { entries = store.similar(recipe, target); });
   return entries;
 }
 

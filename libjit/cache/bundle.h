@@ -28,7 +28,7 @@ class BundleTier final : public Tier {
   Origin origin() const override { return Origin::bundle; }
   Candidates find(const Key& key) override;
   Bytes blob(Digest digest) override;
-  std::vector<Entry> similar(const Recipe& recipe) override;
+  std::vector<Entry> similar(const Recipe& recipe, std::string_view target) override;
 
  private:
   void read(const auto& work);

@@ -59,9 +59,11 @@ struct Cache::Data {
   /// Visits pages outside any transaction, so that the visitor may use the cache.
   void for_each_page(const EntryFilter& filter, const auto& visit) {
     std::vector<EntrySummary> page;
+    cache::Shares shares;
     do {
       read([&](cache::Store& store) {
         page = store.list(filter, page.empty() ? nullptr : &page.back(), cache::entries_per_page);
+        store.connection().snapshot([&] { shares.divide_code(store, page); });
       });
       if (!page.empty()) visit(page);
     } while (page.size() == cache::entries_per_page);

@@ -20,9 +20,9 @@ bool shrink_some(Store& store, const DebugSources& sources, std::uint64_t max_by
   const std::vector<EntrySummary> oldest = one_removal_of(store.oldest(256));
   for (const EntrySummary& entry : oldest) {
     if (store.used_bytes() <= max_bytes) return false;
-    store.remove(entry.key, entry.id);
+    const EntrySummary removed = store.take(entry);
     sources.remove(store, entry.key);
-    note(entry);
+    note(removed);
   }
   return !oldest.empty();
 }
@@ -33,6 +33,10 @@ bool SizeCap::is_passed(Store& store) const {
 
 std::int64_t SizeCap::most_metadata() const {
   return static_cast<std::int64_t>(std::clamp<std::uint64_t>(bytes / 4000, 64, 100'000));
+}
+
+std::int64_t SizeCap::most_misses() const {
+  return static_cast<std::int64_t>(std::clamp<std::uint64_t>(bytes / 20'000, 4, 1000));
 }
 
 bool SizeCap::evict_some(Store& store, const DebugSources& sources,

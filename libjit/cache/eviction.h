@@ -30,6 +30,7 @@ struct SizeCap {
   /// Eviction goes a tenth below the cap, so that not every store evicts.
   std::uint64_t low_water() const { return bytes / 10 * 9; }
   std::int64_t most_metadata() const;
+  std::int64_t most_misses() const;
 
   /// `shrink_some`, remembering each key so that its next miss can be explained.
   bool evict_some(Store& store, const DebugSources& sources,

@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <unordered_set>
+#include <unordered_map>
 
 #include "cache/bundle.h"
 #include "cache/cache_data.h"
@@ -18,7 +18,9 @@ namespace {
 Time oldest_that_fits(Store& store, const BundleOptions& options) {
   if (!options.max_bytes) return Time::min();
   std::vector<std::pair<Time, std::uint64_t>> uses;
-  for_each_entry(store, options.filter, [&](const EntrySummary& entry) {
+  Shares shares;
+  for_each_entry(store, options.filter, [&](EntrySummary entry) {
+    shares.divide_code(store, {&entry, 1});
     uses.emplace_back(entry.last_used, entry.bytes);
   });
   std::ranges::sort(uses, std::greater{});
@@ -40,6 +42,7 @@ class Selection {
   bool copy_some(Store& from, Store& bundle) {
     constexpr int entries_at_once = 32;
     page_ = from.list(options_.filter, page_.empty() ? nullptr : &page_.back(), entries_at_once);
+    shares_.divide_code(from, page_);
     for (const EntrySummary& entry : page_) {
       // One that was used since the start counts as recent, and may be more than fits.
       if (entry.last_used < oldest_ || entry.bytes > room_) continue;
@@ -56,6 +59,7 @@ class Selection {
   Time oldest_;
   std::uint64_t room_;
   std::vector<EntrySummary> page_;
+  Shares shares_;
 };
 
 /// A slip of the hand must not replace a source file or a manifest.
@@ -117,10 +121,12 @@ CacheUsage Cache::import_bundles(const std::vector<std::string>& paths) {
   CacheUsage added;
   std::uint64_t evicted = 0;
   const SizeCap cap{data_->config.max_cache_size};
-  std::unordered_set<std::int64_t> new_ids;
+  std::unordered_map<std::int64_t, std::uint64_t> new_sizes;
   const auto note_eviction = [&](const EntrySummary& entry) {
     ++evicted;
-    if (new_ids.erase(entry.id) != 0) added = {added.entries - 1, added.bytes - entry.bytes};
+    if (const auto own = new_sizes.extract(entry.id)) {
+      added = {added.entries - 1, added.bytes - own.mapped()};
+    }
   };
   for (const Cache& source : sources) {
     Store bundle(source.data_->bundle.value());
@@ -131,7 +137,7 @@ CacheUsage Cache::import_bundles(const std::vector<std::string>& paths) {
           entry.last_used = Time::clock::now();
           if (!copy_entry(bundle, store, entry, {})) continue;
           tally(added, entry);
-          new_ids.insert(entry.id);
+          new_sizes[entry.id] = entry.bytes;
         }
         const std::uint64_t before = evicted;
         for (bool is_over = cap.is_passed(store); is_over;) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "os/folders.h"
+#include "os/program_name.h"
 
 namespace kjit::cache {
 namespace {
@@ -77,6 +78,30 @@ bool LocalDatabase::read(const Database::Work& work) {
   return guarded([&] { database_.read(patience(), work); });
 }
 
+void LocalDatabase::apply(const Deferred& batch, Store& store) const {
+  struct Use {
+    std::int64_t latest = 0;
+    std::uint64_t count = 0;
+  };
+  std::map<std::int64_t, Use> by_entry;
+  for (const auto& [id, when] : batch.uses) {
+    Use& use = by_entry[id];
+    use = {when, use.count + 1};
+  }
+
+  const SizeCap cap{config_.max_cache_size};
+  Activity activity(store.connection());
+  activity.create();
+  for (const auto& [id, use] : by_entry) {
+    store.touch(id, use.latest);
+    activity.add_hits(id, os::program_name(), use.count);
+  }
+  for (const Miss& miss : batch.misses) activity.add_miss(miss, cap.most_misses());
+  for (const auto& [key, value] : batch.metadata)
+    store.set_metadata(key, value, cap.most_metadata());
+  store.add_counters(batch.counters);
+}
+
 /// What was deferred goes first, so that eviction knows the latest uses. If the write fails it is
 /// dropped, which keeps it from growing.
 bool LocalDatabase::write(const Database::Work& work) {
@@ -86,11 +111,7 @@ bool LocalDatabase::write(const Database::Work& work) {
   lock.unlock();
   const bool written = guarded([&] {
     database_.write(patience(), [&](Store& store) {
-      for (const auto& [id, when] : batch.uses) store.touch(id, when);
-      for (const auto& [key, value] : batch.metadata) {
-        store.set_metadata(key, value, SizeCap{config_.max_cache_size}.most_metadata());
-      }
-      store.add_counters(batch.counters);
+      apply(batch, store);
       work(store);
     });
   });

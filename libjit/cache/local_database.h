@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "cache/activity.h"
 #include "cache/database.h"
 #include "cache/eviction.h"
 #include "core/log.h"
@@ -21,6 +22,7 @@ class LocalDatabase {
   /// Writes that can wait, and whose loss costs no wrong result.
   struct Deferred {
     std::vector<std::pair<std::int64_t, std::int64_t>> uses;  ///< Entries' ids, and when.
+    std::vector<Miss> misses;
     std::map<Digest, std::string> metadata;
     Stats counters;
   };
@@ -56,6 +58,7 @@ class LocalDatabase {
 
  private:
   bool guarded(const auto& action);
+  void apply(const Deferred& batch, Store& store) const;
   std::chrono::milliseconds patience() const;
 
   const Config& config_;

@@ -26,16 +26,19 @@ bool LocalTier::has_blob(Digest digest) {
   return has;
 }
 
-std::vector<Entry> LocalTier::similar(const Recipe& recipe) {
+std::vector<Entry> LocalTier::similar(const Recipe& recipe, std::string_view target) {
   std::vector<Entry> entries;
-  database_.read([&](Store& store) { entries = store.similar(recipe); });
+  database_.read([&](Store& store) { entries = store.similar(recipe, target); });
   return entries;
 }
 
 void LocalTier::store(std::span<const Entry> entries, const Blobs& blobs, std::int64_t used) {
   bool is_over = false;
   const auto insert = [&](Store& store) {
-    for (const Entry& entry : entries) store.insert(entry, used != 0 ? used : entry.created);
+    for (const Entry& entry : entries) {
+      store.insert(entry, used != 0 ? used : entry.created);
+      Activity(store.connection()).add_hits(entry.id(), os::program_name(), 0);
+    }
     for (const auto& [digest, bytes] : blobs) store.insert_blob(digest, *bytes);
     is_over = cap_.is_passed(store);
   };

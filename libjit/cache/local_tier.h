@@ -18,7 +18,7 @@ class LocalTier final : public Tier {
   Origin origin() const override { return Origin::disk; }
   Candidates find(const Key& key) override;
   Bytes blob(Digest digest) override;
-  std::vector<Entry> similar(const Recipe& recipe) override;
+  std::vector<Entry> similar(const Recipe& recipe, std::string_view target) override;
   bool has_blob(Digest digest);
 
   /// Stores the entries together, and evicts what no longer fits. Each counts as used when it was

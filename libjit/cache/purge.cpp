@@ -63,8 +63,8 @@ CacheUsage Cache::purge(const EntryFilter& filter, bool dry_run) {
       data_->write_to_free([&](Store& store) {
         page = one_removal_of(
             store.list(filter, previous.empty() ? nullptr : &previous.back(), entries_per_page));
-        for (const EntrySummary& entry : page) {
-          store.remove(entry.key, entry.id);
+        for (EntrySummary& entry : page) {
+          entry = store.take(entry);
           sources.remove(store, entry.key);
         }
       });

@@ -5,6 +5,7 @@
 
 #include "cache/local_database.h"
 #include "core/counters.h"
+#include "os/program_name.h"
 
 namespace kjit::cache {
 
@@ -17,6 +18,14 @@ class Statistics {
     database_.defer([&](LocalDatabase::Deferred& writes) { writes.counters.*counter += amount; });
     const std::lock_guard lock(mutex_);
     totals_.*counter += amount;
+  }
+
+  /// Adds the time and the program.
+  void note_miss(Miss miss) {
+    miss.time = now_in_microseconds();
+    miss.program = os::program_name();
+    database_.defer(
+        [&](LocalDatabase::Deferred& writes) { writes.misses.push_back(std::move(miss)); });
   }
 
   Stats totals() const {

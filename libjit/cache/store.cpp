@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "cache/activity.h"
 #include "cache/compression.h"
 #include "core/counters.h"
 
@@ -162,12 +163,13 @@ bool Store::has_blob(Digest digest) {
   return db_.integer("SELECT 1 FROM blobs WHERE id = ?", blob_id(digest)) != 0;
 }
 
-std::vector<Entry> Store::similar(const Recipe& recipe) {
+std::vector<Entry> Store::similar(const Recipe& recipe, std::string_view target) {
   std::vector<Entry> entries;
-  for (const EntrySummary& summary : summaries(
-           db_.query("SELECT * FROM entries WHERE file = ?1 OR (entry = ?2 AND entry != '') "
-                     "ORDER BY (entry = ?2) + (specialization = ?3) DESC, used DESC LIMIT 100",
-                     recipe.file, recipe.entry, recipe.specialization))) {
+  for (const EntrySummary& summary :
+       summaries(db_.query("SELECT * FROM entries WHERE file = ?1 OR (entry = ?2 AND entry != '') "
+                           "ORDER BY substr(target, 1, 2) = substr(?4, 1, 2) DESC, "
+                           "(entry = ?2) + (specialization = ?3) DESC, used DESC LIMIT 100",
+                           recipe.file, recipe.entry, recipe.specialization, target))) {
     if (auto found = entry(summary.key, summary.id)) entries.push_back(std::move(*found));
   }
   return entries;
@@ -208,8 +210,16 @@ void Store::remove(const Key& key, std::int64_t id) {
   db_.run("DELETE FROM records WHERE key = ? AND id = ?", SortedKey(key), id);
 }
 
+EntrySummary Store::take(EntrySummary summary) {
+  const std::optional<Entry> stored = entry(summary.key, summary.id);
+  remove(summary.key, summary.id);
+  if (stored && has_blob(stored->code)) summary.bytes = 0;
+  return summary;
+}
+
 // With no triggers, SQLite frees a table's pages without looking at its rows.
 void Store::remove_all() {
+  Activity(db_).drop();
   db_.run_script(concat("DROP TRIGGER entry_removed; DROP TRIGGER use_removed; DELETE FROM blobs; ",
                         "DELETE FROM records; DELETE FROM uses; DELETE FROM entries;", triggers));
   db_.run("DELETE FROM counters WHERE name GLOB 'sources*'");
@@ -242,8 +252,24 @@ CacheUsage Store::usage() {
 }
 
 CacheUsage Store::code_usage() {
-  return {usage().entries,
-          static_cast<std::uint64_t>(db_.integer("SELECT sum(bytes) FROM entries"))};
+  CacheUsage total{usage().entries};
+  Shares shares;
+  for (Rows rows = db_.query("SELECT key, id, record FROM records"); rows.next();) {
+    const auto stored = checked_entry(SortedKey::read(rows.bytes(0)), rows.bytes(2));
+    if (stored) total.bytes += shares.of(*this, stored->code, stored->code_size, rows.integer(1));
+  }
+  return total;
+}
+
+Store::Users Store::users_of(Digest blob) {
+  Rows rows = db_.query("SELECT count(*), min(entry) FROM uses WHERE blob = ?", blob_id(blob));
+  rows.next();
+  return {static_cast<std::uint64_t>(rows.integer(0)), rows.integer(1)};
+}
+
+std::uint64_t Store::stored_size(Digest blob) {
+  return static_cast<std::uint64_t>(
+      db_.integer("SELECT length(data) FROM blobs WHERE id = ?", blob_id(blob)));
 }
 
 std::uint64_t Store::used_bytes() {
@@ -304,9 +330,27 @@ Stats Store::counters() {
   return stats;
 }
 
+void Store::zero_counters() { db_.run("DELETE FROM counters WHERE name NOT GLOB 'sources*'"); }
+
 void Store::add_counters(const Stats& more) {
   for (const auto& [name, field] : all_counters) {
     if (more.*field != 0) add_to_counter(name, static_cast<std::int64_t>(more.*field));
+  }
+}
+
+std::uint64_t Shares::of(Store& store, Digest blob, std::uint64_t size, std::int64_t entry) {
+  const auto known = crowded_.find(blob);
+  const Store::Users users = known != crowded_.end() ? known->second : store.users_of(blob);
+  if (users.count >= 16) crowded_.emplace(blob, users);
+  if (users.count == 0) return size;
+  return size / users.count + (users.first == entry ? size % users.count : 0);
+}
+
+void Shares::divide_code(Store& store, std::span<EntrySummary> entries) {
+  for (EntrySummary& summary : entries) {
+    if (const auto entry = store.entry(summary.key, summary.id)) {
+      summary.bytes = of(store, entry->code, entry->code_size, summary.id);
+    }
   }
 }
 

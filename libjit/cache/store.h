@@ -3,7 +3,9 @@
 
 #include <kjit/cache.h>
 
+#include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -31,12 +33,14 @@ class Store {
   std::optional<Entry> entry(const Key& key, std::int64_t id);
   Bytes blob(Digest digest);
   bool has_blob(Digest digest);
-  std::vector<Entry> similar(const Recipe& recipe);
+  std::vector<Entry> similar(const Recipe& recipe, std::string_view target);
 
   /// Adds or replaces an entry. Insert its blobs after it: a blob that nothing uses is removed.
   void insert(const Entry& entry, std::int64_t last_used);
   void insert_blob(Digest digest, std::string_view bytes, bool compress = false);
   void remove(const Key& key, std::int64_t id);
+  /// Removes it, and gives it back with the size of the code that went with it.
+  EntrySummary take(EntrySummary summary);
   void remove_all();
   void touch(std::int64_t id, std::int64_t when);
 
@@ -44,6 +48,13 @@ class Store {
   std::vector<EntrySummary> list(const EntryFilter& filter, const EntrySummary* after, int limit);
   /// The least recently used first.
   std::vector<EntrySummary> oldest(int limit);
+  struct Users {
+    std::uint64_t count;
+    std::int64_t first;
+  };
+  /// The entries that need a blob.
+  Users users_of(Digest blob);
+  std::uint64_t stored_size(Digest blob);
   CacheUsage usage();
   /// The entries, and their code's size.
   CacheUsage code_usage();
@@ -62,6 +73,7 @@ class Store {
 
   Stats counters();
   void add_counters(const Stats& more);
+  void zero_counters();
 
   Connection& connection() const { return db_; }
 
@@ -70,6 +82,18 @@ class Store {
   void add_to_counter(std::string_view name, std::int64_t amount);
 
   Connection& db_;
+};
+
+/// Divides blobs among the entries that use them, such as a batch's one binary.
+class Shares {
+ public:
+  /// An entry's part of `size`. The parts of all that use the blob add up to it.
+  std::uint64_t of(Store& store, Digest blob, std::uint64_t size, std::int64_t entry);
+  /// A summary has the size of its whole code. This makes it the entry's share.
+  void divide_code(Store& store, std::span<EntrySummary> entries);
+
+ private:
+  std::map<Digest, Store::Users> crowded_;  ///< Those that would be slow to count each time.
 };
 
 /// The key whose digits start with `prefix` and go on with `filler`. Throws InvalidArgument.

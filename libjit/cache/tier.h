@@ -28,8 +28,9 @@ class Tier {
   virtual Candidates find(const Key& key) = 0;
   /// Null if it is missing or damaged.
   virtual Bytes blob(Digest digest) = 0;
-  /// The most recently used entries with this file or entry name, to explain a miss by.
-  virtual std::vector<Entry> similar(const Recipe& recipe) = 0;
+  /// The most recently used entries with this file or entry name, to explain a miss by. Those for
+  /// the target's vendor come first.
+  virtual std::vector<Entry> similar(const Recipe& recipe, std::string_view target) = 0;
 };
 
 }  // namespace kjit::cache

@@ -25,7 +25,14 @@ enum class ActionKind {
   generation,
   spir_conversion,
   verbatim,
+  bytes,
+  replaceable_bytes,
 };
+
+/// Whether a later result for a key supersedes an earlier one, as the kind's policy also says.
+constexpr bool is_replaceable(ActionKind kind) {
+  return kind == ActionKind::tuning || kind == ActionKind::replaceable_bytes;
+}
 
 /// What an action was asked to make, with its texts by their hashes. A kind of action leaves empty
 /// the fields that it has no use for.

@@ -5,7 +5,7 @@
 namespace kjit {
 namespace {
 
-constexpr char packing_version = 1;
+constexpr std::uint8_t packing_version = 1;
 
 using NamedBytes = std::vector<std::pair<std::string, std::string>>;
 
@@ -19,11 +19,11 @@ std::string pack(std::span<const Output> outputs) {
 }
 
 bool StoredResult::is_readable() const {
-  return metadata.format != Format::outputs || code->starts_with(packing_version);
+  return metadata.format != Format::outputs || code->starts_with(char{packing_version});
 }
 
 NamedBytes StoredResult::outputs() const {
-  return decode<std::pair<char, NamedBytes>>(*code).second;
+  return decode<std::pair<std::uint8_t, NamedBytes>>(*code).second;
 }
 
 std::string StoredResult::output(std::string_view name) const {

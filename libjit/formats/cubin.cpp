@@ -19,6 +19,7 @@ enum AttributeId : std::uint8_t {
   parameter = 0x17,
   register_count = 0x2f,
   large_parameter = 0x45,
+  annotations = 0x55,
 };
 
 constexpr unsigned kernel_symbol_flag = 0x10;
@@ -75,6 +76,20 @@ KernelInfo read_kernel(const Elf& elf, std::string_view symbol, int architecture
   return kernel;
 }
 
+/// An annotation is a kind and an instruction's offset. Other kinds have other sizes.
+std::uint32_t count_spills(const Elf& elf, std::string_view symbol) {
+  constexpr std::uint32_t spill_or_refill = 1;
+  std::uint32_t count = 0;
+  for (const Attribute& attribute : attributes_of(elf.section(concat(".nv.info.", symbol)))) {
+    if (attribute.id != annotations) continue;
+    for (std::size_t i = 0;
+         i < attribute.value.size() / 8 && attribute.word(2 * i) == spill_or_refill; ++i) {
+      ++count;
+    }
+  }
+  return count;
+}
+
 bool holds_variables(std::string_view section) {
   return section.starts_with(".nv.global") || section == ".nv.constant3";
 }
@@ -103,6 +118,7 @@ Contents read_cubin(std::string_view bytes) {
           read_kernel(elf, symbol.name, architecture.number));
       kernel.resources.registers = used.registers;
       kernel.resources.stack_bytes = used.stack_bytes;
+      contents.spills[kernel.lowered_name] = count_spills(elf, symbol.name);
     } else if (symbol.type == STT_FUNC) {
       // A kernel's own copy of a function is named $kernel$function.
       contents.has_calls |= !is_library_function(symbol.name.substr(symbol.name.rfind('$') + 1));

@@ -72,6 +72,8 @@ Contents read_contents(const Json& metadata) {
                     .metadata = {.format = Format::hsaco}};
   for (const Json& kernel : metadata.at("amdhsa.kernels")) {
     contents.metadata.kernels.push_back(read_kernel(kernel));
+    contents.spills[contents.metadata.kernels.back().lowered_name] =
+        kernel.value(".vgpr_spill_count", 0U) + kernel.value(".sgpr_spill_count", 0U);
   }
   return contents;
 }

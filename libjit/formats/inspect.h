@@ -1,6 +1,7 @@
 // What compiled code says about itself. Each reader throws Malformed.
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,8 +16,12 @@ struct Contents {
   BinaryMetadata metadata;
   /// Whether it has functions that were not inlined, besides the compiler's own.
   bool has_calls = false;
+  /// By lowered name: a cubin's instructions that spill or refill, or an hsaco's spilled registers.
+  std::map<std::string, std::uint32_t> spills{};
 };
 
+/// A cubin, an hsaco or SPIR-V, by its first bytes.
+Contents read_binary(std::string_view bytes);
 Contents read_cubin(std::string_view bytes);
 Contents read_hsaco(std::string_view bytes);
 Contents read_ptx(std::string_view text);

@@ -9,21 +9,22 @@
 #include "os/files.h"
 
 namespace kjit {
-namespace {
 
-formats::Contents inspect(std::string_view bytes) {
+formats::Contents formats::read_binary(std::string_view bytes) {
   if (bytes.size() > limits::binary_bytes) throw Malformed("it is past the limit of 900 MiB");
-  if (bytes.starts_with("\x03\x02\x23\x07")) return formats::read_spirv(bytes);
-  if (formats::Elf::matches(bytes)) {
-    const unsigned machine = formats::read_at<Elf64_Ehdr>(bytes, 0).e_machine;
-    if (machine == EM_CUDA) return formats::read_cubin(bytes);
-    if (machine == EM_AMDGPU) return formats::read_hsaco(bytes);
+  if (bytes.starts_with("\x03\x02\x23\x07")) return read_spirv(bytes);
+  if (Elf::matches(bytes)) {
+    const unsigned machine = read_at<Elf64_Ehdr>(bytes, 0).e_machine;
+    if (machine == EM_CUDA) return read_cubin(bytes);
+    if (machine == EM_AMDGPU) return read_hsaco(bytes);
   }
   throw Malformed("it is not a cubin, an hsaco or SPIR-V; PTX and source go in a Template");
 }
 
+namespace {
+
 Binary load(std::string bytes, std::string_view name) try {
-  formats::Contents contents = inspect(bytes);
+  formats::Contents contents = formats::read_binary(bytes);
   const Digest digest = hash(bytes);
   return as_binary(
       std::make_shared<const BinaryData>(StoredResult{.key = {digest},

@@ -24,7 +24,7 @@ class Download final : public cache::Tier {
     const auto found = contents_.blobs.find(digest);
     return found != contents_.blobs.end() ? found->second : local_.blob(digest);
   }
-  std::vector<cache::Entry> similar(const Recipe&) override { return {}; }
+  std::vector<cache::Entry> similar(const Recipe&, std::string_view) override { return {}; }
 
   bool has_all(const std::vector<Digest>& blobs) const {
     return std::ranges::all_of(blobs, [&](Digest one) { return contents_.blobs.contains(one); });

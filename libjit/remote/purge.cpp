@@ -84,7 +84,7 @@ class Purge {
     }
     const std::size_t count = std::erase_if(entry_set.entries, [&](const cache::Entry& entry) {
       if (!has_prefix || !matches(entry)) return false;
-      removed_.bytes += entry.code_size;
+      if (counted_code_.insert(entry.code).second) removed_.bytes += entry.code_size;
       return true;
     });
     removed_.entries += count;
@@ -126,6 +126,7 @@ class Purge {
   std::vector<Object> rewritten_;
   std::vector<std::string> doomed_;
   CacheUsage removed_;
+  std::set<Digest> counted_code_;
 };
 
 }  // namespace

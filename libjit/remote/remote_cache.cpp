@@ -41,8 +41,7 @@ class Push {
   bool is_whole_in(const EntrySet& entry_set, const cache::Entry& entry) {
     const auto stored = std::ranges::find(entry_set.entries, entry.id(), &cache::Entry::id);
     if (stored == entry_set.entries.end()) return false;
-    // Any compile is as good as another, but a later tuning replaces an earlier one.
-    if (entry.recipe.kind == ActionKind::tuning && entry.created > stored->created) return false;
+    if (is_replaceable(entry.recipe.kind) && entry.created > stored->created) return false;
     return std::ranges::all_of(stored->binary_blobs(), [&](Digest digest) {
       if (entry_set.blobs.contains(digest) || in_store_.contains(digest)) return true;
       return !catalog_.read_blobs({&digest, 1}).empty() && in_store_.insert(digest).second;
@@ -66,7 +65,9 @@ class Push {
     const std::size_t added = catalog_.add(batch.entries, batch.blobs);
     sent.entries += added;
     left_out += batch.entries.size() - added;
-    for (const cache::Entry& entry : batch.entries) sent.bytes += entry.code_size;
+    for (const cache::Entry& entry : batch.entries) {
+      if (counted_code_.insert(entry.code).second) sent.bytes += entry.code_size;
+    }
     if (added < batch.entries.size()) return;
     for (const auto& [digest, bytes] : batch.blobs) {
       if (Catalog::is_large(*bytes)) in_store_.insert(digest);
@@ -76,6 +77,7 @@ class Push {
   Catalog& catalog_;
   std::function<Bytes(Digest)> read_blob_;
   std::set<Digest> in_store_;
+  std::set<Digest> counted_code_;
   EntrySet pending_;
   std::size_t packed_bytes_ = 0;
 };

@@ -1,5 +1,5 @@
 # What kcache and the hooks share. Programs that link kjit have no use for it.
-kjit_sources(sources . ../producers/verbatim)
+kjit_sources(sources . ../insight ../producers/verbatim)
 add_library(kjit_run STATIC ${sources})
 target_include_directories(kjit_run PUBLIC ..)
 target_link_libraries(kjit_run PUBLIC kjit)
@@ -14,3 +14,8 @@ target_link_options(kjit-run PRIVATE -static-libstdc++ -static-libgcc
 set_target_properties(kjit-run PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${KJIT_WORKER_DIR}
                                           LINK_DEPENDS ${exports} KJIT_BESIDE_WORKERS ON)
 set_property(GLOBAL APPEND PROPERTY KJIT_WORKERS kjit-run)
+
+file(GLOB_RECURSE adapters RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS python/*.py)
+foreach(file IN LISTS adapters)
+  configure_file(${file} ${KJIT_WORKER_DIR}/${file} COPYONLY)
+endforeach()

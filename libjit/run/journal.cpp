@@ -18,11 +18,11 @@ constexpr const char* journals_variable = "_KJIT_JOURNALS";
 
 }  // namespace
 
-void record(Event event, verbatim::ToolKind tool, std::chrono::microseconds time,
+void record(Event event, std::string_view tool, std::chrono::microseconds time,
             std::string_view reason) {
   const std::string journals = os::variable(journals_variable);
   const std::string line =
-      concat(static_cast<int>(event), '\t', time.count(), '\t', name_of(tool), '\t', reason, '\n');
+      concat(static_cast<int>(event), '\t', time.count(), '\t', tool, '\t', reason, '\n');
   for (const std::string_view path : split(journals, '\n')) {
     const os::Descriptor file(::open(std::string(path).c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
     if (file) file.write(line);

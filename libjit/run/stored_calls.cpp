@@ -3,7 +3,6 @@
 
 #include "cache/cache_data.h"
 #include "core/access.h"
-#include "frontends/verbatim_outputs.h"
 #include "producers/verbatim/rebuild.h"
 #include "run/interface/run.h"
 
@@ -12,25 +11,6 @@ namespace kjit::run {
 using verbatim::Rebuild;
 using verbatim::Uncacheable;
 using Status = StoredCalls::Rebuilt::Status;
-
-std::optional<StoredCall> stored_call(const Cache& cache, const EntrySummary& entry) {
-  std::optional<StoredCall> call;
-  Access::data(cache)->read([&](cache::Store& store) {
-    const auto stored = store.entry(entry.key, entry.id);
-    if (!stored || stored->recipe.kind != ActionKind::verbatim) return;
-    call.emplace().options = stored->recipe.options;
-    if (const Bytes source = store.blob(stored->recipe.source)) call->source = *source;
-    const Bytes packed = store.blob(stored->code);
-    if (!packed) return;
-    const auto outputs = to_result(*stored, packed, Origin::disk).outputs();
-    for (const std::string_view name : frontends::outputs::code) {
-      for (const auto& [its_name, bytes] : outputs) {
-        if (its_name == name && call->code.empty()) call->code = bytes;
-      }
-    }
-  });
-  return call;
-}
 
 struct StoredCalls::Data {
   struct Item {

@@ -6,8 +6,10 @@
 #include "base/text.h"
 #include "frontends/toolchain.h"
 #include "os/environment.h"
+#include "os/files.h"
 #include "os/folders.h"
 #include "os/process.h"
+#include "os/program_name.h"
 #include "os/shared_library.h"
 #include "run/interface/run.h"
 
@@ -43,16 +45,27 @@ std::string other_auditors() {
   return join(auditors, ":");
 }
 
+std::pair<std::string, std::string> job_variable(const std::vector<std::string>& command) {
+  const std::string name = os::own_name_of(command);
+  return {os::job_variable, name.empty() ? os::variable(os::job_variable) : name};
+}
+
 std::vector<std::pair<std::string, std::string>> variables() {
   const std::string interposer = required_file(interposer_name);
   if (contains(interposer, ":")) {
     throw ToolchainError(concat("the loader can't be given ", in_quotes(interposer),
                                 ", because of its colon; install kjit in another folder"));
   }
-  os::SharedLibrary{interposer};  // Or else the loader would complain of it in every process.
+  // If it is damaged, the loader would complain of it in every process.
+  const os::SharedLibrary loadable(interposer);
   const std::string others = other_auditors();
   std::vector<std::pair<std::string, std::string>> all{
       {"LD_AUDIT", others.empty() ? interposer : concat(others, ':', interposer)}};
+  // Python imports the `sitecustomize` in there, which adapts Triton and Inductor.
+  const std::string adapters = os::parent_dir(interposer) + "/python";
+  if (const std::string path = os::variable("PYTHONPATH"); !contains(path, adapters)) {
+    all.emplace_back("PYTHONPATH", path.empty() ? adapters : concat(adapters, ':', path));
+  }
   for (const auto& [name, off] : cache_switches) {
     if (std::getenv(name) == nullptr) all.emplace_back(name, off);
   }

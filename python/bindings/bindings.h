@@ -20,6 +20,7 @@ void bind_kernels(nb::module_& module);
 void bind_array(nb::module_& module);
 void bind_functions(nb::module_& module);
 void bind_cache(nb::module_& module);
+void bind_cached(nb::module_& module);
 void bind_linear(nb::module_& module);
 void bind_tuning(nb::module_& module);
 

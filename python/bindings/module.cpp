@@ -77,6 +77,7 @@ NB_MODULE(_core, module) {
   bind_kernels(module);
   bind_templates(module);
   bind_cache(module);
+  bind_cached(module);
   bind_linear(module);
   bind_tuning(module);
 }

@@ -1,6 +1,7 @@
 """The package's names that are written in Python. It imports them when one is first used."""
 
 # ruff: noqa: F403
+from ._adapters import *
 from ._conversion import *
 from ._creation import *
 from ._custom import *

@@ -101,10 +101,10 @@ def python(machine: Machine, package: str, *arguments: str) -> Commands:
     return [["env", *runtime, sys.executable, *arguments]]
 
 
-def framework(machine: Machine, package: str, name: str = "") -> Commands:
+def framework(machine: Machine, package: str, tests: str = "") -> Commands:
     report = f"--junit-xml={machine.scratch}/pytest.xml"
-    tests = f"tests/python/gpu/test_{name or package}.py"
-    return python(machine, package, "-m", "pytest", "-q", "-p", "no:cacheprovider", report, tests)
+    chosen = f"tests/python/gpu/test_{tests or package + '.py'}"
+    return python(machine, package, "-m", "pytest", "-q", "-p", "no:cacheprovider", report, chosen)
 
 
 def with_nvidia_libraries(machine: Machine, program: str) -> Commands:
@@ -182,8 +182,13 @@ STAGES = {
     ),
     "run": Stage(
         "CuPy, PyTorch's jiterator and an extension under kcache run",
-        lambda machine: framework(machine, "pytest", "run"),
+        lambda machine: framework(machine, "pytest", "run.py::test_a_compiler_is_served"),
         ("cuda",),
+    ),
+    "triton": Stage(
+        "Triton and torch.compile under kcache run",
+        lambda machine: framework(machine, "pytest", "run.py::test_triton_is_served"),
+        ("cuda", "hip"),
     ),
     "libraries": Stage(
         "cuBLAS, cuDNN and NCCL on kjit's arrays and stream",

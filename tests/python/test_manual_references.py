@@ -167,6 +167,7 @@ def test_the_kcache_page_has_each_json_field(tmp_path):
     check("show " + check("compile k.cu -t sm_90")["key"])
     for line in (
         "why k.cu -t sm_90; prewarm kernels.toml -n; prewarm kernels.toml; tune k.toml; ls; stats;"
+        "top; misses;"
         "verify; export k.kjit; import k.kjit; push; purge --all; doctor"
     ).split(";"):
         check(line)

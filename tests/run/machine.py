@@ -25,6 +25,7 @@ HIPRTC_6 = DEV / "hip6/lib/libhiprtc.so.6"
 NVCC = Path(shutil.which("nvcc") or DEV / "nvcc/nvidia/cu13/bin/nvcc")
 PTXAS = NVCC.resolve().with_name("ptxas")
 
+INHERITED = {name: value for name, value in os.environ.items() if not name.startswith("KJIT_")}
 KERNEL = 'extern "C" __global__ void scale(float* x) { x[threadIdx.x] *= 3; }\n'
 
 
@@ -100,7 +101,7 @@ class Machine:
         return subprocess.Popen(
             [str(word) for word in command],
             cwd=self.folder / cwd,
-            env=os.environ | {name: str(value) for name, value in variables.items()},
+            env=INHERITED | {name: str(value) for name, value in variables.items()},
             stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

@@ -22,6 +22,8 @@ std::vector<Listing> list_commands() {
   add("ls", make_ls(), "List the entries");
   add("show", make_show(), "Show all that is known of an entry");
   add("stats", make_stats(), "Show the cache's size, hits and misses");
+  add("top", make_top(), "Show which kernels take the most time and space");
+  add("misses", make_misses(), "List the latest misses, and their causes");
   add("purge", make_purge(), "Remove entries");
   add("verify", make_verify(), "Check the cache or a bundle");
   add("export", make_export(), "Write entries to a bundle");

@@ -31,6 +31,8 @@ std::unique_ptr<Command> make_tune();
 std::unique_ptr<Command> make_ls();
 std::unique_ptr<Command> make_show();
 std::unique_ptr<Command> make_stats();
+std::unique_ptr<Command> make_top();
+std::unique_ptr<Command> make_misses();
 std::unique_ptr<Command> make_purge();
 std::unique_ptr<Command> make_verify();
 std::unique_ptr<Command> make_export();

@@ -53,9 +53,10 @@ std::string refusal(const CLI::App& app, const std::vector<Listing>& listings) {
 /// Returns how many words precede it.
 int take_command(const std::vector<Listing>& listings, int argc, char** argv) {
   if (argc < 2 || argv[1] != std::string_view("run")) return argc;
+  constexpr std::array<std::string_view, 2> options_with_values{"--report", "--trace"};
   int end = 2;
   while (end < argc && argv[end][0] == '-' && argv[end] != std::string_view("--")) {
-    end += argv[end] == std::string_view("--report") ? 2 : 1;
+    end += std::ranges::count(options_with_values, argv[end]) > 0 ? 2 : 1;
   }
   end = std::min(end, argc);
   const int start = end < argc && argv[end] == std::string_view("--") ? end + 1 : end;

@@ -1,5 +1,6 @@
 #include "run/interface/run.h"
 
+#include <filesystem>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
@@ -47,6 +48,7 @@ class Run final : public Command {
   void declare(Arguments& arguments) override {
     arguments.add("COMMAND", &command_, "The program and its arguments, after --");
     arguments.add("--report FILE", &report_, "Write the hits, compiles and times here, as JSON");
+    arguments.add("--trace FILE", &trace_, "Write a timeline here, which Perfetto opens");
     arguments.add("-q,--quiet", &quiet_, "Print no summary at the end");
   }
   bool has_json() const override { return false; }
@@ -57,6 +59,12 @@ class Run final : public Command {
     // A mistake in either must be found before the command, and not after its hours of work.
     kjit::Config::from_environment();
     if (!report_.empty() && report_ != "-") write_output(report_, "");
+    if (!trace_.empty()) {
+      if (trace_ == "-") throw UsageError("--trace needs a file, since many processes add to it");
+      write_output(trace_, "[\n]\n");
+      set_variable({"KJIT_TRACE", std::filesystem::absolute(trace_)});
+    }
+    set_variable(kjit::run::job_variable(command_));
     return end_like(run_and_report());
   }
 
@@ -82,7 +90,7 @@ class Run final : public Command {
   }
 
   std::vector<std::string> command_;
-  std::string report_;
+  std::string report_, trace_;
   bool quiet_ = false;
 };
 

@@ -3,41 +3,33 @@
 #include <nlohmann/json.hpp>
 
 #include "command.h"
+#include "insight/interface/insight.h"
 #include "output.h"
-#include "run/interface/run.h"
 
 namespace kcache {
 namespace {
 
-Json kernel_json(const kjit::KernelInfo& kernel) {
+Json kernel_json(const kjit::KernelInfo& kernel, std::uint32_t spills) {
   Json parameters = Json::array();
   for (const kjit::Parameter& parameter : kernel.parameters) parameters.push_back(parameter.str());
   return {{"name", kernel.name},
           {"lowered_name", kernel.lowered_name},
           {"parameters", parameters},
           {"registers", kernel.resources.registers},
+          {"spills", spills},
           {"shared_bytes", kernel.resources.shared_bytes},
           {"stack_bytes", kernel.resources.stack_bytes}};
-}
-
-using Contents = kjit::run::StoredCall;
-
-Contents contents_of(const kjit::Cache& cache, const kjit::EntrySummary& entry) {
-  if (auto call = kjit::run::stored_call(cache, entry)) return std::move(*call);
-  const kjit::Binary binary = cache.details(entry).binary;
-  const kjit::Request* recipe = binary.recipe();
-  if (recipe == nullptr) return {.code = std::string(binary.code())};
-  return {recipe->source.source(), recipe->source.options().options, std::string(binary.code())};
 }
 
 Json entry_json(const kjit::Cache& cache, const kjit::EntrySummary& entry) {
   const kjit::EntryDetails details = cache.details(entry);
   const kjit::Binary& binary = details.binary;
+  const kjit::insight::Contents contents = kjit::insight::contents_of(cache, entry);
   Json result{{"key", entry.key.str()},
               {"file", entry.file},
               {"entry", entry.entry},
               {"specialization", entry.specialization},
-              {"options", contents_of(cache, entry).options},
+              {"options", contents.options},
               {"target", entry.target},
               {"compiler", binary.compiler()},
               {"format", name_of(binary.format())},
@@ -49,8 +41,8 @@ Json entry_json(const kjit::Cache& cache, const kjit::EntrySummary& entry) {
               {"variables", Json::array()},
               {"dependencies", Json::array()},
               {"log", binary.log()}};
-  for (const kjit::KernelInfo& kernel : binary.kernels()) {
-    result["kernels"].push_back(kernel_json(kernel));
+  for (const auto& [info, spills] : contents.kernels) {
+    result["kernels"].push_back(kernel_json(info, spills));
   }
   for (const kjit::VariableInfo& variable : binary.variables()) {
     result["variables"].push_back({{"name", variable.name}, {"bytes", variable.size}});
@@ -117,18 +109,21 @@ class Show final : public Command {
     cache_.declare(arguments);
     arguments.add("--source FILE", &source_, "Write the source to this file, or - for stdout");
     arguments.add("-o,--binary FILE", &binary_, "Write the binary to this file, or - for stdout");
+    arguments.add("--assembly", &assembly_, "Print only its PTX, SASS, AMD assembly or SPIR-V");
   }
 
   int run() override {
+    if (assembly_ && json) throw UsageError("--assembly can't go with --json");
     const kjit::Cache cache = cache_.open();
     const std::vector<kjit::EntrySummary> entries = find(cache);
-    const Contents contents = contents_of(cache, entries[0]);
+    const kjit::insight::Contents contents = kjit::insight::contents_of(cache, entries[0]);
     if (!source_.empty()) {
       if (!contents.source) throw kjit::Error("this entry holds no source");
       write_output(source_, *contents.source);
     }
     if (!binary_.empty()) write_output(binary_, contents.code);
-    if (source_ == "-" || binary_ == "-") return 0;
+    if (assembly_) std::cout << printable(kjit::insight::disassemble(contents.code), true);
+    if (assembly_ || source_ == "-" || binary_ == "-") return 0;
 
     Json result = entry_json(cache, entries[0]);
     if (json) {
@@ -167,6 +162,7 @@ class Show final : public Command {
 
   CacheArgument cache_;
   std::string key_, source_, binary_;
+  bool assembly_ = false;
 };
 
 }  // namespace

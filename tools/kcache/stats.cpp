@@ -1,27 +1,48 @@
+#include <cmath>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "command.h"
+#include "insight/interface/insight.h"
 #include "output.h"
+#include "prometheus.h"
 
 namespace kcache {
 namespace {
 
+/// Null before the first request.
+Json hit_rate(const kjit::Stats& stats) {
+  double hits = 0;
+  double misses = 0;
+  for (const auto& [name, count] : stats.items()) {
+    if (name.ends_with("_hits")) hits += static_cast<double>(count);
+    if (name.starts_with("misses_")) misses += static_cast<double>(count);
+  }
+  return hits + misses > 0 ? Json(hits / (hits + misses)) : Json();
+}
+
 class Statistics final : public Command {
-  void declare(Arguments&) override {}
+  void declare(Arguments& arguments) override {
+    arguments.add("--prometheus", &prometheus_, "Print them for a node exporter's text file");
+    arguments.add("-z,--zero", &zero_, "First zero the counters, and each entry's hits");
+  }
 
   int run() override {
+    if (prometheus_ && json) throw UsageError("--prometheus can't go with --json");
     const kjit::Config config = kjit::Config::from_environment();
-    const kjit::Cache cache(config);
+    kjit::Cache cache(config);
+    if (zero_) kjit::insight::zero_counts(cache);
+    if (prometheus_) {
+      std::cout << as_prometheus(cache, config);
+      return 0;
+    }
     const kjit::CacheUsage usage = cache.usage();
     const kjit::Stats stats = cache.stats();
     const Json remote = describe_remote(config);
     if (json) {
-      Json result{{"path", cache.path()},
-                  {"entries", usage.entries},
-                  {"bytes", usage.bytes},
-                  {"max_bytes", config.max_cache_size},
-                  {"remote", remote}};
+      Json result{{"path", cache.path()},        {"entries", usage.entries},
+                  {"bytes", usage.bytes},        {"max_bytes", config.max_cache_size},
+                  {"hit_rate", hit_rate(stats)}, {"remote", remote}};
       for (const auto& [name, value] : stats.items()) result[std::string(name)] = value;
       print(result);
       return 0;
@@ -46,6 +67,9 @@ class Statistics final : public Command {
                {"evicted", stats.misses_evicted},
                {"damaged", stats.misses_damaged},
                {"forced", stats.misses_forced}});
+    if (const Json rate = hit_rate(stats); !rate.is_null()) {
+      table.add({"hit rate", Json(std::floor(1000 * rate.get<double>()) / 10).dump() + '%'});
+    }
     table.add({"compiles", std::to_string(stats.compiles)});
     table.add({"device builds", std::to_string(stats.device_builds)});
     table.add({"failures", std::to_string(stats.failures)});
@@ -92,6 +116,9 @@ class Statistics final : public Command {
     table.add({name, std::to_string(total)});
     for (const auto& [label, count] : parts) table.add({"  " + label, std::to_string(count)});
   }
+
+  bool prometheus_ = false;
+  bool zero_ = false;
 };
 
 }  // namespace

@@ -48,6 +48,7 @@ typedef struct kjit_stream kjit_stream;
 typedef struct kjit_buffer kjit_buffer;
 typedef struct kjit_kernel kjit_kernel;
 typedef struct kjit_module kjit_module;
+typedef struct kjit_outputs kjit_outputs;
 
 // Engines and their caches
 
@@ -83,6 +84,24 @@ KJIT_API kjit_status kjit_cache_export(kjit_engine* engine, const char* bundle);
 KJIT_API kjit_status kjit_cache_import(kjit_engine* engine, const char* bundle);
 /// Removes the least recently used entries until the local cache fits. Zero empties it.
 KJIT_API kjit_status kjit_cache_shrink(kjit_engine* engine, uint64_t max_bytes);
+
+// Any bytes
+
+/// Calls `build` only if no tier has this key. That adds to the outputs that it is given, and
+/// returns KJIT_OK, or else the status that this call is to return.
+KJIT_API kjit_status kjit_cached(kjit_engine* engine, const char* name_space, const void* key,
+                                 size_t key_size,
+                                 kjit_status (*build)(void* data, kjit_outputs* outputs),
+                                 void* data, kjit_outputs** outputs);
+/// Copies the bytes. A null name is the empty one, which is for a result with only one output.
+KJIT_API kjit_status kjit_outputs_add(kjit_outputs* outputs, const char* name, const void* bytes,
+                                      size_t size);
+/// The bytes live as long as the handle.
+KJIT_API kjit_status kjit_outputs_get(const kjit_outputs* outputs, const char* name,
+                                      const void** bytes, size_t* size);
+/// In the order of the names. Null past the last.
+KJIT_API const char* kjit_outputs_name(const kjit_outputs* outputs, size_t index);
+KJIT_API void kjit_outputs_destroy(kjit_outputs* outputs);
 
 // Templates and binaries
 

@@ -32,7 +32,7 @@ struct EntrySummary {
   std::string entry{};
   std::string specialization{};
   std::string target{};
-  std::uint64_t bytes = 0;
+  std::uint64_t bytes = 0;  ///< Of its code, or its share where several entries have one binary.
   std::chrono::system_clock::time_point last_used{};
 };
 

@@ -13,6 +13,7 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -96,6 +97,16 @@ class KJIT_API Engine {
   Template generated(std::string_view name, std::string_view version,
                      const std::function<std::string()>& generate, std::string_view entry = {},
                      TemplateOptions options = {});
+
+  /// Any bytes, by a namespace and a key that must stand for all that shapes them. `build` is
+  /// called, on this thread, only if no tier has them and nobody else is building them. Throws
+  /// InvalidArgument, CompileForbidden, Cancelled, or what `build` throws.
+  std::string cached(std::string_view name_space, std::string_view key,
+                     const std::function<std::string()>& build);
+  /// The same for several outputs by name. What the other form builds is one output named "".
+  std::map<std::string, std::string> cached(
+      std::string_view name_space, std::string_view key,
+      const std::function<std::map<std::string, std::string>()>& build);
 
   /// Finds the task's fastest correct variant and stores the ranking, unless one is stored that
   /// meets its budget. Throws InvalidArgument, Cancelled, CompileForbidden, ToolchainError,

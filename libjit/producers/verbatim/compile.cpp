@@ -40,7 +40,7 @@ Answer answer_of(int status, frontends::NamedTexts outputs) {
 class VerbatimCompile final : public actions::RecipeAction {
  public:
   VerbatimCompile(producers::Compilers& compilers, Tools& tools, const Call& call,
-                  const PathMap& map, ToolchainPtr tool, actions::Inputs inputs)
+                  const PathMap& map, ToolchainPtr tool, const actions::Inputs& inputs)
       : RecipeAction(call.job.task == frontends::Task::add_input ? input_policy : verbatim_policy,
                      describe(call, inputs.recipe), inputs, tool->identity, map.roots()),
         compilers_(compilers),

@@ -221,8 +221,8 @@ bool Rebuild::run(producers::Services& services, Tools& tools) const {
     os::overwrite_file(source, call.source);
     std::vector<std::string> environment{"PATH=" + os::variable("PATH"),
                                          "LD_LIBRARY_PATH=" + os::variable("LD_LIBRARY_PATH")};
-    for (auto& [label, value] : settings_of(entry_)) {
-      if (label == labels::variable) environment.push_back(std::move(value));
+    for (const auto& [label, value] : settings_of(entry_)) {
+      if (label == labels::variable) environment.push_back(value);
       if (label != labels::language || value.empty()) continue;
       for (const std::string_view variable : split(value, ' ')) environment.emplace_back(variable);
     }

@@ -36,9 +36,16 @@ void restore(const std::string& path, std::string_view bytes) {
   os::overwrite_file(path, bytes);
 }
 
+/// Its output is in the entry that the adapter stores for the kernel.
+bool is_step_of_triton(const verbatim::CommandLine& line) {
+  return line.tool == ToolKind::ptxas && contains(line.program, "/triton/") &&
+         os::variable("_KJIT_TRITON_PROCESS") == concat(::getppid());
+}
+
 /// The exit status, or nothing if the real command must run.
 std::optional<int> run_command(verbatim::CommandLine line) {
   const ToolKind tool = line.tool;
+  if (is_step_of_triton(line)) return std::nullopt;
   try {
     line.folder = os::absolute(".");
     std::optional<verbatim::Call> call = verbatim::command_call(std::move(line));
@@ -58,7 +65,7 @@ std::optional<int> run_command(verbatim::CommandLine line) {
   } catch (const Uncacheable& objection) {
     record_uncached(tool, objection.what());
   } catch (const std::exception& fault) {
-    report_fault(tool, fault);
+    report_fault(name_of(tool), fault);
   }
   return std::nullopt;
 }

@@ -18,7 +18,7 @@ kjit_word dispatch(Intercepted& call) {
     return static_cast<kjit_word>(tool == ToolKind::nvjitlink ? hook_nvjitlink(call)
                                                               : hook_rtc(call, tool));
   } catch (const std::exception& fault) {
-    report_fault(tool, fault);
+    report_fault(name_of(tool), fault);
     return call.pass();
   }
 }

@@ -238,8 +238,8 @@ kjit_word hook_opencl(Intercepted& call) {
   if (call.name() == "clCreateProgramWithSource") {
     // Two threads that released a program together may have left its address known.
     const kjit_word made = call.pass();
-    Programs::all().set(reinterpret_cast<void*>(made),
-                        nullptr);  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    Programs::all().set(reinterpret_cast<void*>(made), nullptr);
     return made;
   }
   if (call.name() == "clCompileProgram") {

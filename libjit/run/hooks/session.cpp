@@ -18,12 +18,6 @@ Config hosted_config() {
   return config;
 }
 
-struct Session {
-  producers::Services services{hosted_config()};
-  verbatim::Tools tools{services.compilers};
-};
-
-/// A call holds a copy of the session, so that it finds it whole even while the program exits.
 struct Process {
   static unsigned generation_now() { return os::fork_generation() + os::descriptor_generation(); }
 
@@ -45,16 +39,6 @@ Process& this_process() {
   if (!current.compare_exchange_strong(known, fresh.get())) return *known;
   os::abandon(known);
   return *fresh.release();
-}
-
-std::shared_ptr<Session> hold_session() {
-  Process& process = this_process();
-  const std::lock_guard lock(process.mutex);
-  if (!process.session) {
-    process.session = std::make_shared<Session>();
-    std::atexit(end_session);
-  }
-  return process.session;
 }
 
 /// How a tool says that the source doesn't compile.
@@ -89,6 +73,18 @@ bool is_about_source(ToolKind tool, int status) {
 
 }  // namespace
 
+Session::Session() : services(hosted_config()) {}
+
+std::shared_ptr<Session> hold_session() {
+  Process& process = this_process();
+  const std::lock_guard lock(process.mutex);
+  if (!process.session) {
+    process.session = std::make_shared<Session>();
+    std::atexit(end_session);
+  }
+  return process.session;
+}
+
 std::optional<Answer> serve(ToolKind tool,
                             const std::function<Prepared(verbatim::Tools&)>& prepare) {
   const auto start = os::Clock::now();
@@ -104,30 +100,30 @@ std::optional<Answer> serve(ToolKind tool,
     if (!outcome.objection.empty()) {
       record_uncached(tool, outcome.objection);
     } else if (is_counted) {
-      record(outcome.was_compiled ? Event::compile : Event::hit, tool, outcome.time);
+      record(outcome.was_compiled ? Event::compile : Event::hit, name_of(tool), outcome.time);
     }
     return std::move(outcome.answer);
   } catch (const Uncacheable& objection) {
     record_uncached(tool, objection.what());
   } catch (const CompileForbidden& error) {
-    record(Event::forbidden, tool, {});
+    record(Event::forbidden, name_of(tool), {});
     return failure(tool, error);
   } catch (const CompilerFailure& error) {
-    record(Event::compile, tool,
+    record(Event::compile, name_of(tool),
            std::chrono::duration_cast<std::chrono::microseconds>(os::Clock::now() - start));
     return failure(tool, error);
   } catch (const std::exception& fault) {
-    report_fault(tool, fault);
+    report_fault(name_of(tool), fault);
   }
   return std::nullopt;
 }
 
-void report_fault(ToolKind tool, const std::exception& fault) {
+void report_fault(std::string_view tool, const std::exception& fault) {
   static std::atomic<bool> has_warned = false;
-  record_uncached(tool, "met an error in kjit or its settings");
+  record(Event::uncached, tool, {}, "met an error in kjit or its settings");
   if (has_warned.exchange(true) || lower(os::variable("KJIT_LOG")) == "off") return;
   os::write_stderr(
-      concat("kjit: warning: a call of ", name_of(tool), " is not cached: ", fault.what(), '\n'));
+      concat("kjit: warning: a call of ", tool, " is not cached: ", fault.what(), '\n'));
 }
 
 void end_session() {

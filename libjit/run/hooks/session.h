@@ -13,6 +13,16 @@ using verbatim::Answer;
 using verbatim::ToolKind;
 using verbatim::Uncacheable;
 
+struct Session {
+  Session();
+
+  producers::Services services;
+  verbatim::Tools tools{services.compilers};
+};
+
+/// A call holds the session, so that it finds it whole even while the program exits.
+std::shared_ptr<Session> hold_session();
+
 struct Prepared {
   verbatim::Call call;
   verbatim::ToolchainPtr tool;
@@ -25,7 +35,7 @@ std::optional<Answer> serve(ToolKind tool,
                             const std::function<Prepared(verbatim::Tools&)>& prepare);
 
 /// Records that a fault of kjit's sent a call to the real tool, with a warning for the first.
-void report_fault(ToolKind tool, const std::exception& fault);
+void report_fault(std::string_view tool, const std::exception& fault);
 
 /// Finishes the writes and uploads, and ends the workers. `exit` does this too.
 void end_session();

@@ -44,22 +44,15 @@ class Journal {
   std::unique_ptr<Data> data_;
 };
 
+/// What a command's processes need in their environment to be recorded under its name.
+std::pair<std::string, std::string> job_variable(const std::vector<std::string>& command);
+
 /// The variables that put a program under kjit, given this process's own. Throws Error.
 std::vector<std::pair<std::string, std::string>> variables();
 
 /// Has a small program compile twice with this NVRTC or hipRTC, in a cache of its own. Throws Error
 /// unless that is one compile and one hit.
 void check_interception(Backend backend, const std::string& library, const std::string& target);
-
-/// What `Cache::details` can't say of another program's call.
-struct StoredCall {
-  std::optional<std::string> source;  ///< Nothing if it was left out of a bundle.
-  std::vector<std::string> options;
-  std::string code;  ///< The output that is nearest to machine code.
-};
-
-/// Nothing if the entry is of another kind.
-std::optional<StoredCall> stored_call(const Cache& cache, const EntrySummary& entry);
 
 /// The other programs' calls that a cache or a bundle has recipes for.
 class StoredCalls {

@@ -1,4 +1,4 @@
-"""CuPy and PyTorch under `kcache run`: cold, and then in a new home with compiling forbidden."""
+"""CuPy, PyTorch and Triton under `kcache run`: cold, and then in a new home with compiling forbidden."""
 
 import json
 import os
@@ -33,12 +33,43 @@ assert x.tolist() == [0, 3, 6, 9]
 """
 
 
+TRITON = """
+import torch, triton, triton.language as tl
+
+@triton.jit
+def triple(x):
+    tl.store(x + tl.arange(0, 4), 3 * tl.load(x + tl.arange(0, 4)))
+
+x = torch.arange(4.0, device="cuda")
+triple[(1,)](x)
+assert x.tolist() == [0, 3, 6, 9]
+"""
+INDUCTOR = """
+import torch
+x = torch.arange(4.0, device="cuda")
+assert torch.compile(lambda x: (3 * x).relu().sum())(x).item() == 18
+"""
+
+
 @pytest.mark.parametrize(
     ("package", "script"),
     [("cupy", CUPY), ("torch", JITERATOR), ("torch", EXTENSION)],
     ids=["cupy", "jiterator", "load_inline"],
 )
-def test_a_framework_is_served(tmp_path, package, script):
+def test_a_compiler_is_served(tmp_path, package, script):
+    cold, warm = cold_and_warm(tmp_path, package, script)
+    assert (warm["hits"], warm["compiles"]) == (cold["hits"] + cold["compiles"], 0)
+
+
+@pytest.mark.parametrize("script", [TRITON, INDUCTOR], ids=["kernel", "torch.compile"])
+def test_triton_is_served(tmp_path, script):
+    pytest.importorskip("triton")
+    _, warm = cold_and_warm(tmp_path, "torch", script)
+    assert warm["hits"] > 0
+
+
+def cold_and_warm(tmp_path, package, script):
+    (tmp_path / "program.py").write_text(script)
     pytest.importorskip(package)
 
     def run(policy):
@@ -46,10 +77,19 @@ def test_a_framework_is_served(tmp_path, package, script):
         home.mkdir()
         variables = {"HOME": home, "XDG_CACHE_HOME": home, "KJIT_COMPILE": policy}
         variables["KJIT_CACHE_DIR"] = tmp_path / "cache"
-        command = [KCACHE, "run", "--report", home / "report", "--", sys.executable, "-c", script]
+        variables["TORCHINDUCTOR_CACHE_DIR"] = home / "inductor"
+        command = [
+            KCACHE,
+            "run",
+            "--report",
+            home / "report",
+            "--",
+            sys.executable,
+            tmp_path / "program.py",
+        ]
         subprocess.run(command, env=os.environ | variables, check=True)
         return json.loads((home / "report").read_text())
 
     cold, warm = run("allow"), run("forbid")
     assert cold["compiles"] > 0
-    assert (warm["hits"], warm["compiles"]) == (cold["hits"] + cold["compiles"], 0)
+    return cold, warm
