@@ -201,8 +201,9 @@ bool ActionCache::produce(std::vector<Pending>& pending, const RequestContext& c
   }
   const auto time = std::chrono::duration_cast<std::chrono::microseconds>(os::Clock::now() - start);
 
-  if (first.policy.runs_compiler) {
-    local_.statistics.count(&Stats::compile_microseconds, static_cast<std::uint64_t>(time.count()));
+  if (first.policy.runs_compiler || first.policy.counts_results_in == &Stats::compiles) {
+    const auto spent = results.size() == 1 ? results[0].time.value_or(time) : time;
+    local_.statistics.count(&Stats::compile_microseconds, static_cast<std::uint64_t>(spent.count()));
   }
   if (results.empty()) return false;
   if (const Counter counter = first.policy.counts_results_in) {

@@ -151,10 +151,8 @@ void NearestEntry::consider(const cache::Entry& entry,
                             const std::function<Bytes(Digest)>& read_blob,
                             const std::function<void(std::vector<std::string>&)>& add_more) {
   const ActionKind kind = inputs_.recipe.kind;
-  // Nothing can be said of how two callers' keys differ.
-  const bool is_opaque = kind == ActionKind::bytes || kind == ActionKind::replaceable_bytes;
-  if (entry.recipe.kind != kind || (is_opaque && entry.recipe.source != inputs_.recipe.source))
-    return;
+  if (entry.recipe.kind != kind) return;
+  if (has_opaque_key(kind) && entry.recipe.source != inputs_.recipe.source) return;
   Sentences out;
   out.compare("the target", inputs_.target, entry.target);
   compare_recipe(out, inputs_, entry.recipe, read_blob);

@@ -10,6 +10,11 @@
 
 namespace kjit::actions {
 
+/// The caller makes the keys of these kinds, so nothing can be said of how two of them differ.
+constexpr bool has_opaque_key(ActionKind kind) {
+  return kind == ActionKind::bytes || kind == ActionKind::replaceable_bytes;
+}
+
 /// Keeps the differences from the nearest of the entries that it is shown. One for the same vendor
 /// is nearer than any for another.
 class NearestEntry {

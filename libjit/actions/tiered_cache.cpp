@@ -253,8 +253,9 @@ std::vector<std::string> TieredCache::explain_miss(Action& action) {
   }
   for (cache::Tier* tier : local_tiers_)
     compare_all(*tier, tier->similar(explainer.inputs().recipe, explainer.inputs().target));
-  return explainer.nearest().value_or(
-      std::vector<std::string>{"nothing like it has been compiled before"});
+  return explainer.nearest().value_or(std::vector<std::string>{
+      has_opaque_key(explainer.inputs().recipe.kind) ? "no entry has its key"
+                                                     : "nothing like it has been compiled before"});
 }
 
 std::string TieredCache::explain_cheaply(Action& action) {

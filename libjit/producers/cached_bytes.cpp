@@ -1,5 +1,6 @@
 #include "producers/cached_bytes.h"
 
+#include <algorithm>
 #include <set>
 
 #include "base/finally.h"
@@ -43,7 +44,9 @@ actions::Inputs inputs_of(ActionKind kind, const BytesRequest& request) {
 std::string name_of(const BytesRequest& request) {
   if (request.owner != BytesRequest{}.owner)
     return concat(request.owner, "'s ", in_quotes(request.name));
-  return concat("the key ", in_quotes(request.key.substr(0, 100)), " of ", in_quotes(request.name));
+  const std::string_view start = request.key.substr(0, 100);
+  const bool is_text = std::ranges::all_of(start, [](char c) { return c >= ' ' && c <= '~'; });
+  return concat(is_text ? "the key " + in_quotes(start) : "a key", " of ", in_quotes(request.name));
 }
 
 actions::Result result_of(NamedOutputs named) {

@@ -183,6 +183,17 @@ def test_a_trace_leaves_another_file_alone(machine, kcache):
     assert (ended.err.count("warning"), notes.read_text()) == (1, "[\n  1\n]\n")
 
 
+def test_a_trace_needs_a_regular_file(machine):
+    machine.check("mkfifo", "pipe")
+    ended = machine.bare([KCACHE, "run", "--trace", "pipe", "--", "true"])
+    assert (ended.status, "regular file" in ended.err) == (2, True)
+
+
+def test_the_time_that_a_callback_took_counts_as_compiling(machine, kcache):
+    script(machine, "slow.py", "import time; kjit.cached('p', 'k', lambda: time.sleep(0.1) or b'')")
+    assert kcache("stats --json").json["compile_microseconds"] >= 100_000
+
+
 def test_names_stay_text_in_every_format(machine, kcache):
     machine.variables["KJIT_CACHE_DIR"] = machine.folder / "caches" / ODD
     script(machine, ODD, f"kjit.cached({ODD!r}, b'\\xff', bytes)", KJIT_TRACE="trace.json")
@@ -192,7 +203,7 @@ def test_names_stay_text_in_every_format(machine, kcache):
     ]
     for table in ("top", "top --by program", "misses", "ls"):
         printed = kcache(table).out
-        assert ("\x1b" in printed, printed.count("\n")) == (False, 2)
+        assert ("\x1b" in printed, "\\xff" in printed, printed.count("\n")) == (False, False, 2)
     families = text_string_to_metric_families(kcache("stats --prometheus").out)
     samples = [sample for family in families for sample in family.samples]
     assert {sample.labels["cache"] for sample in samples} == {str(machine.folder / "caches" / ODD)}

@@ -3,6 +3,7 @@
 #include <latch>
 #include <thread>
 
+#include "base/text.h"
 #include "support/sandbox.h"
 
 namespace test {

@@ -97,6 +97,60 @@ except ValueError as error:
         assert (second.err, second.counts) == ("", (0, 1))
 
 
+def test_a_failed_compile_leaves_the_exit_status_alone(machine):
+    script = """
+ASTSource.make_ir = lambda *arguments, **keywords: sys.exit(3)
+class Slow:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.3)
+in_finalization = Slow()
+build(softmax, 256)
+"""
+    assert machine.run(python(machine, script)).printed == (3, "", "")
+
+
+@pytest.mark.parametrize("variable", ["ALWAYS_COMPILE", "KERNEL_OVERRIDE", "KERNEL_DUMP"])
+def test_a_compile_that_is_being_debugged_is_not_stored(machine, variable):
+    command = python(machine, "build(softmax, 256)")
+    assert machine.run(command, **{f"TRITON_{variable}": 1}).status == 0
+    assert machine.check(KCACHE, "ls", "--json").json == []
+
+
+def test_an_entry_of_binaries_alone_does_not_serve_who_wants_the_ir(machine):
+    command = python(machine, "print('ttir' in build(softmax, 256).asm)")
+    assert machine.run(command, TRITON_STORE_BINARY_ONLY=1).out == "False\n"
+    assert machine.run(command).out == "True\n"
+
+
+def test_a_manager_that_is_named_after_the_import_is_used(machine):
+    script = """
+class Own(triton.runtime.cache.FileCacheManager):
+    def put_group(self, *arguments):
+        print("own")
+os.environ["TRITON_CACHE_MANAGER"] = "__main__:Own"
+build(softmax, 256)
+"""
+    assert machine.run(python(machine, script)).out == "own\n"
+
+
+def test_a_read_only_folder_serves_what_triton_left_there(machine):
+    machine.variables["TRITON_CACHE_DIR"] = machine.folder / "shipped"
+    command = python(machine, "build(softmax, 256); build(softmax, 256)")
+    machine.check(*command)
+    mount = 'mount --bind -o ro shipped shipped && "$@"'
+    ended = machine.forbid(["unshare", "-rm", "sh", "-c", mount, "sh", *command])
+    assert (ended.status, ended.err.count("read-only")) == (0, 1)
+
+
+def test_ranks_tune_at_the_same_time(machine):
+    script = """
+managers = [triton.runtime.cache.get_cache_manager("ab") for rank in range(2)]
+print([manager.get_file("k.autotune.json") for manager in managers])
+"""
+    ended = machine.run(python(machine, script), KJIT_WAIT_TIMEOUT="5")
+    assert ended.printed == (0, "[None, None]\n", "")
+
+
 def test_eight_machines_with_one_redis_compile_each_kernel_once(machine):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]

@@ -60,7 +60,9 @@ class Run final : public Command {
     kjit::Config::from_environment();
     if (!report_.empty() && report_ != "-") write_output(report_, "");
     if (!trace_.empty()) {
-      if (trace_ == "-") throw UsageError("--trace needs a file, since many processes add to it");
+      if (trace_ == "-" || std::filesystem::is_other(std::filesystem::status(trace_))) {
+        throw UsageError("--trace needs a regular file, since many processes add to it");
+      }
       write_output(trace_, "[\n]\n");
       set_variable({"KJIT_TRACE", std::filesystem::absolute(trace_)});
     }

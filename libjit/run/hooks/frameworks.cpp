@@ -1,6 +1,9 @@
 // What the adapters for Triton and Inductor call, through ctypes. They run in Pythons that need not
 // have kjit's package.
 
+#include <cxxabi.h>
+#include <unistd.h>
+
 #include "producers/cached_bytes.h"
 #include "run/hooks/session.h"
 
@@ -25,9 +28,19 @@ namespace {
 
 struct Abandoned {};
 
+/// A Python that is exiting ends any thread that calls into it, by an unwinding that would abort
+/// the process here. The thread waits for the exit instead.
+auto call_python(auto* function, auto... arguments) try {
+  return function(arguments...);
+} catch (abi::__forced_unwind&) {
+  for (;;) ::pause();
+}
+
 Status hand_over(const Request& request, const producers::BytesResult& result, Give* give) {
   record(result.was_built ? Event::compile : Event::hit, request.tool, result.time);
-  for (const auto& [name, bytes] : result.outputs) give(name.c_str(), bytes.data(), bytes.size());
+  for (const auto& [name, bytes] : result.outputs) {
+    call_python(give, name.c_str(), bytes.data(), bytes.size());
+  }
   return found;
 }
 
@@ -49,7 +62,7 @@ Status kjit_run_cached(const Request* request, bool (*build)(NamedOutputs*), Giv
   const auto call_build = [&] {
     NamedOutputs outputs;
     const auto start = os::Clock::now();
-    if (build(&outputs)) return outputs;
+    if (call_python(build, &outputs)) return outputs;
     record(Event::compile, request->tool,
            std::chrono::duration_cast<std::chrono::microseconds>(os::Clock::now() - start));
     throw Abandoned{};
@@ -60,7 +73,7 @@ Status kjit_run_cached(const Request* request, bool (*build)(NamedOutputs*), Giv
                        give);
     } catch (const CompileForbidden& error) {
       record(Event::forbidden, request->tool, {});
-      give("", error.what(), std::string_view(error.what()).size());
+      call_python(give, "", error.what(), std::string_view(error.what()).size());
       return forbidden;
     } catch (const Abandoned&) {
       return not_found;

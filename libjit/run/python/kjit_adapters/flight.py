@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import os
 import queue
 import sys
 import threading
@@ -9,6 +11,21 @@ from types import FrameType
 
 from . import library
 from .library import Files, Request
+
+compiling: set[Flight] = set()
+os.register_at_fork(after_in_child=compiling.clear)
+
+
+@atexit.register
+def abandon_all() -> None:
+    """Releases their locks while their threads can still run."""
+    for flight in list(compiling):
+        flight.finish(None)
+
+
+def is_on_a_real_thread() -> bool:
+    """Under gevent or eventlet, a flight could neither wait beside its caller nor watch it."""
+    return threading.get_ident() in sys._current_frames()
 
 
 class Flight:
@@ -22,7 +39,7 @@ class Flight:
         self._asker: FrameType | None = asker
         self._caller = threading.get_ident()
         self._answers: queue.SimpleQueue[Files | Exception | None] = queue.SimpleQueue()
-        self._compiled: queue.SimpleQueue[Files] = queue.SimpleQueue()
+        self._compiled: queue.SimpleQueue[Files | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._run, args=[request], daemon=True)
         self._thread.start()
 
@@ -33,8 +50,8 @@ class Flight:
             raise answer
         return answer
 
-    def finish(self, files: Files) -> None:
-        """Returns once they are stored."""
+    def finish(self, files: Files | None) -> None:
+        """Returns once they are stored. None stands for a failure."""
         self._compiled.put(files)
         self._thread.join()
 
@@ -43,9 +60,11 @@ class Flight:
             self._answers.put(library.cached(request, self._let_the_caller_compile))
         except Exception as error:
             self._answers.put(error)
+        compiling.discard(self)
         self._asker = None  # Its variables hold this object.
 
     def _let_the_caller_compile(self) -> Files | None:
+        compiling.add(self)
         self._answers.put(None)
         while self._is_asker_running():
             try:

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import time
-
 import torch
 import torch._functorch.config
 from torch._inductor import config, remote_cache
 
-from . import library
-from .library import Request
+from .library import Request, replaceable
 
+# The switches of each cache's remote and local form.
 SWITCHES = [
-    (config, "fx_graph_remote_cache"),
-    (config, "autotune_remote_cache"),
-    (torch._functorch.config, "enable_remote_autograd_cache"),
+    (config, "fx_graph_remote_cache", "fx_graph_cache"),
+    (config, "autotune_remote_cache", "autotune_local_cache"),
+    (torch._functorch.config, "enable_remote_autograd_cache", "enable_autograd_cache"),
 ]
-missed_at: dict[str, float] = {}
 
 
 def request_for(key: str) -> Request:
@@ -28,23 +25,18 @@ def request_for(key: str) -> Request:
 
 class Backend(remote_cache.RemoteCacheBackend):  # type: ignore[misc]
     def _get(self, key: str) -> bytes | None:
-        data = library.get(request_for(key))
-        if data is None:
-            missed_at[key] = time.monotonic()
-        return data
+        return replaceable.get(request_for(key))
 
     def _put(self, key: str, data: bytes) -> None:
-        now = time.monotonic()
-        library.put(request_for(key), data, now - missed_at.pop(key, now))
+        replaceable.put(request_for(key), data)
 
 
 def install() -> None:
     if not hasattr(remote_cache.RedisRemoteCache, "backend_override_cls"):
         raise NotImplementedError(f"kjit doesn't know version {torch.__version__}")
-    choices = [getattr(settings, name) for settings, name in SWITCHES]
-    if any(choices):  # The user has a Redis for these.
-        return
+    if any(getattr(settings, remote) for settings, remote, _ in SWITCHES):
+        return  # The user has a Redis for these.
     remote_cache.RedisRemoteCache.backend_override_cls = Backend
-    for settings, name in SWITCHES:
-        if getattr(settings, name) is None:
-            setattr(settings, name, True)
+    for settings, remote, local in SWITCHES:
+        if getattr(settings, remote) is None and getattr(settings, local):
+            setattr(settings, remote, True)

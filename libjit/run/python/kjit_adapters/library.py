@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import os
+import time
 from collections.abc import Callable
 from ctypes import c_bool, c_char_p, c_int64, c_size_t, c_void_p
 
@@ -52,11 +53,30 @@ def cached(request: Request, build: Callable[[], Files | None]) -> Files | None:
     return _receive(_library.kjit_run_cached, ctypes.byref(request), _Build(add_outputs))
 
 
-def get(request: Request) -> bytes | None:
-    return (_receive(_library.kjit_run_get, ctypes.byref(request)) or {}).get("")
+class Replaceable:
+    """Values that are got and later put, with no lock between."""
+
+    def __init__(self) -> None:
+        self._missed_at: dict[bytes, float] = {}
+        self._charged = 0.0
+
+    def get(self, request: Request) -> bytes | None:
+        data = (_receive(_library.kjit_run_get, ctypes.byref(request)) or {}).get("")
+        if data is None:
+            self._missed_at[request.key] = self._now()
+        return data
+
+    def put(self, request: Request, data: bytes) -> None:
+        now = self._now()
+        seconds = max(now - self._missed_at.pop(request.key, now), 0)
+        self._charged += seconds
+        _library.kjit_run_put(
+            ctypes.byref(request), data, c_size_t(len(data)), c_int64(int(seconds * 1e6))
+        )
+
+    def _now(self) -> float:
+        """Leaves out the time that entries have been charged, since one build may hold another."""
+        return time.monotonic() - self._charged
 
 
-def put(request: Request, data: bytes, seconds: float) -> None:
-    _library.kjit_run_put(
-        ctypes.byref(request), data, c_size_t(len(data)), c_int64(int(seconds * 1e6))
-    )
+replaceable = Replaceable()
