@@ -203,7 +203,8 @@ bool ActionCache::produce(std::vector<Pending>& pending, const RequestContext& c
 
   if (first.policy.runs_compiler || first.policy.counts_results_in == &Stats::compiles) {
     const auto spent = results.size() == 1 ? results[0].time.value_or(time) : time;
-    local_.statistics.count(&Stats::compile_microseconds, static_cast<std::uint64_t>(spent.count()));
+    local_.statistics.count(&Stats::compile_microseconds,
+                            static_cast<std::uint64_t>(spent.count()));
   }
   if (results.empty()) return false;
   if (const Counter counter = first.policy.counts_results_in) {

@@ -19,8 +19,10 @@ Disassembler disassembler_for(std::string_view code) {
   if (code.starts_with("\x03\x02\x23\x07")) return {"spirv-dis", "--no-color", "SPIRV-Tools"};
   const unsigned machine =
       formats::Elf::matches(code) ? formats::read_at<Elf64_Ehdr>(code, 0).e_machine : 0;
-  if (machine == EM_CUDA) return {"nvdisasm", "--print-code", "CUDA's toolkit, which CUDA_HOME can name"};
-  if (machine == EM_AMDGPU) return {"llvm-objdump", "--disassemble", "LLVM and of ROCm, which ROCM_PATH can name"};
+  if (machine == EM_CUDA)
+    return {"nvdisasm", "--print-code", "CUDA's toolkit, which CUDA_HOME can name"};
+  if (machine == EM_AMDGPU)
+    return {"llvm-objdump", "--disassemble", "LLVM and of ROCm, which ROCM_PATH can name"};
   throw Error("this entry holds no PTX, cubin, hsaco or SPIR-V; --binary writes what it does hold");
 }
 
