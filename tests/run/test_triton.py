@@ -97,6 +97,11 @@ except ValueError as error:
         assert (second.err, second.counts) == ("", (0, 1))
 
 
+def test_the_hits_of_a_pools_workers_are_counted(machine):
+    assert machine.run([sys.executable, EXAMPLES / "triton_server.py", 2]).counts == (6, 6)
+    assert [row["hits"] for row in machine.check(KCACHE, "top", "--json").json] == [3, 3]
+
+
 def test_a_failed_compile_leaves_the_exit_status_alone(machine):
     script = """
 ASTSource.make_ir = lambda *arguments, **keywords: sys.exit(3)

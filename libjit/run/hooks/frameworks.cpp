@@ -45,7 +45,10 @@ Status hand_over(const Request& request, const producers::BytesResult& result, G
 }
 
 Status guarded(const Request& request, const auto& work) try {
-  return work(hold_session()->services.cache);
+  const std::shared_ptr<Session> session = hold_session();
+  const Status status = work(session->services.cache);
+  session->services.local.database.flush();  // A pool's workers are killed, and never exit.
+  return status;
 } catch (const std::exception& fault) {
   report_fault(request.tool, fault);
   return not_found;

@@ -15,4 +15,11 @@ TEST(Engine, BuildsAKernelForAChosenTarget) {
   EXPECT_EQ(out.to_vector<std::int32_t>()[0], 1);
 }
 
+TEST(Engine, CachesAnyBytes) {
+  using Outputs = std::map<std::string, std::string>;
+  EXPECT_EQ(Engine().cached("plans", "one", [] { return std::string("first"); }), "first");
+  EXPECT_EQ(Engine().cached("plans", "one", [] { return std::string("second"); }), "first");
+  EXPECT_EQ(Engine().cached("plans", "named", [] { return Outputs{{"log", "a"}}; }).at("log"), "a");
+}
+
 }  // namespace

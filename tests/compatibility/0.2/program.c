@@ -119,6 +119,23 @@ static void describes_a_kernel(void) {
   kjit_template_destroy(source);
 }
 
+static kjit_status build_plan(void* text, kjit_outputs* outputs) {
+  return kjit_outputs_add(outputs, "plan", text, strlen(text));
+}
+
+static void caches_any_bytes(void) {
+  char texts[][8] = {"first", "second"};
+  for (int i = 0; i < 2; ++i) {
+    kjit_outputs* outputs;
+    const void* bytes;
+    size_t size;
+    OK(kjit_cached(engine, "plans", "key", 3, build_plan, texts[i], &outputs));
+    OK(kjit_outputs_get(outputs, kjit_outputs_name(outputs, 0), &bytes, &size));
+    EXPECT(size == 5 && memcmp(bytes, "first", size) == 0);
+    kjit_outputs_destroy(outputs);
+  }
+}
+
 int main(void) {
   OK(kjit_engine_create(NULL, &engine));
   OK(kjit_device_open("cpu", &device));
@@ -126,6 +143,7 @@ int main(void) {
   loads_a_ready_binary();
   links();
   describes_a_kernel();
+  caches_any_bytes();
   kjit_device_destroy(device);
   kjit_engine_destroy(engine);
 }

@@ -1,5 +1,8 @@
 """The names that this release adds to the Python API."""
 
+import subprocess
+import sys
+
 import kjit
 import pytest
 
@@ -42,3 +45,13 @@ def test_kernels():
     for needs_cuda in {"cluster": 1}, {"cooperative": True}, {"dependent": True}:
         with pytest.raises(kjit.InvalidArgument):
             kernel.launch(1, 1, **needs_cuda)
+
+
+def test_any_bytes():
+    for built in b"first", b"second":
+        assert kjit.cached(namespace="python", key="key", build=built.strip) == b"first"
+
+
+def test_cache_triton():
+    script = "import kjit, sys; kjit.cache_triton(); assert 'kjit_adapters' in sys.modules"
+    subprocess.run([sys.executable, "-c", script], check=True)
