@@ -45,9 +45,8 @@ void append(const std::string& path, const std::string& lines) {
   const off_t size = ::lseek(file.get(), 0, SEEK_END);
   const off_t end = size - std::ssize(ending);
   const bool has_events = read_at(file, 0, 8) == "[\n{\"ph\":";
-  if (size != 0 && (read_at(file, end, ending.size()) != ending || !(has_events || end == 1))) {
-    throw Error("it holds something other than a trace of kjit's");
-  }
+  const bool is_trace = read_at(file, end, ending.size()) == ending && (has_events || end == 1);
+  if (size != 0 && !is_trace) throw Error("it holds something other than a trace of kjit's");
   ::lseek(file.get(), has_events ? end : 0, SEEK_SET);
   if (!file.write(concat(has_events ? ',' : '[', lines, ending))) throw os::SystemError("write");
 }

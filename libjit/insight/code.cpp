@@ -34,10 +34,11 @@ std::vector<Kernel> kernels_of(const cache::Entry& entry, std::string_view code)
     contents = {};  // Such as an object for the host.
   }
   const bool has_own_list = entry.metadata.format != Format::outputs;
+  const auto& infos = (has_own_list ? entry.metadata : contents.metadata).kernels;
   std::vector<Kernel> kernels;
-  for (const KernelInfo& info : (has_own_list ? entry.metadata : contents.metadata).kernels) {
+  kernels.reserve(infos.size());
+  for (const KernelInfo& info : infos)
     kernels.push_back({info, contents.spills[info.lowered_name]});
-  }
   return kernels;
 }
 

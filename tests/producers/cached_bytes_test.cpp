@@ -22,7 +22,7 @@ TEST_F(CachedBytes, AreBuiltOnceAndServedFromEachTier) {
   const std::string value = "\0\xff bytes"s;
   {
     Engine engine(config);
-    EXPECT_EQ(engine.cached("plans", key, [&]() -> std::string { return value; }), value);
+    EXPECT_EQ(engine.cached("plans", key, [&] { return std::string(value); }), value);
     EXPECT_EQ(engine.cached("plans", key, never), value);
     EXPECT_EQ(engine.cached("plans", "a", [] { return ""s; }), "");
     EXPECT_EQ(engine.cached("others", key, [] { return "other"s; }), "other");
@@ -41,7 +41,7 @@ TEST_F(CachedBytes, AreBuiltOnceAndServedFromEachTier) {
 
 TEST_F(CachedBytes, MayHaveNames) {
   const Outputs outputs{{"code", "1"}, {"log", ""}};
-  const auto build = [&]() -> Outputs { return outputs; };
+  const auto build = [&] { return Outputs(outputs); };
   EXPECT_EQ(Engine(config).cached("plans", "k", build), outputs);
   EXPECT_EQ(Engine(config).cached("plans", "k", [] { return Outputs(); }), outputs);
   EXPECT_THAT(error_of<InvalidArgument>([&] { Engine(config).cached("plans", "k", never); }),

@@ -34,6 +34,7 @@ std::string as_line(const Report& report) {
   if (report.forbidden > 0) line += ", " + std::to_string(report.forbidden) + " forbidden";
   line += ", " + format_duration(report.saved) + " saved";
   std::vector<std::string> causes;
+  causes.reserve(report.uncached.size());
   for (const auto& [cause, count] : report.uncached) {
     causes.push_back(cause.first + ' ' + cause.second + " (" + std::to_string(count) + ')');
   }
