@@ -26,3 +26,13 @@ def test_a_new_home_gets_the_graph_and_the_latest_autotuning(machine):
     assert counts == ("1 0", "0 1", "0 1")
     assert tunings == ("None", "{'warps': 1}", "{'warps': 2}")
     assert {entry["file"] for entry in machine.check(KCACHE, "ls", "--json").json} == {"inductor"}
+
+
+def test_a_cache_that_is_off_stays_off(machine):
+    script = (
+        "import torch._inductor.remote_cache; print(torch._inductor.config.fx_graph_remote_cache)"
+    )
+    runs = [
+        machine.run([sys.executable, "-c", script], TORCHINDUCTOR_FX_GRAPH_CACHE=on) for on in "10"
+    ]
+    assert [run.out for run in runs] == ["True\n", "None\n"]

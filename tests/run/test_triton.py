@@ -138,6 +138,16 @@ build(softmax, 256)
     assert machine.run(python(machine, script)).out == "own\n"
 
 
+def test_a_finder_of_the_old_kind_is_passed_over(machine):
+    start = f"""
+import sys
+class Old:
+    find_module = staticmethod(lambda *arguments: None)
+sys.meta_path.insert(1, Old)
+{START}"""
+    assert machine.run(python(machine, "build(softmax, 256)", start)).counts == (0, 1)
+
+
 def test_a_read_only_folder_serves_what_triton_left_there(machine):
     machine.variables["TRITON_CACHE_DIR"] = machine.folder / "shipped"
     command = python(machine, "build(softmax, 256); build(softmax, 256)")
