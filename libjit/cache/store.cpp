@@ -254,9 +254,12 @@ CacheUsage Store::usage() {
 CacheUsage Store::code_usage() {
   CacheUsage total{usage().entries};
   Shares shares;
-  for (Rows rows = db_.query("SELECT key, id, record FROM records"); rows.next();) {
-    const auto stored = checked_entry(SortedKey::read(rows.bytes(0)), rows.bytes(2));
-    if (stored) total.bytes += shares.of(*this, stored->code, stored->code_size, rows.integer(1));
+  for (Rows rows = db_.query("SELECT key, id, bytes FROM entries"); rows.next();) {
+    EntrySummary summary{.key = SortedKey::read(rows.bytes(0)),
+                         .id = rows.integer(1),
+                         .bytes = static_cast<std::uint64_t>(rows.integer(2))};
+    shares.divide_code(*this, {&summary, 1});
+    total.bytes += summary.bytes;
   }
   return total;
 }
@@ -270,6 +273,17 @@ Store::Users Store::users_of(Digest blob) {
 std::uint64_t Store::stored_size(Digest blob) {
   return static_cast<std::uint64_t>(
       db_.integer("SELECT length(data) FROM blobs WHERE id = ?", blob_id(blob)));
+}
+
+std::optional<std::set<std::uint64_t>> Store::shared_sizes() {
+  std::set<std::uint64_t> sizes;
+  for (Rows rows = db_.query("SELECT packed, length(data) FROM blobs WHERE id IN "
+                             "(SELECT blob FROM uses GROUP BY blob HAVING count(*) > 1)");
+       rows.next();) {
+    if (rows.integer(0) != 0) return std::nullopt;
+    sizes.insert(static_cast<std::uint64_t>(rows.integer(1)));
+  }
+  return sizes;
 }
 
 std::uint64_t Store::used_bytes() {
@@ -347,7 +361,10 @@ std::uint64_t Shares::of(Store& store, Digest blob, std::uint64_t size, std::int
 }
 
 void Shares::divide_code(Store& store, std::span<EntrySummary> entries) {
+  constexpr std::size_t worth_a_scan = 256;
   for (EntrySummary& summary : entries) {
+    if (++divided_ == worth_a_scan) shared_sizes_ = store.shared_sizes();
+    if (shared_sizes_ && !shared_sizes_->contains(summary.bytes)) continue;
     if (const auto entry = store.entry(summary.key, summary.id)) {
       summary.bytes = of(store, entry->code, entry->code_size, summary.id);
     }

@@ -5,6 +5,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -55,6 +56,8 @@ class Store {
   /// The entries that need a blob.
   Users users_of(Digest blob);
   std::uint64_t stored_size(Digest blob);
+  /// The sizes of all blobs that several entries need. Nothing if compression hides one.
+  std::optional<std::set<std::uint64_t>> shared_sizes();
   CacheUsage usage();
   /// The entries, and their code's size.
   CacheUsage code_usage();
@@ -94,6 +97,9 @@ class Shares {
 
  private:
   std::map<Digest, Store::Users> crowded_;  ///< Those that would be slow to count each time.
+  std::size_t divided_ = 0;
+  /// Code of any other size is its entry's alone, which saves reading the record.
+  std::optional<std::set<std::uint64_t>> shared_sizes_;
 };
 
 /// The key whose digits start with `prefix` and go on with `filler`. Throws InvalidArgument.

@@ -59,6 +59,17 @@ def test_a_batchs_sizes_add_up(machine, kcache):
         assert kcache("import b.kjit --json").json["bytes"] == total
 
 
+def test_the_sizes_of_a_long_list_add_up(machine, kcache):
+    fill = "for i in range(600): kjit.cached('plans', str(i), lambda: bytes(1000 + min(i, 300)))"
+    script(machine, "fill.py", fill)
+    kcache("export b.kjit")
+    sizes = [entry["bytes"] for entry in kcache("ls --json").json]
+    smallest_whole = min(size for size in sizes if size >= 1000)
+    total = sum(range(smallest_whole, smallest_whole + 301))
+    assert sum(sizes) == sum(entry["bytes"] for entry in kcache("ls b.kjit --json").json) == total
+    assert kcache("purge --all --json").json["bytes"] == total
+
+
 def test_top_groups_sorts_and_filters(machine, kcache):
     kcache("compile spilling.cu -t sm_90")
     for target in ("sm_90", "gfx90a", "sm_90", "sm_90"):
