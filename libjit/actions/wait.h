@@ -25,6 +25,8 @@ struct RequestContext {
   /// Asked for from inside another request's wait. That request can't go on meanwhile, and others
   /// may be waiting for what it holds, so this one waits for no lock or slot.
   bool is_nested = is_in_callback;
+  /// Unset where the caller would wait as long without kjit, and its stderr must stay its own.
+  bool warns_when_slow = true;
 
   bool is_background() const { return cancelled != nullptr; }
 };
@@ -46,7 +48,7 @@ class Wait {
     ask_host();
     if (context_.on_wait) context_.on_wait();
     const auto now = os::Clock::now();
-    if (now >= start_ + next_report_) {
+    if (context_.warns_when_slow && now >= start_ + next_report_) {
       log_.warn("after ", next_report_.count(), " s, still waiting for ", describe_());
       next_report_ += std::min<std::chrono::seconds>(2 * next_report_, std::chrono::minutes(1));
     }

@@ -187,6 +187,17 @@ def test_the_limits_cover_what_the_command_starts(machine, work, limit):
     assert ends_soon(int((machine.folder / "pid").read_text()))
 
 
+def test_a_slow_command_prints_nothing_of_kjits(machine):
+    slept = machine.folder / "slept"
+    script = f'#!/bin/sh\nmkdir {slept} 2>/dev/null && sleep 11\nexec gcc "$@"\n'
+    machine.write("bin/gcc", script).chmod(0o755)
+    command = [*CUBIN, "-ccbin", "bin"]
+    cold = machine.run(command)
+    assert slept.exists()
+    assert cold.counts == (0, 1)
+    assert cold.printed == machine.bare(command).printed
+
+
 @pytest.mark.parametrize("as_launcher", [False, True])
 def test_a_cmake_project_builds_again_elsewhere_with_compiling_forbidden(machine, as_launcher):
     def build(folder, run):

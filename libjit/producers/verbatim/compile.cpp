@@ -76,7 +76,9 @@ class VerbatimCompile final : public actions::RecipeAction {
     if (!tool_->stamps.empty() && tool_->was_replaced()) {
       throw Uncacheable("uses a library whose file has been replaced");
     }
-    Reply reply = compilers_.build(*tool_, call_.job, context, name());
+    actions::RequestContext quietly = context;
+    quietly.warns_when_slow = false;
+    Reply reply = compilers_.build(*tool_, call_.job, quietly, name());
     try {
       for (const HeaderText& header : reply.headers) require_timeless(header.text);
     } catch (const Uncacheable& objection) {
