@@ -19,9 +19,8 @@ Time oldest_that_fits(Store& store, const BundleOptions& options) {
   if (!options.max_bytes) return Time::min();
   std::vector<std::pair<Time, std::uint64_t>> uses;
   Shares shares;
-  for_each_entry(store, options.filter, [&](EntrySummary entry) {
-    shares.divide_code(store, {&entry, 1});
-    uses.emplace_back(entry.last_used, entry.bytes);
+  for_each_entry(store, options.filter, [&](const EntrySummary& entry) {
+    uses.emplace_back(entry.last_used, shares.of_code(store, entry));
   });
   std::ranges::sort(uses, std::greater{});
   std::uint64_t total = 0;

@@ -252,14 +252,13 @@ CacheUsage Store::usage() {
 }
 
 CacheUsage Store::code_usage() {
-  CacheUsage total{usage().entries};
+  CacheUsage total;
   Shares shares;
   for (Rows rows = db_.query("SELECT key, id, bytes FROM entries"); rows.next();) {
-    EntrySummary summary{.key = SortedKey::read(rows.bytes(0)),
-                         .id = rows.integer(1),
-                         .bytes = static_cast<std::uint64_t>(rows.integer(2))};
-    shares.divide_code(*this, {&summary, 1});
-    total.bytes += summary.bytes;
+    ++total.entries;
+    total.bytes += shares.of_code(*this, {.key = SortedKey::read(rows.bytes(0)),
+                                          .id = rows.integer(1),
+                                          .bytes = static_cast<std::uint64_t>(rows.integer(2))});
   }
   return total;
 }
@@ -360,15 +359,17 @@ std::uint64_t Shares::of(Store& store, Digest blob, std::uint64_t size, std::int
   return size / users.count + (users.first == entry ? size % users.count : 0);
 }
 
+std::uint64_t Shares::of_code(Store& store, const EntrySummary& summary) {
+  // Finding the shared sizes scans the whole store, which only a long list repays.
+  constexpr std::size_t long_list = 256;
+  if (++entries_seen_ == long_list) shared_sizes_ = store.shared_sizes();
+  if (shared_sizes_ && !shared_sizes_->contains(summary.bytes)) return summary.bytes;
+  const auto entry = store.entry(summary.key, summary.id);
+  return entry ? of(store, entry->code, entry->code_size, summary.id) : summary.bytes;
+}
+
 void Shares::divide_code(Store& store, std::span<EntrySummary> entries) {
-  constexpr std::size_t worth_a_scan = 256;
-  for (EntrySummary& summary : entries) {
-    if (++divided_ == worth_a_scan) shared_sizes_ = store.shared_sizes();
-    if (shared_sizes_ && !shared_sizes_->contains(summary.bytes)) continue;
-    if (const auto entry = store.entry(summary.key, summary.id)) {
-      summary.bytes = of(store, entry->code, entry->code_size, summary.id);
-    }
-  }
+  for (EntrySummary& summary : entries) summary.bytes = of_code(store, summary);
 }
 
 }  // namespace kjit::cache

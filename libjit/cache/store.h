@@ -56,7 +56,7 @@ class Store {
   /// The entries that need a blob.
   Users users_of(Digest blob);
   std::uint64_t stored_size(Digest blob);
-  /// The sizes of all blobs that several entries need. Nothing if compression hides one.
+  /// The sizes of all blobs that several entries need. Nothing if one of them is compressed.
   std::optional<std::set<std::uint64_t>> shared_sizes();
   CacheUsage usage();
   /// The entries, and their code's size.
@@ -92,12 +92,14 @@ class Shares {
  public:
   /// An entry's part of `size`. The parts of all that use the blob add up to it.
   std::uint64_t of(Store& store, Digest blob, std::uint64_t size, std::int64_t entry);
-  /// A summary has the size of its whole code. This makes it the entry's share.
+  /// An entry's part of its code, whose whole size the summary has.
+  std::uint64_t of_code(Store& store, const EntrySummary& summary);
+  /// Sets each summary's size to that part.
   void divide_code(Store& store, std::span<EntrySummary> entries);
 
  private:
   std::map<Digest, Store::Users> crowded_;  ///< Those that would be slow to count each time.
-  std::size_t divided_ = 0;
+  std::size_t entries_seen_ = 0;
   /// Code of any other size is its entry's alone, which saves reading the record.
   std::optional<std::set<std::uint64_t>> shared_sizes_;
 };
