@@ -3,7 +3,6 @@
 import json
 import os
 import select
-import shutil
 import subprocess
 import sys
 import textwrap
@@ -22,7 +21,10 @@ NVRTC_12 = DEV / "nvrtc12/nvidia/cuda_nvrtc/lib/libnvrtc.so.12"
 NVRTC_13_5 = DEV / "nvrtc13.5/nvidia/cu13/lib/libnvrtc.so.13"
 HIPRTC = "libamdhip64.so.5"
 HIPRTC_6 = DEV / "hip6/lib/libhiprtc.so.6"
-NVCC = Path(shutil.which("nvcc") or DEV / "nvcc/nvidia/cu13/bin/nvcc")
+# Not the one on PATH, which may be a script.
+NVCC = next(
+    path for path in (CUDA / "bin/nvcc", DEV / "nvcc/nvidia/cu13/bin/nvcc") if path.exists()
+)
 PTXAS = NVCC.resolve().with_name("ptxas")
 
 INHERITED = {name: value for name, value in os.environ.items() if not name.startswith("KJIT_")}

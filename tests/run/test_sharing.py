@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from machine import KCACHE, NVRTC_13_5, rtc
+from machine import KCACHE, NVCC, NVRTC_13_5, rtc
 
 SOURCE = '#include "factor.h"\n__global__ void scale(int* x) { *x *= FACTOR; }\n'
 
@@ -72,3 +72,13 @@ def test_a_replay_retargets_a_call_that_differs_only_in_its_architecture(machine
     assert "may depend on its architecture" in replay.err
     served = machine.forbid(compile_for("sm_90"))
     assert (served.printed, served.counts) == (machine.bare(compile_for("sm_90")).printed, (1, 0))
+
+
+def test_a_replay_finds_the_nvcc_behind_a_script(machine, include):
+    script = machine.write("bin/nvcc", f'#!/bin/sh\nexec {NVCC} "$@"\n')
+    script.chmod(0o755)
+    machine.variables["PATH"] = f"{script.parent}:{machine.variables['PATH']}"
+    command = ["nvcc", "-cubin", "-arch=sm_90", include, "k.cu"]
+    machine.run(command, KJIT_CACHE_DIR="old")
+    machine.check(KCACHE, "prewarm", "--from", "old")
+    assert machine.forbid(command).counts == (1, 0)

@@ -9,6 +9,7 @@
 #include "frontends/verbatim_outputs.h"
 #include "os/environment.h"
 #include "os/folders.h"
+#include "os/process.h"
 #include "producers/verbatim/arguments.h"
 #include "producers/verbatim/command_line.h"
 #include "producers/verbatim/recipe.h"
@@ -63,6 +64,22 @@ std::vector<ToolchainPtr> libraries_for(ToolKind tool, const std::string& target
   const std::string path = tool == ToolKind::nvjitlink ? setup.linker : setup.library;
   if (path.empty()) throw ToolchainError("there is no nvJitLink beside NVRTC");
   return {tools.library(tool, os::real_path(path))};
+}
+
+/// The program that `kcache run` would intercept. The `nvcc` on PATH is often a script that starts
+/// the toolkit's, and a dry run says where that is.
+std::string installed_command(ToolKind tool) {
+  const std::string name(name_of(tool));
+  std::string program = os::find_program(name);
+  if (program.empty()) throw ToolchainError(name + " is not on PATH");
+  if (tool != ToolKind::nvcc) return program;
+  constexpr std::string_view label = "#$ _HERE_=";
+  const os::Finished dry_run =
+      os::run_program({program, "--dryrun", "-E", "-x", "cu", "/dev/null"}, os::environment());
+  for (const std::string_view line : split(dry_run.err, '\n')) {
+    if (line.starts_with(label)) return concat(line.substr(label.size()), '/', name);
+  }
+  throw ToolchainError(concat(program, " does not run: ", trim(dry_run.err)));
 }
 
 /// Returns whether it was compiled.
@@ -187,11 +204,8 @@ bool Rebuild::run(producers::Services& services, Tools& tools) const {
   UserRoots roots{new_root("current")};
   for (std::size_t i = 0; i < recipe.include_dirs; ++i)
     roots.include_dirs.push_back(new_root(concat(i)));
-  const std::string program = is_command(tool_) ? os::find_program(recipe.file) : "";
-  if (is_command(tool_)) {
-    if (program.empty()) throw ToolchainError(recipe.file + " is not on PATH");
-    roots.include_dirs.at(0) = os::parent_dir(os::parent_dir(program));
-  }
+  const std::string program = is_command(tool_) ? installed_command(tool_) : "";
+  if (is_command(tool_)) roots.include_dirs.at(0) = os::parent_dir(os::parent_dir(program));
   write_files(roots);
 
   const std::string pinned_name = os::file_name(setting(labels::name));
