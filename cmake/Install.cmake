@@ -2,8 +2,13 @@
 include(CMakePackageConfigHelpers)
 
 get_property(workers GLOBAL PROPERTY KJIT_WORKERS)
-set_target_properties(${workers} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set(KJIT_SPIRV_COMPONENT kjit_workers CACHE STRING "The install component of the SPIR-V worker")
+mark_as_advanced(KJIT_SPIRV_COMPONENT)
 install(TARGETS ${workers} COMPONENT kjit_workers DESTINATION ${KJIT_INSTALL_WORKERS})
+if(TARGET kjit-worker-spirv)
+  set_target_properties(kjit-worker-spirv PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS kjit-worker-spirv COMPONENT ${KJIT_SPIRV_COMPONENT} DESTINATION ${KJIT_INSTALL_WORKERS})
+endif()
 install(DIRECTORY libjit/run/python COMPONENT kjit_workers DESTINATION ${KJIT_INSTALL_WORKERS}
         FILES_MATCHING PATTERN *.py)
 install(TARGETS kcache EXPORT kjit_kcache COMPONENT kjit_kcache)
@@ -28,7 +33,6 @@ if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
 endif()
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME kjit_development)
-install(TARGETS kjit EXPORT kjit INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY libjit/include/kjit runtime/include/kjit TYPE INCLUDE)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/kjit)
@@ -49,7 +53,12 @@ function(kjit_install_pkg_config name libs)
   install(FILES ${made}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 kjit_install_pkg_config(kjit "-L\${libdir} -lkjit")
-kjit_install_pkg_config(kjit-static "-L\${libdir} -l:libkjit.a -lsqlite3 -lzstd -lstdc++ -lm -ldl -pthread")
+
+# A wheel is used with compilers older than its own, whose C++ library this would not link with.
+if(NOT SKBUILD)
+  install(TARGETS kjit EXPORT kjit INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  kjit_install_pkg_config(kjit-static "-L\${libdir} -l:libkjit.a -lsqlite3 -lzstd -lstdc++ -lm -ldl -pthread")
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ)

@@ -5,9 +5,17 @@
 #include <chrono>
 #include <cstdio>
 #include <exception>
+#include <string>
 #include <vector>
 
 namespace {
+
+std::string origin_of(kjit::Engine& engine, const kjit::Template& code,
+                      const kjit::Specialization& specialization, const char* target) try {
+  return std::string(name_of(engine.compile(code, specialization, kjit::Target::parse(target)).origin()));
+} catch (const kjit::ToolchainError&) {
+  return "no compiler";  // `kcache doctor` says how to get it.
+}
 
 template <class T>
 bool build_and_run(kjit::Engine& engine, const kjit::Template& row_sums, int rows, int columns) {
@@ -15,9 +23,7 @@ bool build_and_run(kjit::Engine& engine, const kjit::Template& row_sums, int row
   const kjit::Specialization specialization{dtype, kjit::Shape{rows, columns}};
   std::printf("%-18s", specialization.str().c_str());
   for (const char* target : {"sm_90", "gfx90a", "spirv64"}) {
-    const kjit::Binary binary =
-        engine.compile(row_sums, specialization, kjit::Target::parse(target));
-    std::printf("%s: %-10s", target, std::string(name_of(binary.origin())).c_str());
+    std::printf("%s: %-12s", target, origin_of(engine, row_sums, specialization, target).c_str());
   }
 
   std::vector<T> matrix;

@@ -4,8 +4,8 @@ kjit_generate(${embedded} embed BASE ${CMAKE_CURRENT_SOURCE_DIR}/kernels
               HEADER launch/kernel_files.h FUNCTION kjit::runtime::kernel_files FILES ${kernels})
 
 # It is part of the one library, but sees only libjit's public headers.
-kjit_sources(sources . core expression launch linear memory operations)
-add_library(kjit_runtime OBJECT ${sources} ${embedded})
+add_library(kjit_runtime OBJECT ${embedded})
+kjit_add_folders(kjit_runtime . core expression launch linear memory operations)
 target_include_directories(kjit_runtime PRIVATE . include ${PROJECT_SOURCE_DIR}/libjit/include)
 target_sources(kjit PRIVATE $<TARGET_OBJECTS:kjit_runtime>)
 target_include_directories(kjit PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

@@ -1,7 +1,8 @@
 include(GoogleTest)
-find_package(GTest REQUIRED)
+find_package(GTest)
+kjit_require(GTest_FOUND libgmock-dev gmock-devel gmock)
 find_library(KJIT_RAPIDCHECK rapidcheck)
-kjit_require(KJIT_RAPIDCHECK librapidcheck-dev)
+kjit_require(KJIT_RAPIDCHECK librapidcheck-dev rapidcheck-devel rapidcheck)
 
 set(KJIT_DEV_DIR "$ENV{KJIT_DEV_DIR}" CACHE PATH "Where scripts/install-test-deps put its files")
 find_path(KJIT_CUDA_INCLUDE cuda.h PATH_SUFFIXES include NO_DEFAULT_PATH
@@ -9,23 +10,24 @@ find_path(KJIT_CUDA_INCLUDE cuda.h PATH_SUFFIXES include NO_DEFAULT_PATH
 if(NOT KJIT_CUDA_INCLUDE)
   message(FATAL_ERROR "The tests need cuda.h; run scripts/install-deps")
 endif()
-kjit_require_header(hip/hip_runtime_api.h libamdhip64-dev)
-kjit_require_header(hiredis/hiredis.h libhiredis-dev)
-kjit_require_header(openssl/hmac.h libssl-dev)
+kjit_require_header(hip/hip_runtime_api.h libamdhip64-dev rocm-hip-devel hip-runtime-amd)
+kjit_require_header(hiredis/hiredis.h libhiredis-dev hiredis-devel libhiredis)
+kjit_require_header(openssl/hmac.h libssl-dev openssl-devel openssl)
+kjit_require_header(benchmark/benchmark.h libbenchmark-dev google-benchmark-devel benchmark)
+kjit_stop_if_missing("kjit's tests")
 
 add_subdirectory(doubles)
 
-file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
-add_library(kjit_test_support STATIC ${sources})
+add_library(kjit_test_support STATIC support/main.cpp)  # Apart, for programs that have their own.
+kjit_add_folders(kjit_test_support support EXCEPT support/main.cpp)
 target_include_directories(kjit_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/libjit)
 target_link_libraries(kjit_test_support PUBLIC kjit GTest::gmock)
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
                             KJIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-set(patterns actions c_api cache core drivers engine frontends kcache os producers runtime tuner)
-list(TRANSFORM patterns APPEND /*_test.cpp)
-file(GLOB sources CONFIGURE_DEPENDS ${patterns})
-add_executable(kjit-tests ${sources} actions/line_count.cpp)
+add_executable(kjit-tests actions/line_count.cpp)
+kjit_add_folders(kjit-tests actions c_api cache core drivers engine frontends kcache os producers runtime
+                 tuner MATCHING *_test.cpp)
 target_link_libraries(kjit-tests PRIVATE kjit_test_support ${KJIT_RAPIDCHECK} ${KJIT_SQLITE})
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES -O2)
   target_compile_options(kjit-tests PRIVATE -Og)  # It builds a third faster.

@@ -45,7 +45,7 @@ SingleFlight::Name lock_name(Action& action) {
           Hasher("lease").add("key", action.key).add("by", tool_identity(action)).finish()};
 }
 
-std::vector<Action*> actions_of(const auto& pending) {
+std::vector<Action*> pending_actions(const auto& pending) {
   std::vector<Action*> actions;
   actions.reserve(pending.size());
   for (const auto& one : pending) actions.push_back(one.action);
@@ -110,7 +110,7 @@ bool ActionCache::resolve(std::span<Action* const> actions, const RequestContext
   std::optional<Span> cluster_span;
   for (ClusterWait wait(wait_for("another machine", first, context));;) {
     take_cluster_leases(pending);
-    tiers_.find(actions_of(pending));  // The last holder of a lock may have stored the result.
+    tiers_.find(pending_actions(pending));  // The last holder of a lock may have stored the result.
     std::erase_if(pending, [&](const Pending& one) {
       return one.action->status.result || (is_batch && one.lease.other_holder);
     });
@@ -189,7 +189,7 @@ void ActionCache::enforce_compile_policy(Action& action) {
 
 /// Returns false if they can't be produced together.
 bool ActionCache::produce(std::vector<Pending>& pending, const RequestContext& context) {
-  const std::vector<Action*> actions = actions_of(pending);
+  const std::vector<Action*> actions = pending_actions(pending);
   Action& first = *actions.front();
   const std::uint64_t epoch = memory_.epoch();
   const auto start = os::Clock::now();

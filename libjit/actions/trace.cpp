@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -97,7 +98,7 @@ void Span::write() const {
                                {"ts", start_},
                                {"dur", duration},
                                {"pid", process},
-                               {"tid", ::gettid()},
+                               {"tid", ::syscall(SYS_gettid)},
                                {"args", details}});
   static std::atomic<int> named_process = 0;
   if (named_process.exchange(process) != process) {

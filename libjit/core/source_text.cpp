@@ -13,8 +13,9 @@ namespace {
 
 /// How many of the first bytes are UTF-8.
 std::size_t utf8_prefix(std::string_view bytes) {
-  const auto& utf8 =
-      std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
+  // Not the locale's, since the wheels run with C++ libraries whose locales lack it.
+  struct Utf8 : std::codecvt<char32_t, char8_t, std::mbstate_t> {};
+  const Utf8 utf8;
   const auto* const first = reinterpret_cast<const char8_t*>(bytes.data());
   std::mbstate_t state{};
   return static_cast<std::size_t>(utf8.length(state, first, first + bytes.size(), bytes.size()));

@@ -65,4 +65,16 @@ void add_needed_builds(Hasher& identity, const std::string& path, const HashFile
   add(identity, path, false, hash_file, seen);
 }
 
+std::string needed_clang(const std::string& path) {
+  const os::MappedFile file(path);
+  try {
+    for (const std::string_view soname : formats::Elf(file.bytes()).dynamic_strings(DT_NEEDED)) {
+      const auto parts = split(soname, '.');
+      if (soname.starts_with("libclang") && parts.size() > 2) return concat("clang ", parts[2]);
+    }
+  } catch (const Malformed&) {  // NOLINT(bugprone-empty-catch): starting it will say so.
+  }
+  return "clang";
+}
+
 }  // namespace kjit::frontends

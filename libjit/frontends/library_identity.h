@@ -15,4 +15,7 @@ void add_build(Hasher& identity, const std::string& library, const HashFile& has
 /// Adds only the compiler libraries that a program or library needs.
 void add_needed_builds(Hasher& identity, const std::string& path, const HashFile& hash_file);
 
+/// Such as `clang 15`, for a program that is linked against it.
+std::string needed_clang(const std::string& path);
+
 }  // namespace kjit::frontends

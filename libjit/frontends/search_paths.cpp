@@ -33,11 +33,7 @@ class SearchPaths {
 };
 
 std::vector<std::string> python_package_dirs() {
-  std::vector<std::string> dirs = os::path_list(os::variable("PYTHONPATH"));
-  const std::string self = os::own_module_path();
-  if (const std::size_t at = self.rfind("-packages/"); at != self.npos) {
-    dirs.push_back(self.substr(0, at + 9));
-  }
+  std::vector<std::string> dirs = os::nearby_python_packages();
   for (const std::string& prefix :
        {os::variable("VIRTUAL_ENV"), os::variable("CONDA_PREFIX"), os::variable("HOME") + "/.local",
         os::parent_dir(os::parent_dir(os::executable_path())), std::string("/usr/local")}) {

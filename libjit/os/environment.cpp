@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "os/files.h"
+#include "os/shared_library.h"
 
 namespace kjit::os {
 namespace {
@@ -95,6 +96,16 @@ std::vector<std::string> path_list(std::string_view text) {
     if (!item.empty()) paths.emplace_back(item);
   }
   return paths;
+}
+
+std::vector<std::string> nearby_python_packages() {
+  constexpr std::string_view ending = "-packages";  // Debian says `dist-packages`.
+  std::vector<std::string> dirs = path_list(variable("PYTHONPATH"));
+  const std::string self = own_module_path();
+  if (const std::size_t at = self.rfind(concat(ending, '/')); at != self.npos) {
+    dirs.push_back(self.substr(0, at + ending.size()));
+  }
+  return dirs;
 }
 
 std::string home_dir() {

@@ -25,6 +25,9 @@ std::string find_program(const std::string& name, std::string_view search_path =
 /// The non-empty items of a list such as `PATH`.
 std::vector<std::string> path_list(std::string_view text);
 
+/// The folders of `PYTHONPATH`, and the `site-packages` that holds kjit, if one does.
+std::vector<std::string> nearby_python_packages();
+
 /// From `HOME` or the account. Empty for a user with neither.
 std::string home_dir();
 unsigned user_id();

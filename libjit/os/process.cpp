@@ -1,5 +1,6 @@
 #include "os/process.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
@@ -25,6 +26,17 @@ std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
   return pointers;
 }
 
+void close_from(posix_spawn_file_actions_t& actions, int first) {
+  // glibc has this from 2.34, and the wheels are built with an older one.
+  static auto* const at_once = reinterpret_cast<int (*)(posix_spawn_file_actions_t*, int)>(
+      ::dlsym(RTLD_DEFAULT, "posix_spawn_file_actions_addclosefrom_np"));
+  if (at_once != nullptr && at_once(&actions, first) == 0) return;
+  for (const std::string& path : entries_starting("/proc/self/fd", "")) {
+    const int number = to_number<int>(file_name(path)).value_or(-1);
+    if (number >= first) ::posix_spawn_file_actions_addclose(&actions, number);
+  }
+}
+
 struct SpawnSettings {
   SpawnSettings(const Descriptor& out, const Descriptor& err, const Descriptor& socket, int flags) {
     ::posix_spawn_file_actions_init(&actions);
@@ -32,9 +44,7 @@ struct SpawnSettings {
     ::posix_spawn_file_actions_adddup2(&actions, out.get(), STDOUT_FILENO);
     ::posix_spawn_file_actions_adddup2(&actions, err.get(), STDERR_FILENO);
     if (socket) ::posix_spawn_file_actions_adddup2(&actions, socket.get(), Process::socket_number);
-#if __GLIBC_PREREQ(2, 34)
-    ::posix_spawn_file_actions_addclosefrom_np(&actions, Process::socket_number + (socket ? 1 : 0));
-#endif
+    close_from(actions, Process::socket_number + (socket ? 1 : 0));
 
     sigset_t signals;
     ::posix_spawnattr_init(&attributes);

@@ -49,7 +49,7 @@ std::string name_of(const BytesRequest& request) {
   return concat(is_text ? "the key " + in_quotes(start) : "a key", " of ", in_quotes(request.name));
 }
 
-actions::Result result_of(NamedOutputs named) {
+actions::Result result_holding(NamedOutputs named) {
   std::vector<Output> outputs;
   std::size_t size = 0;
   for (auto& [name, bytes] : named) {
@@ -89,7 +89,7 @@ BytesResult cached_bytes(actions::ActionCache& cache, const BytesRequest& reques
                          const std::function<NamedOutputs()>& build) {
   static thread_local std::set<Digest> being_built;
   HostCallback action(bytes_policy, name_of(request), inputs_of(ActionKind::bytes, request),
-                      [&] { return result_of(build()); });
+                      [&] { return result_holding(build()); });
   if (!being_built.insert(action.key).second) {
     throw InvalidArgument(concat("cached: building ", action.name(), " asks for itself"));
   }
@@ -107,7 +107,7 @@ std::optional<BytesResult> find_replaceable(actions::ActionCache& cache,
 
 void store_replaceable(actions::ActionCache& cache, const BytesRequest& request,
                        NamedOutputs outputs, std::chrono::microseconds time) {
-  actions::Result result = result_of(std::move(outputs));
+  actions::Result result = result_holding(std::move(outputs));
   result.time = time;
   Replacement action(request, result);
   cache.get(action);

@@ -5,7 +5,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t most_waiting_bytes = 128 << 20;
+constexpr std::size_t most_queued_bytes = 128 << 20;
 
 std::size_t size_of(const EntrySet& batch) {
   std::size_t bytes = batch.entries.size() * 1024;
@@ -68,7 +68,7 @@ void Uploader::wake(std::unique_lock<std::mutex> lock) {
 void Uploader::drop_excess() {
   std::size_t bytes = 0;
   auto oldest_kept = uploads_.rbegin();
-  while (oldest_kept != uploads_.rend() && bytes < most_waiting_bytes) {
+  while (oldest_kept != uploads_.rend() && bytes < most_queued_bytes) {
     bytes += size_of(*oldest_kept++);
   }
   uploads_.erase(uploads_.begin(), oldest_kept.base());

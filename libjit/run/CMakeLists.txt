@@ -1,12 +1,12 @@
 # What kcache and the hooks share. Programs that link kjit have no use for it.
-kjit_sources(sources . ../insight ../producers/verbatim)
-add_library(kjit_run STATIC ${sources})
+add_library(kjit_run STATIC)
+kjit_add_folders(kjit_run . ../insight ../producers/verbatim)
 target_include_directories(kjit_run PUBLIC ..)
 target_link_libraries(kjit_run PUBLIC kjit)
 
 # The interposer loads this into programs that may have an older C++ library, or another kjit.
-kjit_sources(sources hooks)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/hooks/exports.map)
+file(GLOB sources CONFIGURE_DEPENDS hooks/*.cpp)
 add_library(kjit-run MODULE ${sources})
 target_link_libraries(kjit-run PRIVATE kjit_run)
 target_link_options(kjit-run PRIVATE -static-libstdc++ -static-libgcc

@@ -124,7 +124,7 @@ void read_into(const Array& self, nb::handle destination) {
 
 std::optional<Scalar> scalar_from(nb::handle value) {
   PyObject* const object = value.ptr();
-  if (PyFloat_CheckExact(object)) return PyFloat_AS_DOUBLE(object);
+  if (PyFloat_CheckExact(object)) return PyFloat_AsDouble(object);
   if (PyBool_Check(object)) return object == Py_True;
   if (PyComplex_CheckExact(object)) {
     return std::complex(PyComplex_RealAsDouble(object), PyComplex_ImagAsDouble(object));

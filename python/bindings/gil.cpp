@@ -1,6 +1,7 @@
 #include "gil.h"
 
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -43,7 +44,7 @@ void finish_work() {
   }
 }
 
-bool is_main_thread() { return ::gettid() == ::getpid(); }
+bool is_main_thread() { return ::syscall(SYS_gettid) == ::getpid(); }
 
 void park_instead_of_terminating() {
   static const std::terminate_handler previous = std::set_terminate([] {

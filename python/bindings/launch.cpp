@@ -74,6 +74,13 @@ class Converter {
     return *std::move(foreign);
   }
 
+  /// Sets Python's error if it is no number.
+  static std::complex<double> complex_of(nb::handle value) {
+    const nb::object z = nb::hasattr(value, "__complex__") ? value.attr("__complex__")() : nb::borrow(value);
+    if (!PyComplex_Check(z.ptr())) return PyFloat_AsDouble(z.ptr());
+    return {PyComplex_RealAsDouble(z.ptr()), PyComplex_ImagAsDouble(z.ptr())};
+  }
+
   Converted number(nb::handle value) const {
     const DType dtype = *parameter().dtype;
     if (dtype >= float8_e4m3) return bytes(value);
@@ -87,17 +94,16 @@ class Converter {
       if (std::uint64_t large = 0; nb::try_cast(whole, large)) return Argument(large);
       refuse("an integer of more than 64 bits");
     }
-    const Py_complex z = dtype >= complex64 ? PyComplex_AsCComplex(value.ptr())
-                                            : Py_complex{PyFloat_AsDouble(value.ptr()), 0};
+    const std::complex<double> z = dtype >= complex64 ? complex_of(value) : PyFloat_AsDouble(value.ptr());
     if (PyErr_Occurred() != nullptr) refuse("a " + type_of(value));
-    const auto real = static_cast<float>(z.real);
+    const auto real = static_cast<float>(z.real());
     switch (dtype) {
       case float32: return Argument(real);
-      case float64: return Argument(z.real);
+      case float64: return Argument(z.real());
       case bfloat16: return bytes_of(bfloat16_bits(real));
-      case complex64: return bytes_of(std::array{real, static_cast<float>(z.imag)});
+      case complex64: return bytes_of(std::array{real, static_cast<float>(z.imag())});
       case complex128: return bytes_of(z);
-      default: return bytes(python_function("struct", "pack")("e", z.real));
+      default: return bytes(python_function("struct", "pack")("e", z.real()));
     }
   }
 

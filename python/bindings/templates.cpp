@@ -70,7 +70,7 @@ Source with_options(const Source& source, const Strings& more) {
 using SourceState = std::tuple<std::string, std::string, std::string, std::string,
                                std::vector<Path>, Headers, Strings, std::string, bool>;
 
-SourceState state_of(const Source& source) {
+SourceState pickled_source(const Source& source) {
   const TemplateOptions& o = source.code.options();
   return {source.code.source(),
           source.code.entry(),
@@ -195,7 +195,7 @@ void bind_templates(nb::module_& module) {
            [](const Source& self) {
              return "<kjit.Template " + self.code.entry() + " in " + self.code.options().name + ">";
            })
-      .def("__getstate__", state_of, nb::sig("def __getstate__(self) -> object"))
+      .def("__getstate__", pickled_source, nb::sig("def __getstate__(self) -> object"))
       .def(
           "__setstate__",
           [](Source* self, const SourceState& state) { new (self) Source(source_from(state)); },

@@ -4,7 +4,7 @@ import importlib
 import os
 import sys
 
-from . import _core
+from ._installation import install_prefix
 
 __all__ = ["cache_triton"]
 
@@ -14,7 +14,7 @@ def cache_triton() -> None:
 
     They follow the environment's settings, and not those of `configure`.
     """
-    beside = os.path.join(os.path.dirname(_core.__file__), "libexec", "kjit")
+    beside = os.path.join(install_prefix(), "libexec", "kjit")
     folder = os.path.abspath(os.path.join(os.environ.get("KJIT_WORKER_DIR") or beside, "python"))
     if folder not in sys.path:
         sys.path.insert(0, folder)

@@ -7,6 +7,7 @@ from ._creation import *
 from ._custom import *
 from ._dtypes import *
 from ._fusion import *
+from ._installation import *
 from ._linear import *
 from ._manipulation import *
 from ._statistics import *

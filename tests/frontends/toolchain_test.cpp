@@ -245,7 +245,7 @@ TEST_F(Toolchains, AWorkersMissingLibraryIsNamedWithItsPackage) {
 TEST_F(Toolchains, DoctorChecksEverythingAndGivesRemedies) {
   const Outcome healthy = kcache({"doctor"});
   EXPECT_EQ(healthy.status, 0) << healthy.out;
-  EXPECT_THAT(healthy.out, Has("NVRTC 1", "hipRTC ", "clang 15", "searched:", "ok: it ran a kernel",
+  EXPECT_THAT(healthy.out, Has("NVRTC 1", "hipRTC ", "clang ", "searched:", "ok: it ran a kernel",
                                path("cache"), "no faults"));
 
   const Outcome sick =

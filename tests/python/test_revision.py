@@ -30,7 +30,6 @@ def hashed_by_the_build():
         "frontends/spirv/translate.cpp",
         "frontends/worker/nvrtc_frontend.cpp",
         "frontends/worker_environment.cpp",
-        "opencl-c-base.h",
         "vendor/opencl.cpp",
     ],
 )

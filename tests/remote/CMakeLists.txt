@@ -3,8 +3,8 @@ add_library(kjit_test_servers STATIC relay.cpp servers.cpp)
 target_include_directories(kjit_test_servers PUBLIC . .. ${PROJECT_SOURCE_DIR}/libjit)
 target_link_libraries(kjit_test_servers PUBLIC kjit)
 
-file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
-add_executable(kjit-remote-tests cluster.cpp ${sources})
+add_executable(kjit-remote-tests cluster.cpp)
+kjit_add_folders(kjit-remote-tests . MATCHING *_test.cpp)
 target_link_libraries(kjit-remote-tests PRIVATE kjit_test_servers kjit_test_support)
 add_dependencies(kjit-remote-tests kcache)
 

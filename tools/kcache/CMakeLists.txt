@@ -1,5 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(kcache ${sources})
+add_executable(kcache manifest_file.cpp)  # Apart, since it compiles the TOML parser.
+kjit_add_folders(kcache . EXCEPT manifest_file.cpp)
 target_link_libraries(kcache PRIVATE kjit_run)
 # As a compiler's launcher it starts for every file, and loading these would be a fifth of a hit.
 target_link_options(kcache PRIVATE -static-libstdc++ -static-libgcc)

@@ -100,16 +100,15 @@ struct StartGuard {
 class ClDriver final : public Driver {
  public:
   ClDriver() {
-    vendor::opencl();
     const StartGuard guard;
     try {
-      platforms_ = opencl_platforms();
+      platforms_ = opencl_platforms(&unloadable_);
     } catch (const DeviceError&) {
       if (const auto faults = unloadable_drivers(); !faults.empty())
         throw DeviceError(join(faults, "; "));
       throw;
     }
-    unloadable_ = unloadable_drivers();
+    std::ranges::move(unloadable_drivers(), std::back_inserter(unloadable_));
   }
 
   std::vector<DeviceInfo> list(std::vector<std::string>& faults) override {

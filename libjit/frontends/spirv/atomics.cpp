@@ -14,11 +14,11 @@ bool is_generic_atomic(const llvm::Instruction& instruction) {
 }
 
 llvm::Value* is_global(llvm::IRBuilder<>& builder, llvm::Value* address) {
-  llvm::Type* generic = builder.getInt8PtrTy(generic_space);
+  llvm::Type* generic = pointer_to(builder.getInt8Ty(), generic_space);
   auto* to_global = llvm::cast<llvm::Function>(
       builder.GetInsertBlock()
           ->getModule()
-          ->getOrInsertFunction(to_global_name, builder.getInt8PtrTy(global_space), generic)
+          ->getOrInsertFunction(to_global_name, pointer_to(builder.getInt8Ty(), global_space), generic)
           .getCallee());
   to_global->setCallingConv(llvm::CallingConv::SPIR_FUNC);
   llvm::CallInst* call = builder.CreateCall(to_global, builder.CreateBitCast(address, generic));
@@ -38,8 +38,7 @@ bool hides_local_space(const llvm::User& user) {
 
 void move_to(AddressSpace space, llvm::Instruction& atomic) {
   llvm::Value* address = atomic.getOperand(0);
-  llvm::Type* type = llvm::PointerType::getWithSamePointeeType(
-      llvm::cast<llvm::PointerType>(address->getType()), space);
+  llvm::Type* type = in_space(address->getType(), space);
   atomic.setOperand(0, llvm::IRBuilder<>(&atomic).CreateAddrSpaceCast(address, type));
 }
 

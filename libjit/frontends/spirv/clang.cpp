@@ -8,6 +8,28 @@
 #include "frontends/worker/frontend.h"
 
 namespace kjit::frontends::spirv {
+namespace {
+
+clang::TextDiagnosticPrinter printer_for(clang::CompilerInstance& compiler, llvm::raw_ostream& messages) {
+#if LLVM_VERSION_MAJOR < 21
+  return {messages, &compiler.getDiagnosticOpts()};
+#else
+  return {messages, compiler.getDiagnosticOpts()};
+#endif
+}
+
+void create_diagnostics(clang::CompilerInstance& compiler, clang::DiagnosticConsumer& printer) {
+#if LLVM_VERSION_MAJOR == 20 || LLVM_VERSION_MAJOR == 21
+  compiler.createDiagnostics(*llvm::vfs::getRealFileSystem(), &printer, false);
+#else
+#if LLVM_VERSION_MAJOR > 21
+  compiler.createVirtualFileSystem();
+#endif
+  compiler.createDiagnostics(&printer, false);
+#endif
+}
+
+}  // namespace
 
 std::unique_ptr<llvm::Module> run_clang(llvm::LLVMContext& context,
                                         const std::vector<std::string>& arguments,
@@ -19,9 +41,9 @@ std::unique_ptr<llvm::Module> run_clang(llvm::LLVMContext& context,
 
   clang::CompilerInstance compiler;
   compiler.setVerboseOutputStream(messages);
-  clang::TextDiagnosticPrinter printer(messages, &compiler.getDiagnosticOpts());
+  clang::TextDiagnosticPrinter printer = printer_for(compiler, messages);
   // The first engine reports bad options, and the second obeys the good ones.
-  compiler.createDiagnostics(&printer, false);
+  create_diagnostics(compiler, printer);
   if (!clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), command,
                                                  compiler.getDiagnostics())) {
     return nullptr;
@@ -30,7 +52,7 @@ std::unique_ptr<llvm::Module> run_clang(llvm::LLVMContext& context,
       inputs.size() != 1 || inputs[0].getFile() != unit_name) {
     throw InvalidArgument("an option lacks its value, or a word among the options is not one");
   }
-  compiler.createDiagnostics(&printer, false);
+  create_diagnostics(compiler, printer);
   compiler.getPreprocessorOpts().addRemappedFile(unit_name,
                                                  llvm::MemoryBuffer::getMemBuffer(unit).release());
 

@@ -86,8 +86,7 @@ llvm::Type* parameter_type(const llvm::Argument& argument) {
   llvm::Type* type = argument.getType();
   if (type->isIntegerTy(1)) return llvm::Type::getInt8Ty(type->getContext());
   if (!type->isPointerTy() || type->getPointerAddressSpace() != generic_space) return type;
-  return llvm::PointerType::getWithSamePointeeType(llvm::cast<llvm::PointerType>(type),
-                                                   global_space);
+  return in_space(type, global_space);
 }
 
 /// Moves a kernel's body into a function with more parameters, which takes its place.
@@ -101,7 +100,7 @@ llvm::Function& with_parameters(llvm::Function& old, const std::vector<llvm::Typ
   kernel.copyAttributesFrom(&old);
   kernel.setSubprogram(old.getSubprogram());
   kernel.takeName(&old);
-  kernel.getBasicBlockList().splice(kernel.begin(), old.getBasicBlockList());
+  move_body(old, kernel);
 
   llvm::IRBuilder<> builder(&kernel.front().front());
   for (llvm::Argument& argument : old.args()) {
@@ -162,9 +161,9 @@ void lower_kernel(llvm::Function& old, KernelInfo& info, const VariableLayout& l
   // A driver aligns local memory for the type that it points to.
   std::vector<Hidden> hidden{
       {Kind::hidden_shared, "__kjit_shared",
-       llvm::FixedVectorType::get(builder.getInt32Ty(), 4)->getPointerTo(local_space)},
-      {Kind::hidden_variables, "__kjit_variables", builder.getInt8PtrTy(global_space)},
-      {Kind::hidden_status, "__kjit_status", builder.getInt32Ty()->getPointerTo(global_space)}};
+       pointer_to(llvm::FixedVectorType::get(builder.getInt32Ty(), 4), local_space)},
+      {Kind::hidden_variables, "__kjit_variables", pointer_to(builder.getInt8Ty(), global_space)},
+      {Kind::hidden_status, "__kjit_status", pointer_to(builder.getInt32Ty(), global_space)}};
   std::erase_if(hidden, [&](const Hidden& one) { return !needs(one.kind); });
 
   std::vector<llvm::Type*> types;

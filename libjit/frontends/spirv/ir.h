@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "frontends/protocol.h"
+#include "frontends/spirv/llvm_versions.h"
 
 namespace kjit::frontends::spirv {
 
@@ -65,6 +66,8 @@ void make_barriers_uniform(llvm::Function& kernel);
 void resolve_generic_atomics(llvm::Function& kernel);
 
 std::string to_spirv(llvm::Module& module);
+/// The last step of `to_spirv`. Empty if it fails, with the reason in `problem`.
+std::string run_translator(llvm::Module& module, std::string& problem);
 /// LLVM bitcode in the SPIR 1.2 dialect.
 std::string to_spir(const std::string& spirv);
 

@@ -69,7 +69,7 @@ void inline_everything(llvm::Module& module) {
 bool is_builtin(const llvm::Function& function) {
   const llvm::StringRef name = function.getName();
   return function.isIntrinsic() || function.doesNotAccessMemory() || name == barrier_name ||
-         name == "_Z9mem_fencej" || name == "printf" || name.startswith("__kjit_");
+         name == "_Z9mem_fencej" || name == "printf" || name.str().starts_with("__kjit_");
 }
 
 void refuse_unsupported(llvm::Function& kernel, const std::string& name) {

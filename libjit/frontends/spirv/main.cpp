@@ -15,7 +15,6 @@ std::vector<std::string> arguments_for(const Job& job, const FileView& files) {
   // -O2 only makes clang annotate its output for an optimizer: none of its passes run.
   std::vector<std::string> arguments{"-O2",
                                      "-disable-llvm-passes",
-                                     "-no-opaque-pointers",
                                      "-nostdsysteminc",
                                      "-nobuiltininc",
                                      "-fno-builtin",
@@ -26,6 +25,7 @@ std::vector<std::string> arguments_for(const Job& job, const FileView& files) {
   const auto add = [&](const std::vector<std::string>& more) {
     arguments.insert(arguments.end(), more.begin(), more.end());
   };
+  if (has_typed_pointers) add({"-no-opaque-pointers"});
   if (job.language == Language::cuda) {
     add({"-triple", "spirv64", "-x", "hip", "-fcuda-is-device", "-fcuda-allow-variadic-functions",
          "-fdeclspec", "-fgnuc-version=4.2.1", "-fno-threadsafe-statics", "-fno-rtti"});
@@ -124,7 +124,7 @@ class SpirvFrontend final : public Frontend {
                    is_cuda ? std::vector<std::string>{"standard", "spirv", "portable", "cluda"}
                            : std::vector<std::string>{"cluda"});
     llvm::LLVMContext context;
-    context.setOpaquePointers(false);
+    prefer_typed_pointers(context);
     Reply reply;
     const auto module = run_clang(
         context, arguments_for(job, files),

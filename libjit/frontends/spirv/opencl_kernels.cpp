@@ -12,7 +12,7 @@ std::string text_of(const llvm::Argument& argument, const char* metadata) {
 std::optional<DType> dtype_called(llvm::StringRef name) {
   for (const DTypeInfo& info : all_dtypes) {
     // Vector types are not numbers, though a complex dtype is passed as one.
-    if (info.opencl_type == std::string_view(name) && !name.endswith("2")) return info.dtype;
+    if (info.opencl_type == std::string_view(name) && !std::string_view(name).ends_with('2')) return info.dtype;
   }
   return name == "signed char" ? std::optional(int8) : std::nullopt;
 }
@@ -20,13 +20,10 @@ std::optional<DType> dtype_called(llvm::StringRef name) {
 Parameter parameter_of(const llvm::Argument& argument) {
   using enum Parameter::Kind;
   const llvm::DataLayout& layout = argument.getParent()->getParent()->getDataLayout();
-  const auto alignment_of = [&](llvm::Type* type) {
-    return type->isSized() ? static_cast<std::uint32_t>(layout.getABITypeAlign(type).value()) : 1;
-  };
   const std::string spelled = text_of(argument, "kernel_arg_base_type");
   llvm::Type* type = argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
   Parameter parameter{structure, static_cast<std::uint32_t>(layout.getTypeAllocSize(type)),
-                      alignment_of(type)};
+                      static_cast<std::uint32_t>(layout.getABITypeAlign(type).value())};
 
   if (!type->isPointerTy()) {
     parameter.dtype = dtype_called(spelled);
@@ -41,7 +38,7 @@ Parameter parameter_of(const llvm::Argument& argument) {
     parameter.is_const =
         type->getPointerAddressSpace() == constant_space ||
         text_of(argument, "kernel_arg_type_qual").find("const") != std::string::npos;
-    parameter.pointee_alignment = alignment_of(type->getNonOpaquePointerElementType());
+    parameter.pointee_alignment = static_cast<std::uint32_t>(argument.getParamAlign().valueOrOne().value());
   }
   return parameter;
 }

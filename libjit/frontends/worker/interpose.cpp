@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -74,9 +75,9 @@ int open_copy(const Found& file) {
   return is_whole ? copy.release() : -1;
 }
 
+/// This and `stat_at` ask the kernel, since glibc has had their functions only from 2.33.
 int stat_open(int file, void* result) {
-  static auto* const real = next<int(int, void*)>("fstat");
-  if (real(file, result) != 0) return -1;
+  if (::syscall(SYS_fstat, file, result) != 0) return -1;
   const auto& status = *static_cast<const struct stat*>(result);
   const bool is_copy = S_ISREG(status.st_mode) && status.st_nlink == 0 && status.st_mtime == 0;
   return is_copy
@@ -108,9 +109,8 @@ FILE* open_stream(const char* path, const char* mode) {
 }
 
 int stat_at(int dir, const char* path, void* result, int flags) {
-  static auto* const real = next<int(int, const char*, void*, int)>("fstatat");
   switch (const Found found = find(dir, path, FileUse::status); found.kind) {
-    case Kind::real: return real(dir, path, result, flags);
+    case Kind::real: return static_cast<int>(::syscall(SYS_newfstatat, dir, path, result, flags));
     case Kind::folder: return describe(result, S_IFDIR | 0555, hash(path).low, 0);
     case Kind::file: return describe(result, S_IFREG | 0444, found.number, found.bytes.size());
     case Kind::nothing: break;

@@ -1,0 +1,72 @@
+# Finds clang, LLVM and the SPIR-V translator of one version, as the target kjit_llvm. Version 15
+# comes first, because only its bitcode suits drivers that take no SPIR-V. 16 to 18 won't do.
+
+set(KJIT_LLVM_PREFIX "" CACHE PATH "Where LLVM and clang are installed, if it is not to be searched for")
+
+# Defines the target if `prefix` has all the parts.
+function(kjit_try_llvm prefix)
+  set(config ${prefix}/include/llvm/Config/llvm-config.h)
+  if(NOT EXISTS ${config})
+    return()
+  endif()
+  file(STRINGS ${config} major REGEX "define LLVM_VERSION_MAJOR")
+  string(REGEX MATCH "[0-9]+" major "${major}")
+  if(NOT major EQUAL 15 AND major LESS 19)
+    return()
+  endif()
+
+  set(options NO_CACHE HINTS ${prefix} PATH_SUFFIXES include lib lib64 bin)
+  find_path(clang_include clang/CodeGen/CodeGenAction.h ${options} NO_DEFAULT_PATH)
+  find_library(llvm LLVM-${major} ${options})
+  find_library(clang NAMES libclang-cpp.so.${major} libclang-cpp.so.${major}.1 ${options})
+  find_library(translator NAMES libLLVMSPIRVLib.so.${major} libLLVMSPIRVLib.so.${major}.1 ${options})
+  file(GLOB base_header ${prefix}/lib*/clang/${major}*/include/opencl-c-base.h)
+  if(NOT clang_include OR NOT llvm OR NOT clang OR NOT translator OR NOT base_header)
+    return()
+  endif()
+
+  # The translator's header names no version, but it comes with the unversioned library.
+  find_path(translator_include LLVMSPIRVLib/LLVMSPIRVLib.h ${options})
+  find_library(unversioned LLVMSPIRVLib ${options})
+  find_program(program llvm-spirv-${major} ${options})
+  file(REAL_PATH ${unversioned} unversioned)
+  if(translator_include AND unversioned MATCHES "\\.so\\.${major}")
+    add_library(kjit_llvm INTERFACE IMPORTED)
+    target_include_directories(kjit_llvm INTERFACE ${translator_include})
+  elseif(program)
+    add_library(kjit_llvm INTERFACE IMPORTED)
+    target_compile_definitions(kjit_llvm INTERFACE KJIT_TRANSLATOR_PROGRAM="${program}")
+    # The libraries that the worker needs are its identity, and the program is a shell around one.
+    target_link_options(kjit_llvm INTERFACE LINKER:--no-as-needed)
+  else()
+    return()
+  endif()
+  target_include_directories(kjit_llvm BEFORE INTERFACE ${prefix}/include)
+  target_link_libraries(kjit_llvm INTERFACE ${clang} ${translator} ${llvm})
+  list(GET base_header 0 KJIT_OPENCL_BASE_HEADER)
+  set(KJIT_OPENCL_BASE_HEADER ${KJIT_OPENCL_BASE_HEADER} PARENT_SCOPE)
+endfunction()
+
+if(KJIT_LLVM_PREFIX)
+  set(prefixes ${KJIT_LLVM_PREFIX})
+elseif(NOT CMAKE_CROSSCOMPILING)
+  file(GLOB versioned /usr/lib/llvm-* /usr/lib64/llvm*)
+  list(SORT versioned COMPARE NATURAL ORDER DESCENDING)
+  set(prefixes ${CMAKE_PREFIX_PATH} $ENV{CONDA_PREFIX} /usr/lib/llvm-15 ${versioned} /usr/local /usr)
+endif()
+foreach(prefix IN LISTS prefixes)
+  if(NOT TARGET kjit_llvm)
+    kjit_try_llvm(${prefix})
+  endif()
+endforeach()
+
+if(NOT TARGET kjit_llvm)
+  set(problem "The SPIR-V worker, which OpenCL devices need, is built from clang, LLVM and the SPIR-V translator, \
+all of version 15 or all of one from 19 on. On Debian and Ubuntu, with N for that version:\n  \
+apt install llvm-N-dev libclang-N-dev libclang-cppN-dev libllvmspirvlib-N-dev\n")
+  if(KJIT_SPIRV STREQUAL AUTO)
+    message(WARNING "${problem}They were not found, so this build leaves it out.")
+  else()
+    message(FATAL_ERROR "${problem}Set KJIT_LLVM_PREFIX if they are elsewhere, or KJIT_SPIRV=OFF to do without.")
+  endif()
+endif()
