@@ -6,7 +6,7 @@ dependencies:
   # Tools
   - ccache
   - cmake
-  - gxx=13
+  - gxx=14
   - ninja
   - pip
   - pkg-config

@@ -174,7 +174,7 @@ void on_whole_cache(State& state, const FreshCache& place,
 
 void list(State& state) {
   on_whole_cache(state, Filled::with(state.range()).cache, [](Cache& cache) {
-    cache.list({}, [](const EntrySummary& entry) { benchmark::DoNotOptimize(entry); });
+    cache.list({}, [](const EntrySummary& entry) { benchmark::DoNotOptimize(&entry); });
   });
 }
 

@@ -44,7 +44,7 @@ class IdleContext final : public Context {
   };
   struct IdleFunction final : Function {
     IdleFunction() { max_threads = 1024; }
-    void launch(const Launch& launch) override { benchmark::DoNotOptimize(launch.values); }
+    void launch(const Launch& launch) override { benchmark::DoNotOptimize(&launch); }
     std::uint32_t occupancy(std::uint32_t, std::size_t) override { return 1; }
     void* native() override { return nullptr; }
   };

@@ -24,6 +24,15 @@ std::vector<Row>& rows() {
   return all;
 }
 
+/// The field was renamed in Google Benchmark 1.8.
+bool has_failed(const auto& run) {
+  if constexpr (requires { run.skipped; }) {
+    return run.skipped != 0;
+  } else {
+    return run.error_occurred;
+  }
+}
+
 /// Prints each benchmark's median, any maximum, and at the end the ratios.
 class Reporter : public benchmark::ConsoleReporter {
  public:
@@ -31,10 +40,10 @@ class Reporter : public benchmark::ConsoleReporter {
 
   void ReportRuns(const std::vector<Run>& runs) override {
     for (const Run& run : runs) {
-      failed = failed || run.error_occurred;
+      failed = failed || has_failed(run);
       if (run.aggregate_name == "max") ConsoleReporter::ReportRuns({run});
       const bool is_median = run.aggregate_name == "median";
-      if (!is_median && run.repetitions > 1 && !run.error_occurred) continue;
+      if (!is_median && run.repetitions > 1 && !has_failed(run)) continue;
       ConsoleReporter::ReportRuns({run});
       // With several threads, the time is for one iteration of any of them.
       seconds_[run.run_name.function_name] = run.GetAdjustedRealTime() /

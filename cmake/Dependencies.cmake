@@ -2,7 +2,7 @@
 
 # The installer to suggest, and its column among the package names below.
 find_program(KJIT_DNF dnf)
-if(EXISTS $ENV{CONDA_PREFIX}/bin/c++)
+if(DEFINED ENV{CONDA_PREFIX} AND EXISTS $ENV{CONDA_PREFIX}/bin/c++)
   set(installer conda install -c conda-forge)
   set(package_column 2)
 elseif(KJIT_DNF)
@@ -48,6 +48,14 @@ if(CMAKE_CXX_COMPILER)
   find_package(Threads REQUIRED)
 else()
   unset(CMAKE_CXX_COMPILER CACHE)  # So that the next attempt looks again.
+endif()
+if(DEFINED ENV{CONDA_PREFIX})
+  cmake_path(SET conda $ENV{CONDA_PREFIX})
+  cmake_path(IS_PREFIX conda "${CMAKE_CXX_COMPILER}" is_condas_compiler)
+endif()
+if(is_condas_compiler)  # It has a C library of its own, which the system's packages don't suit.
+  list(APPEND CMAKE_PREFIX_PATH ${conda})
+  list(APPEND CMAKE_IGNORE_PREFIX_PATH / /usr /usr/local)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 11)
   message(FATAL_ERROR "kjit needs C++20, and ${CMAKE_CXX_COMPILER} is GCC ${CMAKE_CXX_COMPILER_VERSION}. "

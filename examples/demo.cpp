@@ -12,7 +12,8 @@ namespace {
 
 std::string origin_of(kjit::Engine& engine, const kjit::Template& code,
                       const kjit::Specialization& specialization, const char* target) try {
-  return std::string(name_of(engine.compile(code, specialization, kjit::Target::parse(target)).origin()));
+  return std::string(
+      name_of(engine.compile(code, specialization, kjit::Target::parse(target)).origin()));
 } catch (const kjit::ToolchainError&) {
   return "no compiler";  // `kcache doctor` says how to get it.
 }

@@ -25,8 +25,8 @@ const Runtime& shared_runtime(const Device& device) {
 }
 
 const Runtime& automatic_runtime() {
-  static const Runtime& runtime = shared_runtime(Device::open());
-  return runtime;
+  static const Runtime* const runtime = &shared_runtime(Device::open());
+  return *runtime;
 }
 
 /// It is destroyed at exit, so that it saves its counters and finishes its uploads.

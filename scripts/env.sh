@@ -15,9 +15,6 @@ fi
 # A conda environment with a compiler of its own takes the place of the system's packages.
 in_conda() { [[ -x ${CONDA_PREFIX:-/nowhere}/bin/c++ ]]; }
 has_apt() { command -v apt-get >/dev/null; }
-if in_conda; then
-  export CMAKE_PREFIX_PATH=$CONDA_PREFIX${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
-fi
 
 fail() {
   printf '%s\n' "$@" >&2

@@ -10,6 +10,8 @@ find_path(KJIT_CUDA_INCLUDE cuda.h PATH_SUFFIXES include NO_DEFAULT_PATH
 if(NOT KJIT_CUDA_INCLUDE)
   message(FATAL_ERROR "The tests need cuda.h; run scripts/install-deps")
 endif()
+# conda-forge has no headers for HIP, but Triton's wheel does.
+list(APPEND CMAKE_SYSTEM_INCLUDE_PATH ${KJIT_DEV_DIR}/triton-old/triton/backends/amd/include)
 kjit_require_header(hip/hip_runtime_api.h libamdhip64-dev rocm-hip-devel hip-runtime-amd)
 kjit_require_header(hiredis/hiredis.h libhiredis-dev hiredis-devel libhiredis)
 kjit_require_header(openssl/hmac.h libssl-dev openssl-devel openssl)

@@ -120,7 +120,9 @@ Toolchain identify(Backend backend, const std::string& library, const HashFile& 
   identity.add("revision", revision);
   if (backend == Backend::opencl) {
     add_needed_builds(identity, library, hash_file);
-    return {{.compiler = Compiler::spirv, .library = library}, needed_clang(library), identity.finish()};
+    return {{.compiler = Compiler::spirv, .library = library},
+            needed_clang(library),
+            identity.finish()};
   }
   Setup setup = backend == Backend::cuda ? nvrtc_setup(library) : hiprtc_setup(library);
   add_build(identity, library, hash_file);
@@ -249,7 +251,8 @@ std::string ToolchainSearch::remedy() const {
              "KJIT_HIPRTC to the library";
     case Backend::opencl: break;
   }
-  return "run `pip install \"kjit[spirv]\"`, or build kjit with clang and the SPIR-V translator, which scripts/install-deps installs";
+  return "run `pip install \"kjit[spirv]\"`, or build kjit with clang and the SPIR-V translator, "
+         "which scripts/install-deps installs";
 }
 
 Toolchain verbatim_toolchain(Compiler compiler, const std::string& library,

@@ -76,7 +76,8 @@ class Converter {
 
   /// Sets Python's error if it is no number.
   static std::complex<double> complex_of(nb::handle value) {
-    const nb::object z = nb::hasattr(value, "__complex__") ? value.attr("__complex__")() : nb::borrow(value);
+    const nb::object z =
+        nb::hasattr(value, "__complex__") ? value.attr("__complex__")() : nb::borrow(value);
     if (!PyComplex_Check(z.ptr())) return PyFloat_AsDouble(z.ptr());
     return {PyComplex_RealAsDouble(z.ptr()), PyComplex_ImagAsDouble(z.ptr())};
   }
@@ -94,7 +95,8 @@ class Converter {
       if (std::uint64_t large = 0; nb::try_cast(whole, large)) return Argument(large);
       refuse("an integer of more than 64 bits");
     }
-    const std::complex<double> z = dtype >= complex64 ? complex_of(value) : PyFloat_AsDouble(value.ptr());
+    const std::complex<double> z =
+        dtype >= complex64 ? complex_of(value) : PyFloat_AsDouble(value.ptr());
     if (PyErr_Occurred() != nullptr) refuse("a " + type_of(value));
     const auto real = static_cast<float>(z.real());
     switch (dtype) {

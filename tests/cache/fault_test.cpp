@@ -259,7 +259,7 @@ TEST_F(Faults, AFolderOnNfsGetsANodeLocalStandIn) {
 
 TEST_F(Faults, FuseAndClusterFileSystemsAreNotLocalDisks) {
   nfs_mount = path("cache");
-  for (const auto& [type, name] : {std::pair{FUSE_SUPER_MAGIC, "FUSE"},
+  for (const auto& [type, name] : {std::pair{0x65735546, "FUSE"},
                                    {GFS2_MAGIC, "GFS2"},
                                    {OCFS2_SUPER_MAGIC, "OCFS2"},
                                    {EXT4_SUPER_MAGIC, ""}}) {

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "cache/database.h"
+#include "drivers/opencl/icd.h"
 #include "os/environment.h"
 #include "os/files.h"
 #include "support/new_process.h"
@@ -197,9 +198,10 @@ TEST_F(OpenCl, ABrokenPlatformHidesNoOther) {
   const std::string installed = os::variable("OCL_ICD_VENDORS");
   write("vendors/a.icd", built("lib/doubles/libbroken_opencl.so"));
   write("vendors/b.icd", "/no/such/library.so");
-  write(
-      "vendors/c.icd",
-      os::read_file((installed.empty() ? "/etc/OpenCL/vendors" : installed) + "/pocl.icd").value());
+  write("vendors/c.icd",
+        os::read_file((installed.empty() ? drivers::opencl::default_vendors_dir() : installed) +
+                      "/pocl.icd")
+            .value());
   const Outcome doctor =
       kcache({"doctor"}, {"OCL_ICD_VENDORS=" + path("vendors"), "OCL_ICD_PLATFORM_SORT=none",
                           "KJIT_NVRTC=none", "KJIT_HIPRTC=none"});

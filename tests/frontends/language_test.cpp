@@ -77,6 +77,14 @@ class Language : public Sandbox {
   std::string error;
 };
 
+TEST_F(Language, PointersFromParametersAreNotGenericWhichWouldStopTheVectorizer) {
+  const Template source("__global__ void k(float* x, const float* y) { x[threadIdx.x] += *y; }",
+                        "k");
+  const std::string listing = spirv_listing(Engine(config).compile(source, {}, spirv64()));
+  EXPECT_THAT(listing, Has("OpTypePointer CrossWorkgroup"));
+  EXPECT_THAT(listing, testing::Not(Has("OpTypePointer Generic")));
+}
+
 TEST_F(Language, PrintfPrints) {
   EXPECT_EQ(printed({R"(__global__ void k(int one) {
       if (blockIdx.x + threadIdx.x == 2) printf("%d %lld %zu %5.2f %x %c [%-4s] 100%%\n", -one, 1LL << 40, sizeof one, 1.5f * one, 255, 'z', "a%");

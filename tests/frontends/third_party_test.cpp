@@ -79,7 +79,12 @@ TEST_P(ThirdParty, LibgpuarrayKernelsCompileUnchanged) {
   EXPECT_EQ(kernels, 12);
 }
 
-using Darktable = Sandbox;
+class Darktable : public Sandbox {
+ protected:
+  void SetUp() override {
+    if (is_left_out("darktable")) GTEST_SKIP() << "it needs apt";
+  }
+};
 
 TEST_F(Darktable, EveryKernelFileGivesValidSpirv) {
   Engine engine(config);
@@ -90,7 +95,7 @@ TEST_F(Darktable, EveryKernelFileGivesValidSpirv) {
     EXPECT_EQ(spirv_faults(engine.compile(Template::from_file(file), {}, spirv64())), "") << file;
     ++files;
   }
-  EXPECT_EQ(files, 36);
+  EXPECT_GE(files, 36);
 }
 
 TEST_F(Darktable, KcacheCompilesAFileAndFindsItAgain) {

@@ -216,6 +216,7 @@ TEST_P(Compile, DoesNotCareHowAFileWasSaved) {
 }
 
 TEST_P(Compile, DoesNotCareForTheHostsLocale) {
+  if (is_left_out("locale")) GTEST_SKIP() << "it needs apt";
   const Template source("template <int N> __global__ void k(float* p) { *p = 1234.5f * N; }", "k");
   const Binary plain = compile(source, {10000});
   in_child([&] {

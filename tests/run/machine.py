@@ -9,6 +9,8 @@ import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 CLIENTS = Path(__file__).parent / "clients"
 BUILD = Path(os.environ["TEST_BUILD_DIR"])
 DEV = Path(os.environ["TEST_DEV_DIR"])
@@ -19,7 +21,8 @@ NVRTC = next(CUDA.glob("lib*/libnvrtc.so.1?"))
 NVJITLINK = next(CUDA.glob("lib*/libnvJitLink.so.1?"))
 NVRTC_12 = DEV / "nvrtc12/nvidia/cuda_nvrtc/lib/libnvrtc.so.12"
 NVRTC_13_5 = DEV / "nvrtc13.5/nvidia/cu13/lib/libnvrtc.so.13"
-HIPRTC = "libamdhip64.so.5"
+# conda's, or else Debian's, which is a part of HIP's runtime.
+HIPRTC = next(Path(sys.prefix).glob("lib/libhiprtc.so.?"), "libamdhip64.so.5")
 HIPRTC_6 = DEV / "hip6/lib/libhiprtc.so.6"
 # Not the one on PATH, which may be a script.
 NVCC = next(
@@ -31,6 +34,11 @@ INHERITED = {name: value for name, value in os.environ.items() if not name.start
 KERNEL = 'extern "C" __global__ void scale(float* x) { x[threadIdx.x] *= 3; }\n'
 
 
+def needs(what, is_there):
+    """Marks a test of something that not every system offers. CI must have it."""
+    return pytest.mark.skipif(not is_there and "CI" not in os.environ, reason=f"it needs {what}")
+
+
 def client(name, *arguments):
     return [sys.executable, CLIENTS / name, *arguments]
 
@@ -38,7 +46,7 @@ def client(name, *arguments):
 def rtc(source=KERNEL, *options, library=NVRTC, **request):
     """A program that compiles through NVRTC or hipRTC, and prints all that it is told."""
     architecture = "sm_90" if "nvrtc" in Path(library).name else "gfx90a"
-    flag = "--offload-arch" if library == HIPRTC_6 else "--gpu-architecture"
+    flag = "--offload-arch" if "libhiprtc" in str(library) else "--gpu-architecture"
     options = [f"{flag}={architecture}", *map(str, options)]
     request = {"source": source, "options": options, "library": library} | request
     return client("rtc.py", json.dumps(request, default=str))

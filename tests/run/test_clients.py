@@ -2,9 +2,10 @@
 
 import os
 import shutil
+from ctypes.util import find_library
 
 import pytest
-from machine import CUDA, DEV, client
+from machine import CUDA, DEV, client, needs
 
 
 @pytest.fixture
@@ -49,6 +50,7 @@ def test_pyopencl(machine, include):
     assert "42." in machine.is_served(client("with_pyopencl.py", include), compiles=2).out
 
 
+@needs("CLBlast", find_library("clblast"))
 def test_clblast(machine):
     program = machine.cc("clblast.c", "-l:libclblast.so.1", "-lOpenCL")
     assert machine.is_served([program]).out == "11 22 33\n"

@@ -5,7 +5,7 @@ import shutil
 import sys
 
 import pytest
-from machine import KCACHE, KERNEL, NVCC, PTXAS, ends_soon
+from machine import KCACHE, KERNEL, NVCC, PTXAS, ends_soon, needs
 
 SOURCE = "#include <factor.h>\n__global__ void scale(int* x) { int unused; *x *= FACTOR; }\n"
 SEVERAL = "-gencode arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=[sm_90,compute_90]"
@@ -64,6 +64,7 @@ def test_ptxas(machine):
 @pytest.mark.parametrize(
     ("options", "outputs"), [("--genco -o k.hsaco", "k.hsaco"), ("-c -MD -MF k.d", "k.o k.d")]
 )
+@needs("hipcc", shutil.which("hipcc"))
 def test_hipcc(machine, options, outputs):
     machine.write("k.hip", "#include <hip/hip_runtime.h>\n" + SOURCE)
     command = ["hipcc", "--offload-arch=gfx90a", *options.split(), "-Isecond", "k.hip"]

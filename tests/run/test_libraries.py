@@ -77,7 +77,7 @@ def test_a_forbidden_miss_is_a_failed_compile_that_says_why(machine, library):
 
 
 def test_a_crash_of_the_compiler_is_a_failed_compile(machine):
-    command = rtc(library=HIPRTC, options=["--gpu-architecture=gfx1100"])
+    command = rtc("#pragma clang __debug crash", library=HIPRTC)
     assert machine.bare(command).status < 0
     answers = machine.run(command).json
     assert answers["status"] == 6

@@ -5,7 +5,7 @@ import shutil
 import sys
 
 import pytest
-from machine import BUILD, CLIENTS, KERNEL, NVRTC, NVRTC_12, rtc
+from machine import BUILD, CLIENTS, KERNEL, NVRTC, NVRTC_12, needs, rtc
 
 LINKED = f"-l:{NVRTC.name}"
 ROUTES = {
@@ -19,7 +19,6 @@ ROUTES = {
     "with jemalloc": ([LINKED, "-Wl,--no-as-needed", "-l:libjemalloc.so.2"], []),
     "with AddressSanitizer": ([LINKED, "-fsanitize=address"], []),
     "with ThreadSanitizer": ([LINKED, "-fsanitize=thread"], []),
-    "hipRTC, linked": (["-DHIP", "-D__HIP_PLATFORM_AMD__", "-lamdhip64"], []),
 }
 
 
@@ -27,6 +26,12 @@ ROUTES = {
 def test_a_c_program_is_served(machine, route):
     options, arguments = ROUTES[route]
     assert "scale" in machine.is_served([machine.cc("rtc.c", *options), *arguments]).out
+
+
+@needs("HIP's headers", shutil.which("hipcc"))
+def test_a_program_that_links_hiprtc_is_served(machine):
+    program = machine.cc("rtc.c", "-DHIP", "-D__HIP_PLATFORM_AMD__", "-lamdhip64")
+    assert "scale" in machine.is_served([program]).out
 
 
 def test_a_deep_bound_plugin_is_served_each_time_that_it_is_loaded(machine):

@@ -22,4 +22,8 @@ std::string downloaded(const std::string& path) {
   return (dir.empty() ? home_dir() + "/.cache/kjit-dev" : dir) + '/' + path;
 }
 
+bool is_left_out(const std::string& download) {
+  return !exists(downloaded(download)) && variable("CI").empty();
+}
+
 }  // namespace test

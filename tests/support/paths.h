@@ -10,4 +10,7 @@ std::string built(const std::string& path);
 std::string source_file(const std::string& path);
 std::string downloaded(const std::string& path);
 
+/// Whether a test may go without a download that not every system offers. CI must have them all.
+bool is_left_out(const std::string& download);
+
 }  // namespace test

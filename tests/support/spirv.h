@@ -10,4 +10,7 @@ namespace test {
 /// a sound module, and for other formats.
 std::string spirv_faults(const kjit::Binary& binary);
 
+/// What `spirv-dis` prints.
+std::string spirv_listing(const kjit::Binary& binary);
+
 }  // namespace test

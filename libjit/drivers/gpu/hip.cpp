@@ -13,7 +13,10 @@ namespace {
 using namespace gpu;
 
 /// The library is also hipRTC's, and so is on machines with no AMD GPU. Its kernel driver is not.
-bool has_kernel_driver() { return ::access("/dev/kfd", F_OK) == 0; }
+/// Under WSL, that is the second of these.
+bool has_kernel_driver() {
+  return ::access("/dev/kfd", F_OK) == 0 || ::access("/dev/dxg", F_OK) == 0;
+}
 
 class HipApi final : public Api {
  public:
@@ -84,9 +87,18 @@ std::vector<std::string> runtime_candidates() {
   std::erase_if(names, [](const std::string& path) {
     return !os::file_name(path).starts_with("libamdhip64.so");
   });
-  const std::string rocm = os::variable("ROCM_PATH");
-  for (const std::string& dir :
-       {rocm.empty() ? "" : rocm + "/lib/", std::string(), std::string("/opt/rocm/lib/")}) {
+  std::vector<std::string> dirs;
+  if (const std::string rocm = os::variable("ROCM_PATH"); !rocm.empty())
+    dirs.push_back(rocm + "/lib/");
+  if (has_kernel_driver()) {
+    dirs.insert(dirs.end(), {"", "/opt/rocm/lib/"});
+  } else {
+    // No GPU can be there, so only a runtime that the user has pointed to is tried. It would load
+    // an LLVM, and conda-forge's ends the process if PoCL uses it too.
+    for (const std::string& dir : os::path_list(os::variable("LD_LIBRARY_PATH")))
+      dirs.push_back(dir + '/');
+  }
+  for (const std::string& dir : dirs) {
     for (const char* suffix : {"", ".7", ".6", ".5"}) {
       names.push_back(concat(dir, "libamdhip64.so", suffix));
     }
@@ -106,7 +118,11 @@ std::unique_ptr<Driver> make_hip_driver() {
     }
   }
   constexpr const char* remedy = "; running on an AMD GPU needs ROCm";
-  if (fault.empty()) throw Absent(concat("libamdhip64 was not found", remedy));
+  if (fault.empty()) {
+    throw Absent(has_kernel_driver() ? concat("libamdhip64 was not found", remedy)
+                                     : "there is no /dev/kfd; an AMD GPU needs its kernel module, "
+                                       "and a container needs that device");
+  }
   throw DeviceError(fault + remedy);
 }
 

@@ -8,6 +8,8 @@
 #include "base/text.h"
 #include "os/environment.h"
 #include "os/files.h"
+#include "os/shared_library.h"
+#include "vendor/opencl.h"
 
 // The rules are those of libOpenCL(7).
 namespace kjit::drivers::opencl {
@@ -31,6 +33,13 @@ std::string icd_fault(const std::string& file) {
 
 }  // namespace
 
+std::string default_vendors_dir() {
+  const std::string loader =
+      os::module_path_of(reinterpret_cast<void*>(vendor::opencl().clGetPlatformIDs));
+  const std::string prefix = os::parent_dir(os::parent_dir(loader));
+  return (os::is_dir(prefix + "/conda-meta") ? prefix : "") + "/etc/OpenCL/vendors";
+}
+
 std::vector<std::string> unloadable_drivers() {
   std::vector<std::string> faults;
   const auto report = [&](const std::string& registration, const std::string& fault) {
@@ -39,7 +48,7 @@ std::vector<std::string> unloadable_drivers() {
   };
   const std::string chosen = os::variable("OCL_ICD_VENDORS");
   std::string dir = os::is_dir(chosen) ? chosen : os::variable("OPENCL_VENDOR_PATH");
-  if (dir.empty()) dir = "/etc/OpenCL/vendors";
+  if (dir.empty()) dir = default_vendors_dir();
 
   if (chosen.empty() || chosen == dir) {
     for (const std::string& file : os::entries_starting(dir, "")) {

@@ -18,7 +18,8 @@ llvm::Value* is_global(llvm::IRBuilder<>& builder, llvm::Value* address) {
   auto* to_global = llvm::cast<llvm::Function>(
       builder.GetInsertBlock()
           ->getModule()
-          ->getOrInsertFunction(to_global_name, pointer_to(builder.getInt8Ty(), global_space), generic)
+          ->getOrInsertFunction(to_global_name, pointer_to(builder.getInt8Ty(), global_space),
+                                generic)
           .getCallee());
   to_global->setCallingConv(llvm::CallingConv::SPIR_FUNC);
   llvm::CallInst* call = builder.CreateCall(to_global, builder.CreateBitCast(address, generic));

@@ -100,7 +100,9 @@ void make_barriers_uniform(llvm::Function& kernel) {
   llvm::Value* is_alive = builder.CreateIsNotNull(builder.CreateLoad(builder.getInt32Ty(), state));
   builder.CreateCondBr(any_thread_alive(builder, is_alive), dispatch, end);
   llvm::IRBuilder<>(end).CreateRetVoid();
-  run_passes(*kernel.getParent(), LLVM_VERSION_MAJOR == 15 ? "function(lowerswitch,fix-irreducible)" : "function(lower-switch,fix-irreducible)");
+  run_passes(*kernel.getParent(), LLVM_VERSION_MAJOR == 15
+                                      ? "function(lowerswitch,fix-irreducible)"
+                                      : "function(lower-switch,fix-irreducible)");
 }
 
 }  // namespace kjit::frontends::spirv

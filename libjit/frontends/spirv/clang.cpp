@@ -10,7 +10,8 @@
 namespace kjit::frontends::spirv {
 namespace {
 
-clang::TextDiagnosticPrinter printer_for(clang::CompilerInstance& compiler, llvm::raw_ostream& messages) {
+clang::TextDiagnosticPrinter printer_for(clang::CompilerInstance& compiler,
+                                         llvm::raw_ostream& messages) {
 #if LLVM_VERSION_MAJOR < 21
   return {messages, &compiler.getDiagnosticOpts()};
 #else

@@ -18,7 +18,9 @@ inline void prefer_typed_pointers(llvm::LLVMContext& context) { context.setOpaqu
 inline llvm::Type* pointee_of(llvm::Type* type) {
   return type->isPointerTy() ? type->getNonOpaquePointerElementType() : nullptr;
 }
-inline llvm::Type* pointer_to(llvm::Type* pointee, unsigned space) { return pointee->getPointerTo(space); }
+inline llvm::Type* pointer_to(llvm::Type* pointee, unsigned space) {
+  return pointee->getPointerTo(space);
+}
 inline llvm::Type* in_space(llvm::Type* pointer, unsigned space) {
   return pointer_to(pointee_of(pointer), space);
 }
@@ -35,7 +37,9 @@ inline llvm::Type* pointee_of(llvm::Type*) { return nullptr; }
 inline llvm::Type* pointer_to(llvm::Type* pointee, unsigned space) {
   return llvm::PointerType::get(pointee->getContext(), space);
 }
-inline llvm::Type* in_space(llvm::Type* pointer, unsigned space) { return pointer_to(pointer, space); }
+inline llvm::Type* in_space(llvm::Type* pointer, unsigned space) {
+  return pointer_to(pointer, space);
+}
 inline void move_body(llvm::Function& from, llvm::Function& to) { to.splice(to.begin(), &from); }
 
 #endif

@@ -57,9 +57,27 @@ void saturate_conversions(llvm::Function& function) {
   }
 }
 
+/// With opaque pointers, clang makes a kernel's pointers generic by way of an integer, which hides
+/// that they are global.
+void cast_parameters_directly(llvm::Function& function) {
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
+    if (!llvm::isa<llvm::IntToPtrInst>(instruction)) continue;
+    const auto* number = llvm::dyn_cast<llvm::PtrToIntInst>(instruction.getOperand(0));
+    if (number == nullptr || number->getPointerAddressSpace() != global_space ||
+        !number->getType()->isIntegerTy(64)) {
+      continue;
+    }
+    instruction.replaceAllUsesWith(
+        llvm::IRBuilder<>(&instruction)
+            .CreatePointerCast(number->getOperand(0), instruction.getType()));
+    instruction.eraseFromParent();
+  }
+}
+
 void inline_everything(llvm::Module& module) {
   llvm::for_each(module, mark_for_inlining);
   run_passes(module, "function(sroa,early-cse),always-inline,globaldce");
+  llvm::for_each(module, cast_parameters_directly);
   run_passes(module, simplify);
   run_passes(module, "always-inline,globaldce");  // Calls through pointers that are now known.
 }

@@ -12,7 +12,8 @@ std::string text_of(const llvm::Argument& argument, const char* metadata) {
 std::optional<DType> dtype_called(llvm::StringRef name) {
   for (const DTypeInfo& info : all_dtypes) {
     // Vector types are not numbers, though a complex dtype is passed as one.
-    if (info.opencl_type == std::string_view(name) && !std::string_view(name).ends_with('2')) return info.dtype;
+    if (info.opencl_type == std::string_view(name) && !std::string_view(name).ends_with('2'))
+      return info.dtype;
   }
   return name == "signed char" ? std::optional(int8) : std::nullopt;
 }
@@ -38,7 +39,8 @@ Parameter parameter_of(const llvm::Argument& argument) {
     parameter.is_const =
         type->getPointerAddressSpace() == constant_space ||
         text_of(argument, "kernel_arg_type_qual").find("const") != std::string::npos;
-    parameter.pointee_alignment = static_cast<std::uint32_t>(argument.getParamAlign().valueOrOne().value());
+    parameter.pointee_alignment =
+        static_cast<std::uint32_t>(argument.getParamAlign().valueOrOne().value());
   }
   return parameter;
 }

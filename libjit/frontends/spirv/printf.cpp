@@ -64,8 +64,8 @@ std::string convert_format(const llvm::CallInst& call, std::vector<llvm::Value*>
 void lower_printf(llvm::Function& kernel) {
   llvm::Module& module = *kernel.getParent();
   llvm::IRBuilder<> builder(module.getContext());
-  auto* const type =
-      llvm::FunctionType::get(builder.getInt32Ty(), {pointer_to(builder.getInt8Ty(), constant_space)}, true);
+  auto* const type = llvm::FunctionType::get(
+      builder.getInt32Ty(), {pointer_to(builder.getInt8Ty(), constant_space)}, true);
   if (llvm::Function* declared = module.getFunction("printf");
       declared != nullptr && declared->getFunctionType() != type) {
     declared->setName("__kjit_printf");
@@ -75,7 +75,8 @@ void lower_printf(llvm::Function& kernel) {
     std::vector<llvm::Value*> arguments(1);
     const std::string format = convert_format(*call, arguments);
     builder.SetInsertPoint(call);
-    arguments[0] = builder.CreatePointerCast(builder.CreateGlobalString(format, ".format", constant_space), type->getParamType(0));
+    arguments[0] = builder.CreatePointerCast(
+        builder.CreateGlobalString(format, ".format", constant_space), type->getParamType(0));
     auto* function =
         llvm::cast<llvm::Function>(module.getOrInsertFunction("printf", type).getCallee());
     function->setCallingConv(llvm::CallingConv::SPIR_FUNC);

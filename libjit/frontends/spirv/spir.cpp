@@ -92,7 +92,8 @@ std::string to_spir(const std::string& spirv) {
 
 std::string kjit::frontends::spirv::to_spir(const std::string&) {
   throw InvalidArgument(
-      "error: this OpenCL driver takes no SPIR-V, and can't read the bitcode of LLVM " LLVM_VERSION_STRING
+      "error: this OpenCL driver takes no SPIR-V, and can't read the bitcode of "
+      "LLVM " LLVM_VERSION_STRING
       "; use a newer driver, or a kjit that is built with LLVM 15, as its wheels are");
 }
 

@@ -16,7 +16,9 @@ llvm::Type* without_empty_array(llvm::Type* type) {
     return llvm::ArrayType::get(type->getArrayElementType(), 1);
   }
   llvm::Type* pointee = pointee_of(type);
-  return pointee != nullptr ? pointer_to(without_empty_array(pointee), type->getPointerAddressSpace()) : type;
+  return pointee != nullptr
+             ? pointer_to(without_empty_array(pointee), type->getPointerAddressSpace())
+             : type;
 }
 
 /// Rewrites what is valid LLVM IR, and that the translator would turn into invalid SPIR-V.
@@ -82,7 +84,8 @@ std::string to_spirv(llvm::Module& module) {
   module.setTargetTriple(TargetTriple("spir64-unknown-unknown"));
   std::string problem;
   llvm::raw_string_ostream report(problem);
-  const std::string spirv = llvm::verifyModule(module, &report) ? "" : run_translator(module, problem);
+  const std::string spirv =
+      llvm::verifyModule(module, &report) ? "" : run_translator(module, problem);
   if (spirv.empty()) throw InvalidArgument("error: it can't be expressed in SPIR-V: " + problem);
   return without_repeated_decorations(spirv);
 }
