@@ -92,9 +92,7 @@ void blame_death(const std::string& compiler, const os::Process::Ending& ending,
   blame_shortage(compiler, printed, scratch_dir);
   if (contains(printed, "error while loading shared libraries")) {
     throw ToolchainError(concat(compiler,
-                                " lacks a library; on Debian 12, run `apt install "
-                                "libclang-cpp15 libllvmspirvlib15`\n",
-                                printed));
+                                " lacks a library; install the one named below, or use kjit's wheels, which carry their LLVM\n", printed));
   }
   throw fail(Cause::crash, " crashed",
              "; this is the compiler's fault, so try another version of it");

@@ -1,5 +1,6 @@
 """The names that this release adds to the Python API."""
 
+import os
 import subprocess
 import sys
 
@@ -50,6 +51,10 @@ def test_kernels():
 def test_any_bytes():
     for built in b"first", b"second":
         assert kjit.cached(namespace="python", key="key", build=built.strip) == b"first"
+
+
+def test_install_prefix():
+    assert os.path.isdir(os.path.join(kjit.install_prefix(), "libexec"))
 
 
 def test_cache_triton():
