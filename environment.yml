@@ -4,6 +4,7 @@ name: kjit
 channels: [conda-forge, nodefaults]
 dependencies:
   # Tools
+  - binutils
   - ccache
   - cmake
   - gxx=14

@@ -40,15 +40,13 @@ function(kjit_stop_if_missing what)
   endif()
 endfunction()
 
-include(CheckLanguage)
-check_language(CXX)
-kjit_require(CMAKE_CXX_COMPILER g++ gcc-c++ gxx)
-if(CMAKE_CXX_COMPILER)
+# CMake would stop at a missing compiler, before the rest of the list is known.
+find_program(usual_compiler NAMES c++ g++ clang++ NO_CACHE)
+if(usual_compiler OR DEFINED ENV{CXX} OR CMAKE_CXX_COMPILER)
   enable_language(C CXX)
   find_package(Threads REQUIRED)
-else()
-  unset(CMAKE_CXX_COMPILER CACHE)  # So that the next attempt looks again.
 endif()
+kjit_require(CMAKE_CXX_COMPILER_LOADED g++ gcc-c++ gxx)
 if(DEFINED ENV{CONDA_PREFIX})
   cmake_path(SET conda $ENV{CONDA_PREFIX})
   cmake_path(IS_PREFIX conda "${CMAKE_CXX_COMPILER}" is_condas_compiler)
@@ -59,7 +57,7 @@ if(is_condas_compiler)  # It has a C library of its own, which the system's pack
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 11)
   message(FATAL_ERROR "kjit needs C++20, and ${CMAKE_CXX_COMPILER} is GCC ${CMAKE_CXX_COMPILER_VERSION}. "
-                      "Set CXX to GCC 12 or later, or use the conda environment in environment.yml.")
+                      "Set CXX to a newer one, or use the conda environment in environment.yml.")
 endif()
 
 kjit_require_header(sqlite3.h libsqlite3-dev sqlite-devel libsqlite)

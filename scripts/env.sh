@@ -68,7 +68,7 @@ provide() {
   local dir=$KJIT_DEV_DIR/$1
   shift
   [[ -f $dir/.complete && $(<"$dir/.complete") == "$*" ]] && return
-  echo "Fetching ${*:2}" >&2
+  echo "Fetching ${dir##*/}${2:+: }${*:2}" >&2
   rm -rf "$dir"
   mkdir -p "$KJIT_DEV_DIR"
   "$1" "$dir" "${@:2}"

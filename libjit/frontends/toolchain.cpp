@@ -251,7 +251,7 @@ std::string ToolchainSearch::remedy() const {
              "KJIT_HIPRTC to the library";
     case Backend::opencl: break;
   }
-  return "run `pip install \"kjit[spirv]\"`, or build kjit with clang and the SPIR-V translator, "
+  return "install kjit's wheel as kjit[spirv], or build kjit with clang and the SPIR-V translator, "
          "which scripts/install-deps installs";
 }
 

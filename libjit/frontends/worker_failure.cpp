@@ -92,7 +92,9 @@ void blame_death(const std::string& compiler, const os::Process::Ending& ending,
   blame_shortage(compiler, printed, scratch_dir);
   if (contains(printed, "error while loading shared libraries")) {
     throw ToolchainError(concat(compiler,
-                                " lacks a library; install the one named below, or use kjit's wheels, which carry their LLVM\n", printed));
+                                " lacks a library; install the one named below, or use kjit's "
+                                "wheels, which carry their LLVM\n",
+                                printed));
   }
   throw fail(Cause::crash, " crashed",
              "; this is the compiler's fault, so try another version of it");

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/text.h"
 #include "formats/elf.h"
 #include "insight/interface/insight.h"
@@ -32,8 +34,10 @@ std::string search_path() {
     const std::string named = os::variable(variable);
     return named.empty() ? usual : named;
   };
+  std::vector<std::string> debians = os::entries_starting("/usr/lib", "llvm-");
+  std::ranges::reverse(debians);
   return concat(folder("ROCM_PATH", "/opt/rocm"), "/llvm/bin:", os::variable("PATH"), ':',
-                folder("CUDA_HOME", "/usr/local/cuda"), "/bin");
+                folder("CUDA_HOME", "/usr/local/cuda"), "/bin:", join(debians, "/bin:"), "/bin");
 }
 
 }  // namespace

@@ -40,7 +40,9 @@ TEST_F(Bundles, AnApplicationRunsFromOneWithNoCompiler) {
   EXPECT_THAT(Child(demo).wait().out, Has("12 compiles, 4 device builds"));
   EXPECT_THAT(Child(demo).wait().out,
               Has("0 compiles, 0 device builds", "compiling what it found took"));
-  EXPECT_THAT(kcache({"export", path("app #1?.kjit")}).out, Has("20 entries"));  // With 4 in SPIR.
+  // A driver that takes only SPIR has 4 conversions too.
+  EXPECT_THAT(kcache({"export", path("app #1?.kjit")}).out,
+              testing::AnyOf(Has("16 entries"), Has("20 entries")));
 
   const Outcome deployed =
       Child(demo, {"KJIT_CACHE_DIR=" + path("node"), "KJIT_BUNDLES=" + path("app #1?.kjit"),

@@ -68,7 +68,8 @@ hipError_t hipGetDevice(int* device) { return answer(device, current); }
 hipError_t hipSetDevice(int device) { return answer(&current, device); }
 hipError_t hipDeviceSynchronize() { return call(&Gpu::synchronize_device); }
 
-hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device) {
+#undef hipGetDeviceProperties  // HIP 6 renames it in the header, and still exports it.
+extern "C" hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device) {
   *properties = {};
   std::snprintf(properties->gcnArchName, sizeof properties->gcnArchName, "%s", gpu.control.architecture.c_str());
   return hipDeviceGetName(properties->name, sizeof properties->name, device);

@@ -194,6 +194,21 @@ TEST_F(OpenCl, IgnoringSigchldIsAnErrorWherePoclWouldAbort) {
   });
 }
 
+TEST_F(OpenCl, IntelsRuntimeFromPipSaysWhyItCantBeUsed) {
+  const std::string packages = "my env/lib/python3.12/site-packages";
+  write(packages + "/intel_opencl_rt-2026.2.1.dist-info/METADATA", "");
+  write("vendors/none", "");
+  const auto doctor = [&] {
+    return kcache({"doctor"},
+                  {"PYTHONPATH=" + path(packages), "OPENCL_VENDOR_PATH=" + path("vendors"),
+                   "OCL_ICD_VENDORS=", "KJIT_NVRTC=none", "KJIT_HIPRTC=none"})
+        .out;
+  };
+  EXPECT_THAT(doctor(), Has("its library is missing", "--target"));
+  write("my env/lib/libintelocl.so", "");
+  EXPECT_THAT(doctor(), Has("their path has a space", "LD_LIBRARY_PATH"));
+}
+
 TEST_F(OpenCl, ABrokenPlatformHidesNoOther) {
   const std::string installed = os::variable("OCL_ICD_VENDORS");
   write("vendors/a.icd", built("lib/doubles/libbroken_opencl.so"));

@@ -118,7 +118,7 @@ def test_top_groups_sorts_and_filters(machine, kcache):
     ],
 )
 def test_show_gives_spills_and_assembly(machine, kcache, target, instruction):
-    machine.variables["PATH"] += f":{DEV}/triton/triton/backends/nvidia/bin:/usr/lib/llvm-15/bin"
+    machine.variables["PATH"] += f":{DEV}/triton/triton/backends/nvidia/bin"
     spilling = kcache(f"compile spilling.cu -t {target} --json").json["key"]
     small = kcache(f"compile small.cu -e small -a 2 -t {target} --json").json["key"]
     assembly = kcache(f"show {spilling} --assembly").out

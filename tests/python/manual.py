@@ -79,5 +79,7 @@ def kcache(*arguments: object, **options) -> str:
 def kcache_flags() -> dict[str, set[str]]:
     """Each command's, as `--help` lists them."""
     commands = re.findall(r"^  (\w+) ", kcache("--help").split("Commands:")[1], re.MULTILINE)
-    lists = {name: re.findall(r"(?m)^  (-\S+)", kcache(name, "--help")) for name in commands}
-    return {name: set(",".join(flags).split(",")) for name, flags in lists.items()}
+    # From CLI11 2.5, short and long flags have a column each.
+    names = re.compile(r"(?m)^ {2,10}(-[\w-]+(?:, *-[\w-]+)*)")
+    lists = {name: names.findall(kcache(name, "--help")) for name in commands}
+    return {name: set(re.findall(r"[\w-]+", " ".join(flags))) for name, flags in lists.items()}

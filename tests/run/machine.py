@@ -2,10 +2,10 @@
 
 import json
 import os
-import select
 import subprocess
 import sys
 import textwrap
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,10 +53,14 @@ def rtc(source=KERNEL, *options, library=NVRTC, **request):
 
 
 def ends_soon(process_id):
-    try:
-        return bool(select.select([os.pidfd_open(process_id)], [], [], 30)[0])
-    except ProcessLookupError:
-        return True
+    for _ in range(3000):
+        try:
+            if ") Z " in Path(f"/proc/{process_id}/stat").read_text():
+                return True
+        except OSError:
+            return True
+        time.sleep(0.01)
+    return False
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from ctypes.util import find_library
 
 import pytest
@@ -47,6 +48,9 @@ def test_cuda_core_compiles_and_links(machine):
 
 
 def test_pyopencl(machine, include):
+    # Its own loader doesn't know conda's drivers.
+    if os.path.isdir(vendors := f"{sys.prefix}/etc/OpenCL/vendors"):
+        machine.variables["OCL_ICD_VENDORS"] = vendors
     assert "42." in machine.is_served(client("with_pyopencl.py", include), compiles=2).out
 
 

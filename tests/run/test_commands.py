@@ -201,6 +201,8 @@ def test_a_slow_command_prints_nothing_of_kjits(machine):
 
 @pytest.mark.parametrize("as_launcher", [False, True])
 def test_a_cmake_project_builds_again_elsewhere_with_compiling_forbidden(machine, as_launcher):
+    machine.variables["LIBRARY_PATH"] = os.pathsep.join(map(str, NVCC.parents[1].glob("lib*")))
+
     def build(folder, run):
         machine.write(
             f"{folder}/CMakeLists.txt",
@@ -218,7 +220,6 @@ def test_a_cmake_project_builds_again_elsewhere_with_compiling_forbidden(machine
         machine.check(
             *["cmake", "-G", "Ninja", "-B", "build", "-DCMAKE_CUDA_ARCHITECTURES=90", *launcher],
             cwd=folder,
-            LIBRARY_PATH=os.pathsep.join(map(str, NVCC.parents[1].glob("lib*"))),
         )
         built = run(["ninja", "-C", f"{folder}/build"])
         assert built.status == 0, built.out

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from machine import HIPRTC, HIPRTC_6, KERNEL, NVJITLINK, NVRTC, NVRTC_12, NVRTC_13_5, rtc
+from machine import HIPRTC, HIPRTC_6, KERNEL, NVJITLINK, NVRTC, NVRTC_12, NVRTC_13_5, needs, rtc
 
 TEMPLATE = """
 #include "given.h"
@@ -24,6 +24,7 @@ def test_every_output_of_nvrtc(machine, library, option):
     assert "unused" in answers["ProgramLog"]
 
 
+@needs("hipRTC 5, whose code is the same in each run", "libamdhip64" in str(HIPRTC))
 def test_every_output_of_hiprtc(machine):
     command = rtc(TEMPLATE, library=HIPRTC, **REQUEST | {"names": ["k<7>"]})
     assert machine.is_served(command).json["k<7>"] == "_Z1kILi7EEvPi"

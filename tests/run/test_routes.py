@@ -78,7 +78,7 @@ if child := os.fork():
     os.waitpid(child, 0)
 print(build(2 + bool(child)), flush=True)
 """
-    machine.is_served(python(machine, script), compiles=3)
+    machine.is_served(python(machine, script), compiles=3, PYTHONWARNINGS="ignore:This process")
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
