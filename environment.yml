@@ -37,7 +37,6 @@ dependencies:
   - groff
   - jq
   - libhiredis
-  - libjemalloc
   - nginx
   - openssl
   - rapidcheck

@@ -12,6 +12,7 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
+static const char own_name[] = "libkjit-interposer";
 static char** program_arguments;
 static bool is_starting = true;
 static bool is_exiting;
@@ -87,6 +88,32 @@ static void make_room_for_tls(const struct elf_object* object) {
   free(more);
 }
 
+/* For the same reason, the rest of that storage comes from `malloc`. An allocator that keeps its
+ * own state there, as conda's jemalloc does, would call itself without end. Such a program is
+ * started again without kjit. */
+static void step_aside_for(const char* allocator) {
+  const char* const auditors = getenv("LD_AUDIT");
+  char* const others = auditors != NULL ? strdup(auditors) : NULL;
+  if (others == NULL) return;
+  char* end = others;
+  for (const char* at = auditors; *at != '\0';) {
+    const size_t length = strcspn(at, ":");
+    const size_t with_colon = length + (at[length] == ':');
+    if (memmem(at, length, own_name, sizeof own_name - 1) == NULL)
+      end = mempcpy(end, at, with_colon);
+    at += with_colon;
+  }
+  *end = '\0';
+  if (strcmp(others, auditors) != 0 && setenv("LD_AUDIT", others, 1) == 0) {
+    dprintf(2,
+            "kjit: warning: the compiles of %s are not cached, because the allocator in %s can't "
+            "run with LD_AUDIT\n",
+            started_path(), allocator);
+    start_again();
+  }
+  free(others);
+}
+
 EXPORTED unsigned la_version(unsigned version) {
   return version < LAV_CURRENT ? version : LAV_CURRENT;
 }
@@ -95,7 +122,11 @@ EXPORTED unsigned la_objopen(struct link_map* map, Lmid_t space, uintptr_t* cook
   (void)cookie;
   if (space != LM_ID_BASE || map->l_name[0] == '\0') return 0;
   const struct elf_object object = elf_open(map);
-  if (is_starting && object.has_static_tls) make_room_for_tls(&object);
+  if (is_starting && object.has_static_tls) {
+    make_room_for_tls(&object);
+  } else if (is_starting && elf_defines(&object, "malloc") && elf_tls_bytes(&object) > 0) {
+    step_aside_for(map->l_name);
+  }
   hook_library(&object);
   return 0;
 }

@@ -232,14 +232,14 @@ TEST_F(Toolchains, AMissingOrBrokenOneSaysWhatToDo) {
       Has("KJIT_WORKER_DIR"));
 }
 
-TEST_F(Toolchains, AWorkersMissingLibraryIsNamedWithItsPackage) {
+TEST_F(Toolchains, AWorkersMissingLibraryIsNamedWithARemedy) {
   std::string program = os::read_file(built("libexec/kjit/kjit-worker-spirv")).value();
-  program.replace(program.find("libclang-cpp.so.15"), 18, "libclang-cpp.so.99");
+  program.replace(program.find("libclang-cpp.so."), 18, "libclang-cpp.so.99");
   ::chmod(write("workers/kjit-worker-spirv", program).c_str(), 0700);
   const Outcome outcome =
       kcache({"compile", write("k.cu", "__global__ void k() {}"), "--target", "spirv64"},
              {"KJIT_WORKER_DIR=" + path("workers")});
-  EXPECT_THAT(outcome.err, Has("libclang-cpp.so.99", "apt install libclang-cpp15"));
+  EXPECT_THAT(outcome.err, Has("libclang-cpp.so.99", "kjit's wheels"));
 }
 
 TEST_F(Toolchains, DoctorChecksEverythingAndGivesRemedies) {

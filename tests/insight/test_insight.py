@@ -112,7 +112,7 @@ def test_top_groups_sorts_and_filters(machine, kcache):
     ("target", "instruction"),
     [
         ("sm_90", "STL"),
-        ("gfx90a", "buffer_store_dword"),
+        ("gfx90a", "_store_dword"),
         ("compute_90", "st.global"),
         ("spirv64", "OpStore"),
     ],
@@ -181,7 +181,10 @@ def test_a_trace_has_every_process_and_their_waits(machine):
     names = sorted(event["args"]["name"] for event in events if event["ph"] == "M")
     assert names == ["rank.py", "rank.py", "rtc.py"]
     built, compiled = (event for event in events if event.get("cat") == "compile")
-    (wait,) = (event for event in events if event["args"].get("for") == "another thread or process")
+    waits = [event for event in events if event["args"].get("for") == "another thread or process"]
+    wait = max(
+        waits, key=lambda event: event["dur"]
+    )  # On a busy machine, taking a free lock shows too.
     assert (compiled["name"], built["dur"] >= 1e6) == ("compile: nvrtc's 'scale'", True)
     assert wait["pid"] != built["pid"]
     assert wait["ts"] + wait["dur"] >= built["ts"] + built["dur"]

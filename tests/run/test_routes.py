@@ -3,11 +3,15 @@
 import re
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 from machine import BUILD, CLIENTS, KERNEL, NVRTC, NVRTC_12, needs, rtc
 
 LINKED = f"-l:{NVRTC.name}"
+needs_jemalloc = needs(
+    "a jemalloc that is not conda's", not Path(sys.prefix, "conda-meta").exists()
+)
 ROUTES = {
     "linked": ([LINKED], []),
     "bound at once": ([LINKED, "-Wl,-z,now"], []),
@@ -16,7 +20,6 @@ ROUTES = {
     "opened by name": (["-DOPEN"], [NVRTC.name]),
     "opened by path": (["-DOPEN"], [NVRTC.resolve()]),
     "by version": ([f'-DVERSIONED="{NVRTC.name}"'], [NVRTC.name]),
-    "with jemalloc": ([LINKED, "-Wl,--no-as-needed", "-l:libjemalloc.so.2"], []),
     "with AddressSanitizer": ([LINKED, "-fsanitize=address"], []),
     "with ThreadSanitizer": ([LINKED, "-fsanitize=thread"], []),
 }
@@ -56,6 +59,27 @@ def test_two_major_versions_each_compile_their_own(machine):
     assert ptx.index("release 12.9") < ptx.index("release 13.")
 
 
+def test_an_allocator_that_cant_be_audited_runs_uncached(machine):
+    source = """
+        void* __libc_malloc(unsigned long);
+        _Thread_local volatile long calls;
+        void* malloc(unsigned long size) { return ++calls, __libc_malloc(size); }
+    """
+    machine.check(
+        "cc", "-shared", "-fPIC", machine.write("allocator.c", source), "-o", "allocator.so"
+    )
+    command = ["env", f"LD_PRELOAD={machine.folder}/allocator.so", *rtc()]
+    ended = machine.run(command)
+    assert (ended.status, ended.out) == (0, machine.check(*command).out)
+    assert ended.err.count("are not cached") == 1
+
+
+@needs_jemalloc
+def test_linked_jemalloc(machine):
+    machine.is_served([machine.cc("rtc.c", LINKED, "-Wl,--no-as-needed", "-l:libjemalloc.so.2")])
+
+
+@needs_jemalloc
 def test_preloaded_jemalloc(machine):
     machine.is_served(rtc(), LD_PRELOAD="libjemalloc.so.2")
 
@@ -129,6 +153,7 @@ print(build(2), [file.read() for file in files])
     machine.is_served(python(machine, script), compiles=2)
 
 
+@needs_jemalloc
 def test_a_program_that_is_started_again_keeps_its_command_line(machine):
     program = machine.cc("rtc.c", "-DOPEN", "-Wl,--no-as-needed", "-l:libjemalloc.so.2")
     loader = re.search(r"/\S*ld-linux\S*", machine.check("ldd", program).out)[0]
