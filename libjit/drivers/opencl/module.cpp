@@ -76,8 +76,8 @@ class ClFunction final : public Function {
     }
     max_threads = static_cast<std::uint32_t>(threads);
     static_shared_bytes = info.resources.shared_bytes;
-    // PoCL aborts a launch that needs too much. OpenCL C's is not recorded, and PoCL 3.1 gives each
-    // kernel the arrays of its whole module.
+    // PoCL aborts a launch that needs too much. Older entries don't record OpenCL C's, and PoCL 3.1
+    // gives each kernel the arrays of its whole module.
     if (cl_.is_pocl) {
       cl_ulong bytes = 0;
       KJIT_CL(clGetKernelWorkGroupInfo, kernel, cl_.device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof bytes,

@@ -45,6 +45,20 @@ Parameter parameter_of(const llvm::Argument& argument) {
   return parameter;
 }
 
+/// clang names a kernel's own `local` variables after it.
+std::uint32_t local_bytes(const llvm::Function& kernel) {
+  const llvm::Module& module = *kernel.getParent();
+  const std::string prefix = kernel.getName().str() + '.';
+  std::uint64_t bytes = 0;
+  for (const llvm::GlobalVariable& variable : module.globals()) {
+    if (variable.getAddressSpace() == local_space && !variable.use_empty() &&
+        std::string_view(variable.getName()).starts_with(prefix)) {
+      bytes += module.getDataLayout().getTypeAllocSize(variable.getValueType());
+    }
+  }
+  return static_cast<std::uint32_t>(std::min<std::uint64_t>(bytes, UINT32_MAX));
+}
+
 }  // namespace
 
 std::vector<KernelInfo> opencl_kernels(const llvm::Module& module) {
@@ -55,6 +69,7 @@ std::vector<KernelInfo> opencl_kernels(const llvm::Module& module) {
     }
     KernelInfo& kernel =
         kernels.emplace_back(KernelInfo{function.getName().str(), function.getName().str()});
+    kernel.resources.shared_bytes = local_bytes(function);
     for (const llvm::Argument& argument : function.args()) {
       kernel.parameters.push_back(parameter_of(argument));
     }
