@@ -105,14 +105,17 @@ TEST_F(Toolchains, AnotherBuildOfLlvmMisses) {
   const std::vector<std::string> command{"compile", write("k.cl", "kernel void k() {}"), "--target",
                                          "spirv64"};
   EXPECT_THAT(kcache(command).out, Has("compiled"));
-  const Outcome linked =
-      Child(std::vector<std::string>{"ldd", usual(Backend::opencl).library}).wait();
+  const std::vector<std::string> ldd{"ldd", usual(Backend::opencl).library};
+  const Outcome linked = Child(ldd).wait();
   const std::size_t at = linked.out.find("=> ", linked.out.find("libLLVMSPIRVLib")) + 3;
   const std::string translator = linked.out.substr(at, linked.out.find(' ', at) - at);
   write("lib/" + os::file_name(translator), os::read_file(translator).value());
-  EXPECT_THAT(kcache(command, {"LD_LIBRARY_PATH=" + path("lib")}).out, Has("disk"));
+  const std::vector<std::string> variables{"LD_LIBRARY_PATH=" + path("lib")};
+  EXPECT_THAT(kcache(command, variables).out, Has("disk"));
   rebuild(path("lib/") + os::file_name(translator));
-  EXPECT_THAT(kcache(command, {"LD_LIBRARY_PATH=" + path("lib")}).out, Has("compiled"));
+  // conda's compiler gives programs a search path that comes before this one.
+  const bool is_loaded = contains(Child(ldd, variables).wait().out, path("lib"));
+  EXPECT_THAT(kcache(command, variables).out, Has(is_loaded ? "compiled" : "disk"));
 }
 
 TEST_F(Toolchains, AnEditToTheCompilersHeadersMisses) {

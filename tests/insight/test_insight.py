@@ -128,7 +128,8 @@ def test_show_gives_spills_and_assembly(machine, kcache, target, instruction):
     ]
     if target == "sm_90":
         assert spills == [len(re.findall(r"\b(STL|LDL)\b", assembly)), 0]
-    assert (spills[0] > 0, spills[1]) == (target in ("sm_90", "gfx90a"), 0)
+    # hipRTC 6 finds registers enough.
+    assert (spills[0] > 0, spills[1]) == (target == "sm_90" or "buffer_store" in assembly, 0)
     assert kcache("top -e small --json").json[0]["spills"] in (0, None)
 
 

@@ -97,6 +97,8 @@ TEST_F(Prewarm, MemoryFollowsTheManifestsTextAndNotWhatItsTablesShare) {
   const std::string large_define =
       concat(kernel, "defines.A = '", std::string(60'000, 'x'), "'\ncombinations = [",
              join(std::vector<std::string>(2500, "'int,1'")), ']');
+  // An LLVM that has no build ID is read whole, once.
+  kcache({"compile", write("k.cl", "kernel void k() {}"), "--target", "spirv64"});
   in_child([&] {
     ::setenv("ASAN_OPTIONS", "quarantine_size_mb=1", 1);
     const auto peak_megabytes = [&](const std::string& manifest) {

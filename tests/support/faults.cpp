@@ -14,7 +14,9 @@ std::atomic<bool> disk_is_full{false};
 std::string nfs_mount;
 long mount_type = 0x6969;
 
-ssize_t faulty_pwrite(int file, const void* bytes, size_t size, off_t offset) __asm__("pwrite64");
+// Visible, for an SQLite that is a shared library.
+[[gnu::visibility("default")]] ssize_t faulty_pwrite(int file, const void* bytes, size_t size,
+                                                     off_t offset) __asm__("pwrite64");
 ssize_t faulty_pwrite(int file, const void* bytes, size_t size, off_t offset) {
   if (!disk_is_full) return ::syscall(SYS_pwrite64, file, bytes, size, offset);
   errno = ENOSPC;
