@@ -37,7 +37,6 @@ dependencies:
   - groff
   - jq
   - libhiredis
-  - nginx
   - openssl
   - rapidcheck
   - redis-server

@@ -122,10 +122,12 @@ EXPORTED unsigned la_objopen(struct link_map* map, Lmid_t space, uintptr_t* cook
   (void)cookie;
   if (space != LM_ID_BASE || map->l_name[0] == '\0') return 0;
   const struct elf_object object = elf_open(map);
-  if (is_starting && object.has_static_tls) {
-    make_room_for_tls(&object);
-  } else if (is_starting && elf_defines(&object, "malloc") && elf_tls_bytes(&object) > 0) {
-    step_aside_for(map->l_name);
+  if (is_starting && elf_tls_bytes(&object) > 0) {
+    if (elf_has_static_tls(&object)) {
+      make_room_for_tls(&object);
+    } else if (elf_defines(&object, "malloc")) {
+      step_aside_for(map->l_name);
+    }
   }
   hook_library(&object);
   return 0;

@@ -20,7 +20,9 @@ struct elf_object elf_open(const struct link_map* map) {
       case DT_STRTAB: object.strings = address_in(map, item->d_un.d_ptr); break;
       case DT_GNU_HASH: object.gnu_hash = address_in(map, item->d_un.d_ptr); break;
       case DT_HASH: object.hash = address_in(map, item->d_un.d_ptr); break;
-      case DT_FLAGS: object.has_static_tls = (item->d_un.d_val & DF_STATIC_TLS) != 0; break;
+      case DT_RELA: object.relocations = address_in(map, item->d_un.d_ptr); break;
+      case DT_RELASZ: object.relocation_count = item->d_un.d_val / sizeof(ElfW(Rela)); break;
+      case DT_RELACOUNT: object.relative_count = item->d_un.d_val; break;
       default: break;
     }
   }
@@ -97,6 +99,19 @@ static bool find_segment(const struct link_map* map, Elf32_Word type, const void
 size_t elf_tls_bytes(const struct elf_object* object) {
   ElfW(Phdr) segment;
   return find_segment(object->map, PT_TLS, NULL, &segment) ? segment.p_memsz + segment.p_align : 0;
+}
+
+/* By its relocations, since the linker for aarch64 sets no flag for it. */
+bool elf_has_static_tls(const struct elf_object* object) {
+#ifdef __aarch64__
+  enum { static_tls = R_AARCH64_TLS_TPREL };
+#else
+  enum { static_tls = R_X86_64_TPOFF64 };
+#endif
+  for (size_t i = object->relative_count; i < object->relocation_count; ++i) {
+    if (ELF64_R_TYPE(object->relocations[i].r_info) == static_tls) return true;
+  }
+  return false;
 }
 
 bool elf_protect_symbols(const struct elf_object* object, bool writable) {
