@@ -41,10 +41,18 @@ function(kjit_stop_if_missing what)
 endfunction()
 
 # CMake would stop at a missing compiler, before the rest of the list is known.
-find_program(usual_compiler NAMES c++ g++ clang++ NO_CACHE)
-if(usual_compiler OR DEFINED ENV{CXX} OR CMAKE_CXX_COMPILER)
+set(names c++ g++ clang++)
+if(NOT "$ENV{CXX}" STREQUAL "")  # pip sets it to Python's own, which may not be installed.
+  get_filename_component(names "$ENV{CXX}" PROGRAM PROGRAM_ARGS arguments)
+endif()
+if(names)
+  find_program(compiler NAMES ${names} NO_CACHE)
+endif()
+if(compiler OR CMAKE_CXX_COMPILER)
   enable_language(C CXX)
   find_package(Threads REQUIRED)
+elseif(DEFINED ENV{CXX})
+  message(STATUS "CXX names $ENV{CXX}, which was not found")
 endif()
 kjit_require(CMAKE_CXX_COMPILER_LOADED g++ gcc-c++ gxx)
 if(DEFINED ENV{CONDA_PREFIX})
@@ -77,7 +85,8 @@ find_library(KJIT_ZSTD NAMES libzstd.a zstd)
 kjit_require(KJIT_ZSTD libzstd-dev libzstd-devel zstd-static)
 
 # The demangler comes from GCC's static library, and kcache links it whole.
-execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.a
+separate_arguments(arguments UNIX_COMMAND "${CMAKE_CXX_COMPILER_ARG1}")  # As in CXX="ccache g++".
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} ${arguments} -print-file-name=libstdc++.a
                 OUTPUT_VARIABLE static_cxx_library OUTPUT_STRIP_TRAILING_WHITESPACE)
 cmake_path(IS_ABSOLUTE static_cxx_library has_static_cxx_library)
 kjit_require(has_static_cxx_library g++ libstdc++-static gxx)
