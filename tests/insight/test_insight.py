@@ -5,7 +5,7 @@ import re
 import sys
 
 import pytest
-from machine import BUILD, DEV, KCACHE, rtc
+from machine import BUILD, DEV, HIPRTC, KCACHE, rtc
 from prometheus_client.parser import text_string_to_metric_families
 
 SMALL = "template <int N> __global__ void small(float* x) { x[threadIdx.x] *= N; }"
@@ -128,8 +128,9 @@ def test_show_gives_spills_and_assembly(machine, kcache, target, instruction):
     ]
     if target == "sm_90":
         assert spills == [len(re.findall(r"\b(STL|LDL)\b", assembly)), 0]
-    # hipRTC 6 finds registers enough.
-    assert (spills[0] > 0, spills[1]) == (target == "sm_90" or "buffer_store" in assembly, 0)
+    # hipRTC 6 compiles this kernel without spills.
+    spilling_targets = ("sm_90", "gfx90a") if "libamdhip64" in str(HIPRTC) else ("sm_90",)
+    assert (spills[0] > 0, spills[1]) == (target in spilling_targets, 0)
     assert kcache("top -e small --json").json[0]["spills"] in (0, None)
 
 
@@ -183,9 +184,8 @@ def test_a_trace_has_every_process_and_their_waits(machine):
     assert names == ["rank.py", "rank.py", "rtc.py"]
     built, compiled = (event for event in events if event.get("cat") == "compile")
     waits = [event for event in events if event["args"].get("for") == "another thread or process"]
-    wait = max(
-        waits, key=lambda event: event["dur"]
-    )  # On a busy machine, taking a free lock shows too.
+    # On a busy machine, taking a free lock shows too.
+    wait = max(waits, key=lambda event: event["dur"])
     assert (compiled["name"], built["dur"] >= 1e6) == ("compile: nvrtc's 'scale'", True)
     assert wait["pid"] != built["pid"]
     assert wait["ts"] + wait["dur"] >= built["ts"] + built["dur"]
