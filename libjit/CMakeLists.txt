@@ -79,7 +79,8 @@ kjit_generate(${embedded} embed BASE ${CMAKE_CURRENT_SOURCE_DIR}/frontends/heade
               FILES ${kernel_headers} ${KJIT_OPENCL_BASE_HEADER})
 set(own_sources frontends/worker/main.cpp frontends/worker/pch_mapping.cpp)
 add_library(kjit_worker_common STATIC ${embedded} ${demangler})
-kjit_add_folders(kjit_worker_common frontends/compilers frontends/worker EXCEPT ${own_sources})
+kjit_add_folders(kjit_worker_common frontends/compilers frontends/host_code frontends/worker
+                 EXCEPT ${own_sources})
 target_link_libraries(kjit_worker_common PUBLIC kjit_base)
 
 # A worker exports its symbols, so that compilers call its file functions and not the C library's.

@@ -88,6 +88,22 @@ std::string with_dtype_names(std::string_view text) {
   return named.append(copied, text.data() + text.size());
 }
 
+std::vector<std::string_view> nested_dtype_names(std::string_view argument) {
+  std::vector<std::string_view> names;
+  if (argument.starts_with('`')) return names;
+  for (std::size_t at = 0; at < argument.size(); ++at) {
+    const std::string_view rest = argument.substr(at);
+    const std::string_view word(rest.begin(), std::ranges::find_if_not(rest, is_word_character));
+    const std::string_view before = trim(argument.substr(0, at));
+    if (word != argument && word != "bool" && dtype_named(word) && !before.ends_with(':') &&
+        !before.ends_with('.')) {
+      names.push_back(word);
+    }
+    at += word.size();
+  }
+  return names;
+}
+
 std::string quote_value(std::string_view value) {
   return concat('`', replace_all(value, "`", "``"), '`');
 }

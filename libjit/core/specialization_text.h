@@ -26,6 +26,9 @@ std::vector<std::string_view> dtype_aliases_in(std::string_view text);
 /// With each of those replaced by its dtype's name.
 std::string with_dtype_names(std::string_view text);
 
+/// The dtypes' names that stand inside template arguments, as in `act<float16>`, unqualified.
+std::vector<std::string_view> nested_dtype_names(std::string_view argument);
+
 std::string quote_value(std::string_view value);
 /// What is between the backticks, or nothing if `value` has none around it.
 std::optional<std::string> unquote_value(std::string_view value);

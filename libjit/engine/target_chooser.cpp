@@ -1,6 +1,7 @@
 #include "engine/target_chooser.h"
 
 #include "core/architecture.h"
+#include "frontends/compiler_driver.h"
 
 namespace kjit::engine {
 
@@ -30,7 +31,7 @@ std::unique_ptr<TemplateCompile> TargetChooser::choose(const Template& source,
   };
 
   // Look first, since choosing a compiler may start one.
-  const ToolchainPtr likely = compilers_.likely(wanted);
+  const ToolchainPtr likely = compilers_.likely(source, wanted);
   auto action = action_for(wanted, likely);
   if (cache_.find(*action)) return action;
   if (!target && cache_.tiers().may_use_other_tool(*action)) {
@@ -41,6 +42,9 @@ std::unique_ptr<TemplateCompile> TargetChooser::choose(const Template& source,
     }
   }
   if (!compilers_.may_compile()) return action;
+  if (frontends::requested_driver(source.options().options, wanted.backend())) {
+    return action_for(wanted, compilers_.choose(source, wanted));
+  }
 
   auto [toolchain, best] =
       target ? std::pair(loadable_compiler(wanted, device.driver_version()), wanted)

@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 #include "core/dtypes.h"
+#include "formats/compiler_log.h"
+#include "frontends/compiler_driver.h"
 #include "frontends/jobs.h"
 
 namespace kjit::frontends {
@@ -95,46 +97,55 @@ std::string mismatch_hint(const Reply& reply) {
              : "";
 }
 
-std::string host_code_hint(const Job& job, const Reply& reply) {
-  constexpr std::array signs{"<<<",       "cudaMalloc", "cudaMemcpy", "cudaDeviceSynchronize",
-                             "hipMalloc", "hipMemcpy",  "iostream",   "fstream",
-                             "<vector>",  "<string>",   "main("};
-  for (const char* sign : signs) {
-    if (contains(job.source, sign) && contains(reply.log, sign)) {
-      return concat(sign,
-                    " is host code, which can't be compiled at run time; move it to another "
-                    "file, or put it under `#ifndef KJIT_VERSION`");
-    }
-  }
-  return "";
+std::string host_code_hint(const Setup& setup, const Reply& reply) {
+  if (!reply.failed_on_host_code) return "";
+  const Compiler driver = setup.compiler == Compiler::nvrtc ? Compiler::nvcc : Compiler::hipcc;
+  const bool has_driver = setup.compiler != Compiler::spirv && !find_driver(driver).empty();
+  return concat("its device code needs host code or a host header, which ",
+                has_driver ? concat("only ", driver_name(driver), " takes; to use that, add the option ",
+                                    compiler_option, driver_name(driver))
+                           : "can't be compiled at run time; put that part under `#ifndef KJIT_VERSION`");
 }
 
-std::string missing_header_hint(const Job& job, const Reply& reply) {
-  if (!contains(reply.log, "open source file") && !contains(reply.log, "file not found")) return "";
-  for (const char* name :
-       {"tuple", "optional", "variant", "memory", "numeric", "iterator", "atomic", "bit"}) {
-    if (contains(job.source, concat('<', name, '>')) && contains_word(reply.log, name)) {
-      return concat("kjit has no stand-in for <", name,
-                    ">; NVIDIA targets have libcu++, as <cuda/std/...>");
-    }
+/// One of NVIDIA's wheels of headers.
+struct HeaderPackage {
+  std::string_view name;
+  std::string_view marker;    ///< A header that shows it to be installed.
+  std::string_view prefixes;  ///< Of its headers, with spaces between.
+};
+constexpr auto header_packages = std::to_array<HeaderPackage>({
+    {"nvidia-cuda-cccl", "cub/cub.cuh", "cub/ thrust/ cuda/ nv/"},
+    {"nvidia-cuda-crt", "crt/mma.h", "crt/"},
+    {"nvidia-cuda-runtime", "cuda_fp16.h", "cuda_ cuda.h cuComplex.h cooperative_groups mma.h vector_ math_constants.h"},
+    {"nvidia-curand", "curand_kernel.h", "curand"},
+});
+
+std::string missing_header_hint(const Setup& setup, const Reply& reply) {
+  const std::string_view header = formats::missing_header(reply.log);
+  if (header.empty()) return "";
+  const std::string missing = concat("the header ", in_quotes(header), " is missing");
+  for (const HeaderPackage& package : header_packages) {
+    const auto starts_header = [&](std::string_view prefix) { return header.starts_with(prefix); };
+    if (std::ranges::none_of(split(package.prefixes, ' '), starts_header)) continue;
+    if (setup.compiler == Compiler::nvcc) break;
+    if (setup.compiler != Compiler::nvrtc) return missing + "; it builds only for NVIDIA targets";
+    const auto has_marker = [&](const std::string& dir) {
+      return os::exists(concat(dir, '/', package.marker));
+    };
+    if (std::ranges::any_of(setup.include_dirs, has_marker)) break;
+    return concat(missing, "; it comes with the CUDA toolkit, or `pip install ", package.name, '`');
   }
-  if (!job.target.starts_with("gfx") && job.target != "spirv64") {
-    return "a header is missing; add its folder with -I. CUB, libcu++ and cuda_fp16.h come with "
-           "the CUDA toolkit, or `pip install nvidia-cuda-cccl nvidia-cuda-runtime "
-           "nvidia-cuda-crt`";
-  }
-  return "a header is missing; add its folder with -I. NVIDIA's own libraries, such as CUB, build "
-         "only for NVIDIA targets";
+  return missing + "; add its folder with -I";
 }
 
 }  // namespace
 
-CompileError explain_rejection(const std::string& name, const Job& job, const Reply& reply,
+CompileError explain_rejection(const std::string& name, const Setup& setup, const Job& job, const Reply& reply,
                                const std::vector<std::string>& arguments) {
   std::string summary = "can't compile " + name;
   for (const std::string& hint :
        {reply.cause, unknown_entry_hint(job, reply), unknown_dtype_hint(job, reply, arguments),
-        mismatch_hint(reply), host_code_hint(job, reply), missing_header_hint(job, reply)}) {
+        mismatch_hint(reply), host_code_hint(setup, reply), missing_header_hint(setup, reply)}) {
     if (hint.empty()) continue;
     summary += ": " + hint;
     break;

@@ -39,12 +39,27 @@ std::string spell(std::string_view item, Language language, std::vector<std::str
   return concat(item, needs_suffix ? "ULL" : "");
 }
 
+/// An argument such as `act<float16>`, with each dtype in it spelled.
+std::string spell_nested(std::string_view item, const OwnNames& own_names,
+                         std::vector<std::string>& headers) {
+  std::string spelled;
+  const char* copied = item.data();
+  for (const std::string_view name : nested_dtype_names(item)) {
+    const auto own = own_names.find(std::string(name));
+    spelled.append(copied, name.data());
+    spelled += own != own_names.end() ? own->second : spell(name, Language::cuda, headers);
+    copied = name.data() + name.size();
+  }
+  return spelled.append(copied, item.data() + item.size());
+}
+
 std::string name_expression(const Request& request, const OwnNames& own_names,
                             std::vector<std::string>& headers) {
   const std::vector<std::string> arguments = request.specialization.arguments();
   if (arguments.empty()) return request.source.entry();
   const auto spelled = [&](const std::string& item) {
-    const auto own = own_names.find(item);
+    if (!nested_dtype_names(item).empty()) return spell_nested(item, own_names, headers);
+    const auto own = is_dtype_alias(item) ? own_names.find(item) : own_names.end();
     return own != own_names.end() ? own->second
                                   : spell(with_dtype_names(item), Language::cuda, headers);
   };
@@ -86,6 +101,9 @@ void check_request(const Request& request) {
     refuse("PTX takes no template arguments or defines");
   }
   for (const std::string& option : source.options.options) {
+    if (option.starts_with(compiler_option) && !option.ends_with("=nvcc") && !option.ends_with("=hipcc")) {
+      refuse(concat("option ", in_quotes(option), " names no compiler that kjit can run; valid: nvcc, hipcc"));
+    }
     if (!loads_from_file(option)) continue;
     refuse(concat("option ", in_quotes(option),
                   " loads options or code from a file, where the cache would not see an edit; "

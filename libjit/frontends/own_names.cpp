@@ -34,18 +34,28 @@ bool declares(Job probe, const std::string& scope, std::string_view name,
   });
 }
 
+/// The names in a request that are dtypes unless the source declares them.
+std::vector<std::string> yielding_names(const Request& request) {
+  const std::vector<std::string_view> aliases = dtype_aliases_in(request.specialization.text());
+  std::vector<std::string> names(aliases.begin(), aliases.end());
+  for (const std::string& argument : request.specialization.arguments()) {
+    for (const std::string_view name : nested_dtype_names(argument)) names.emplace_back(name);
+  }
+  return names;
+}
+
 }  // namespace
 
 bool may_have_own_names(const Request& request, const Reply& reply) {
   return std::ranges::any_of(
-      dtype_aliases_in(request.specialization.text()),
+      yielding_names(request),
       [&](std::string_view alias) { return uses_name(request, reply, alias); });
 }
 
 OwnNames find_own_names(const Request& request, const Job& job, const Reply& reply,
                         const std::function<Reply(const Job&)>& run) {
   OwnNames names;
-  for (const std::string_view alias : dtype_aliases_in(request.specialization.text())) {
+  for (const std::string_view alias : yielding_names(request)) {
     if (names.contains(std::string(alias)) || !uses_name(request, reply, alias)) continue;
     for (const std::string& scope : scopes_around(request.source.entry())) {
       if (!declares(job, scope, alias, run)) continue;

@@ -2,6 +2,7 @@
 // built together, and the revision in the Setup proves it.
 #pragma once
 
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -13,13 +14,16 @@
 
 namespace kjit::frontends {
 
-enum class Compiler { nvrtc, hiprtc, spirv, opencl_driver, nvjitlink, command };
+/// `command` runs another program's command lines. `nvcc` and `hipcc` compile templates.
+enum class Compiler { nvrtc, hiprtc, spirv, opencl_driver, nvjitlink, command, nvcc, hipcc };
+
+constexpr bool is_compiler_driver(Compiler compiler) { return compiler >= Compiler::nvcc; }
 
 struct Setup {
   std::string revision;
   Compiler compiler{};
   int version = 0;  ///< 1000 * major + 10 * minor.
-  /// The compiler's library. For an OpenCL driver, the device's build name.
+  /// The compiler's library or program. For an OpenCL driver, the device's build name.
   std::string library;
   /// Libraries that it opens by name, and that must be the ones beside it. For an OpenCL driver,
   /// the loader that finds it, if that is not the system's.
@@ -67,6 +71,10 @@ struct Job {
   /// its variables, and the files that it should write.
   std::vector<std::string> environment;
   std::vector<std::string> outputs;
+
+  // These two are never sent. A worker sets them to try a source again without its host code.
+  bool hides_host_headers = false;
+  std::map<Digest, std::string> device_code;  ///< In place of the texts that have these hashes.
 };
 
 enum class Verdict {
@@ -85,6 +93,7 @@ struct Reply {
   Verdict verdict = Verdict::built;
   std::string cause;  ///< Of a rejection, where kjit knows it better than the compiler does.
   std::string log;
+  bool failed_on_host_code = false;
   bool log_varies = false;  ///< A batch's requests would not each have this log alone.
   std::string code;
   BinaryMetadata metadata;  ///< Its kernels follow the job's.
@@ -105,6 +114,9 @@ inline Reply rejection(std::string log) {
 
 /// What kernels know `Job::release` as.
 inline constexpr std::string_view release_macro = "KJIT_VERSION";
+
+/// The option by which a template asks for nvcc or hipcc.
+inline constexpr std::string_view compiler_option = "--compiler=";
 
 /// Where compilers see their files. No real path reaches them, so none reaches a binary.
 inline constexpr std::string_view mount = "/@kjit/";
@@ -127,7 +139,7 @@ void fields(auto& io, Is<Job> auto& j) {
 }
 void fields(auto& io, Is<Code> auto& c) { io(c.bytes, c.metadata); }
 void fields(auto& io, Is<Reply> auto& r) {
-  io(r.verdict, r.cause, r.log, r.log_varies, r.code, r.metadata, r.has_calls, r.separate,
+  io(r.verdict, r.cause, r.log, r.failed_on_host_code, r.log_varies, r.code, r.metadata, r.has_calls, r.separate,
      r.dependencies, r.headers, r.architectures, r.verbatim, r.programs, r.hidden_code);
 }
 

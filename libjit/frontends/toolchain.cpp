@@ -242,6 +242,10 @@ std::vector<std::string> ToolchainSearch::searched() const {
 }
 
 std::string ToolchainSearch::remedy() const {
+  if (backend_ != Backend::opencl && paths_.at(0).reason.starts_with("KJIT_")) {
+    return concat("unset ", backend_ == Backend::cuda ? "KJIT_NVRTC" : "KJIT_HIPRTC",
+                  " to search the usual places, or set it to a working library");
+  }
   switch (backend_) {
     case Backend::cuda:
       return "install the CUDA toolkit or run `pip install nvidia-cuda-nvrtc`, or set KJIT_NVRTC "

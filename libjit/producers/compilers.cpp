@@ -1,6 +1,8 @@
 #include "producers/compilers.h"
 
+#include "frontends/compiler_driver.h"
 #include "frontends/jobs.h"
+#include "frontends/library_identity.h"
 #include "frontends/worker_failure.h"
 #include "os/mapped_file.h"
 
@@ -29,6 +31,13 @@ Digest Compilers::hash_library(const std::string& path) {
   return digest;
 }
 
+std::optional<Digest> Compilers::build_of(const std::string& program) {
+  if (!os::stamp_of(program.c_str())) return std::nullopt;
+  Hasher build("program");
+  add_build(build, program, std::bind_front(&Compilers::hash_library, this));
+  return build.finish();
+}
+
 /// Needs the mutex.
 std::shared_ptr<ToolchainSearch> Compilers::search(Backend backend) {
   auto& search = searches_.at(static_cast<std::size_t>(backend));
@@ -54,6 +63,27 @@ ToolchainPtr Compilers::likely(const Target& target) {
     if (const auto known = chosen_.find(target.str()); known != chosen_.end()) return known->second;
   }
   return at(target.backend(), 0);
+}
+
+ToolchainPtr Compilers::likely(const Template& source, const Target& target) {
+  const auto driver = requested_driver(source.options().options, target.backend());
+  if (!driver) return likely(target);
+  const std::lock_guard lock(mutex_);
+  ToolchainPtr& known = chosen_[driver_name(*driver)];
+  if (const std::string program = known ? "" : find_driver(*driver); !program.empty()) {
+    known = std::make_shared<const Toolchain>(
+        driver_toolchain(*driver, program, std::bind_front(&Compilers::hash_library, this)));
+  }
+  return known;
+}
+
+ToolchainPtr Compilers::choose(const Template& source, const Target& target,
+                               const RequestContext& context) {
+  const auto driver = requested_driver(source.options().options, target.backend());
+  if (!driver) return choose(target, context);
+  if (ToolchainPtr found = likely(source, target)) return found;
+  throw ToolchainError(concat(source.options().name, " asks for ", driver_name(*driver),
+                              ", which was not found; put its folder on PATH"));
 }
 
 std::vector<std::string> Compilers::ask_architectures(const Toolchain& toolchain,
@@ -154,7 +184,7 @@ Reply Compilers::build(const Toolchain& toolchain, const Job& job, const Request
 actions::Result Compilers::produce(const Toolchain& toolchain, const Job& job,
                                    const RequestContext& context, const std::string& name) {
   Reply reply = build(toolchain, job, context, name);
-  if (reply.verdict != Verdict::built) throw explain_rejection(name, job, reply);
+  if (reply.verdict != Verdict::built) throw explain_rejection(name, toolchain.setup, job, reply);
   return result_of(job, std::move(reply));
 }
 

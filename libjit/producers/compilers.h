@@ -27,11 +27,14 @@ class Compilers {
   /// The one that will most likely serve this target, found without starting any. Null if there
   /// is none. An entry that it built needs no further check that it supports the target.
   ToolchainPtr likely(const Target& target);
+  /// The same for a template, which may ask for nvcc or hipcc.
+  ToolchainPtr likely(const Template& source, const Target& target);
   /// False under `KJIT_COMPILE=forbid`, where there is no reason to choose one.
   bool may_compile() const { return config_.compile != CompilePolicy::forbid; }
   /// The first that supports the target. Throws ToolchainError, or InvalidArgument listing the
   /// valid targets.
   ToolchainPtr choose(const Target& target, const actions::RequestContext& context = {});
+  ToolchainPtr choose(const Template& source, const Target& target, const actions::RequestContext& context = {});
   /// The best pair for a device. Throws ToolchainError.
   std::pair<ToolchainPtr, Target> choose_for_device(const Target& device, int driver_version);
   ToolchainPtr for_opencl_device(const std::string& build_name, const std::string& driver_library);
@@ -46,6 +49,8 @@ class Compilers {
 
   /// Of a file that may be large. The local cache remembers it.
   Digest hash_library(const std::string& path);
+  /// A program's exact build, or nothing if there is no such file.
+  std::optional<Digest> build_of(const std::string& program);
 
   std::vector<CompilerReport> report();
   void forget();
@@ -69,7 +74,7 @@ class Compilers {
   frontends::Pool pool_;
   std::mutex mutex_;
   std::array<std::shared_ptr<frontends::ToolchainSearch>, 3> searches_;
-  std::map<std::string, ToolchainPtr> chosen_;  // By target, or by OpenCL device.
+  std::map<std::string, ToolchainPtr> chosen_;  // By target, OpenCL device, or driver's name.
 };
 
 /// The result of a job that a compiler built. Its code is the only output.

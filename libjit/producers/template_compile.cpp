@@ -111,14 +111,14 @@ actions::Inputs TemplateCompile::inputs() const {
 }
 
 const Tool* TemplateCompile::tool() {
-  if (!toolchain_) toolchain_ = owner_.compilers_.likely(request_.target);
+  if (!toolchain_) toolchain_ = owner_.compilers_.likely(request_.source, request_.target);
   return toolchain_->get();
 }
 
 void TemplateCompile::prepare(const RequestContext& context) {
   frontends::check_request(request_);
   if (is_toolchain_chosen_ || owner_.config_.compile == CompilePolicy::forbid) return;
-  toolchain_ = owner_.compilers_.choose(request_.target, context);
+  toolchain_ = owner_.compilers_.choose(request_.source, request_.target, context);
 }
 
 Result TemplateCompile::produce(const RequestContext& context) {
@@ -156,12 +156,15 @@ std::vector<Result> TemplateCompile::produce_together(std::span<TemplateCompile*
     }
   }
   if (reply.verdict != frontends::Verdict::built) {
-    throw explain_rejection(first.name(), job, reply, request.specialization.arguments());
+    throw explain_rejection(first.name(), first.toolchain_.value()->setup, job, reply, request.specialization.arguments());
   }
   if (job.is_batch && !keeps_meaning_and_speed(reply)) return {};
 
   if (reads_release(request, job, reply)) {
     reply.dependencies.push_back(release_dependency(job.release));
+  }
+  for (const std::string& program : reply.programs) {
+    reply.dependencies.push_back({Root::condition, first.condition_for(program)});
   }
   for (TemplateCompile* one : compiles) {
     one->toolchain_ = first.toolchain_;
@@ -170,8 +173,25 @@ std::vector<Result> TemplateCompile::produce_together(std::span<TemplateCompile*
   return split_reply(job, std::move(reply));
 }
 
-/// `float32` and `Float` have one key, and are one kernel unless the source has its own `Float`.
+/// A program's build, a space, and its path.
+std::string TemplateCompile::condition_for(const std::string& program) const {
+  return concat(owner_.compilers_.build_of(program).value_or(Digest{}).str(), ' ', program);
+}
+
+/// One of those that nvcc or hipcc started for this entry. Empty if they are all as they were.
+std::string TemplateCompile::replaced_program(const cache::Entry& entry) const {
+  if (!toolchain_ || !*toolchain_ || (*toolchain_)->identity != entry.toolchain) return "";
+  for (const Dependency& condition : entry.dependencies) {
+    if (condition.root != Root::condition) continue;
+    std::string program = condition.path.substr(condition.path.find(' ') + 1);
+    if (condition_for(program) != condition.path) return program;
+  }
+  return "";
+}
+
 bool TemplateCompile::matches(const cache::Entry& entry) {
+  if (!replaced_program(entry).empty()) return false;
+  // `float32` and `Float` have one key, and are one kernel unless the source has its own `Float`.
   const std::string_view asked = request_.specialization.text();
   if (asked == entry.recipe.specialization) return true;
   return dtype_aliases_in(entry.recipe.specialization).empty() &&
@@ -206,6 +226,9 @@ void TemplateCompile::explain(const cache::Entry& entry, std::vector<std::string
   if (entry.metadata.min_driver > driver_version_) {
     reasons.push_back(
         concat("the stored entry is from ", entry.compiler, ", which is newer than the driver"));
+  }
+  if (const std::string program = replaced_program(entry); !program.empty()) {
+    reasons.push_back(in_quotes(program) + " has been replaced");
   }
   const std::string_view asked = request_.specialization.text();
   if (reasons.empty() && asked != entry.recipe.specialization) {

@@ -74,6 +74,8 @@ class TemplateCompile final : public actions::Action {
                                                        const actions::RequestContext& context);
 
  private:
+  std::string condition_for(const std::string& program) const;
+  std::string replaced_program(const cache::Entry& entry) const;
   bool may_use_name(const cache::Entry& entry, std::string_view name) const;
 
   TemplateCompiler& owner_;

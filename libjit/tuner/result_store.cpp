@@ -1,5 +1,6 @@
 #include "tuner/result_store.h"
 
+#include "frontends/compiler_driver.h"
 #include "producers/host_callback.h"
 
 namespace kjit::tuner {
@@ -69,10 +70,13 @@ ResultStore::ResultStore(const Services& services, const Template& source, std::
       name_(concat(source.entry().empty() ? source.options().name : source.entry(), " for ",
                    in_quotes(problem), " on ", device.info().id)),
       inputs_(inputs_of(source, problem, device)),
-      toolchain_(services.compilers.likely(device.target())) {}
+      toolchain_(services.compilers.likely(source, device.target())) {}
 
 std::optional<Target> ResultStore::choose_compiler() try {
   if (!services_.compilers.may_compile()) return std::nullopt;
+  if (frontends::requested_driver(source_.options().options, device_.target().backend())) {
+    return device_.target();
+  }
   auto [toolchain, target] = services_.compilers.choose_for_device(
       device_.target(), Access::data(device_)->driver_version());
   toolchain_ = std::move(toolchain);

@@ -226,7 +226,7 @@ TEST_F(Toolchains, AMissingOrBrokenOneSaysWhatToDo) {
   config.nvrtc = "none";
   EXPECT_EQ(compile(axpy, {float32, 1}, sm_90()).origin(), Origin::disk);
   EXPECT_THAT(error_of<ToolchainError>([&] { compile(axpy, {float32, 2}, sm_90()); }),
-              Has("pip install", "KJIT_NVRTC is none"));
+              AllOf(Has("unset KJIT_NVRTC", "KJIT_NVRTC is none"), Not(Has("install"))));
   config.nvrtc = write("libnvrtc.so.13", "not a library");
   EXPECT_THAT(error_of<ToolchainError>([&] { compile(axpy, {float32, 2}, sm_90()); }),
               Has(config.nvrtc, "can't be used"));
@@ -256,7 +256,7 @@ TEST_F(Toolchains, DoctorChecksEverythingAndGivesRemedies) {
              {"KJIT_NVRTC=/no/libnvrtc.so", "KJIT_HIPRTC=none",
               "KJIT_BUNDLES=" + write("b", "junk"), "OCL_ICD_VENDORS=" + path("cache")});
   EXPECT_EQ(sick.status, 1);
-  EXPECT_THAT(sick.out, Has("no compiler at /no/libnvrtc.so", "pip install", "kcache export",
+  EXPECT_THAT(sick.out, Has("no compiler at /no/libnvrtc.so", "unset KJIT_NVRTC", "kcache export",
                             "pocl-opencl-icd", R"("ok": false)"));
 }
 

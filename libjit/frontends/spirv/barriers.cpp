@@ -48,18 +48,20 @@ llvm::Value* any_thread_alive(llvm::IRBuilder<>& builder, llvm::Value* is_alive)
 
 }  // namespace
 
-// The kernel becomes a loop of rounds. In each, a thread runs from where it stopped to its next
-// barrier or its return, and then all meet at the one place that has real barriers.
 void make_barriers_uniform(llvm::Function& kernel) {
   const std::vector<llvm::CallInst*> barriers = calls_to(kernel, barrier_name);
   if (first_partial(kernel, barriers) == nullptr) return;
+  run_in_rounds(kernel, barriers, [](llvm::IRBuilder<>& builder, llvm::Value* state) {
+    return RoundEnd{any_thread_alive(builder, builder.CreateIsNotNull(state)), state};
+  });
+}
 
+void run_in_rounds(llvm::Function& kernel, const std::vector<llvm::CallInst*>& stops,
+                   llvm::function_ref<RoundEnd(llvm::IRBuilder<>&, llvm::Value* state)> end_round) {
   std::vector<llvm::BasicBlock*> resumptions;
-  resumptions.reserve(barriers.size());
-  for (llvm::CallInst* barrier : barriers) {
-    resumptions.push_back(barrier->getParent()->splitBasicBlock(barrier));
-  }
-  for (llvm::CallInst* barrier : barriers) barrier->eraseFromParent();
+  resumptions.reserve(stops.size());
+  for (llvm::CallInst* stop : stops) resumptions.push_back(stop->getParent()->splitBasicBlock(stop));
+  for (llvm::CallInst* stop : stops) stop->eraseFromParent();
   demote_values(kernel);
 
   llvm::BasicBlock* first = &kernel.front();
@@ -81,14 +83,15 @@ void make_barriers_uniform(llvm::Function& kernel) {
     builder.CreateBr(&block == start ? dispatch : meeting);
   };
 
-  // State 0 has returned, 1 has not begun, and the rest wait at a barrier.
+  // State 0 has returned, 1 has not begun, and the rest wait at a stop.
   for (llvm::BasicBlock& block : kernel) {
     if (llvm::isa_and_nonnull<llvm::ReturnInst>(block.getTerminator())) stop(block, 0);
   }
   stop(*start, 1);
   builder.SetInsertPoint(dispatch);
-  llvm::SwitchInst* resume =
-      builder.CreateSwitch(builder.CreateLoad(builder.getInt32Ty(), state), meeting);
+  llvm::PHINode* resumes_at = builder.CreatePHI(builder.getInt32Ty(), 2);
+  resumes_at->addIncoming(builder.getInt32(1), start);
+  llvm::SwitchInst* resume = builder.CreateSwitch(resumes_at, meeting);
   resume->addCase(builder.getInt32(1), first);
   for (llvm::BasicBlock* block : resumptions) {
     stop(*block->getSinglePredecessor(), resume->getNumCases() + 1);
@@ -97,8 +100,9 @@ void make_barriers_uniform(llvm::Function& kernel) {
 
   llvm::BasicBlock* end = add_block();
   builder.SetInsertPoint(meeting);
-  llvm::Value* is_alive = builder.CreateIsNotNull(builder.CreateLoad(builder.getInt32Ty(), state));
-  builder.CreateCondBr(any_thread_alive(builder, is_alive), dispatch, end);
+  const RoundEnd round = end_round(builder, builder.CreateLoad(builder.getInt32Ty(), state));
+  resumes_at->addIncoming(round.resumes_at, meeting);
+  builder.CreateCondBr(round.any_alive, dispatch, end);
   llvm::IRBuilder<>(end).CreateRetVoid();
   run_passes(*kernel.getParent(), LLVM_VERSION_MAJOR == 15
                                       ? "function(lowerswitch,fix-irreducible)"

@@ -1,12 +1,10 @@
 #include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/ADT/SCCIterator.h>
 #include <llvm/Analysis/PostDominators.h>
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 
 #include <array>
 
-#include "base/text.h"
 #include "frontends/spirv/ir.h"
 
 // OpenCL needs a barrier to be reached by every thread of a block, or by none.
@@ -45,7 +43,7 @@ Blocks guards_of(llvm::Function& kernel, const std::vector<llvm::CallInst*>& bar
 bool depends_on_thread(const llvm::CallInst& call) {
   const llvm::Function* callee = call.getCalledFunction();
   if (callee == nullptr || !callee->isDeclaration()) return true;
-  return llvm::any_of(std::array{"get_local_id", "get_global_id", "_linear_id", "atom"},
+  return llvm::any_of(std::array{"get_local_id", "get_global_id", "_linear_id", "atom", "__kjit_share"},
                       [&](const char* part) { return callee->getName().contains(part); });
 }
 
@@ -131,21 +129,6 @@ bool has_intricate_barriers(llvm::Function& kernel) {
   const Divergence divergence(kernel, guards_of(kernel, barriers));
   return llvm::any_of(barriers,
                       [&](const llvm::CallInst* at) { return divergence.is_partial(at); });
-}
-
-bool check_warp_operations(llvm::Function& kernel, const std::string& name) {
-  const std::vector<llvm::CallInst*> markers = calls_to(kernel, "__kjit_whole_block");
-  if (const llvm::CallInst* marker = first_partial(kernel, markers)) {
-    llvm::StringRef operation = "a warp operation";
-    llvm::getConstantStringInfo(marker->getArgOperand(0)->stripPointerCasts(), operation);
-    throw InvalidArgument(
-        concat("error: ", name, " uses ", operation.str(),
-               " where only some threads may arrive, which OpenCL can't do; have the "
-               "whole block call it, outside any branch, loop or early return that "
-               "depends on the thread"));
-  }
-  for (llvm::CallInst* marker : markers) marker->eraseFromParent();
-  return !markers.empty();
 }
 
 }  // namespace kjit::frontends::spirv

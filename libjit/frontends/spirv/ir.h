@@ -30,7 +30,7 @@ std::unique_ptr<llvm::Module> run_clang(llvm::LLVMContext& context,
 /// Runs passes given as for `opt -passes`.
 void run_passes(llvm::Module& module, const char* pipeline);
 
-/// Removes all but these kernels and what they use. Variables stay.
+/// Removes all but these kernels and what they use. Variables stay, and so does the warp runtime.
 void keep_only(llvm::Module& module, const std::vector<KernelInfo>& kernels);
 
 /// Every kernel of an OpenCL C module, with its parameters.
@@ -57,10 +57,44 @@ const llvm::CallInst* first_partial(llvm::Function& kernel,
 /// Whether the threads of a valid OpenCL C kernel may come to a barrier by ways that PoCL can't
 /// follow. A plain branch around barriers is no such way, since all threads must take it alike.
 bool has_intricate_barriers(llvm::Function& kernel);
-/// Whether the kernel has warp operations. Throws unless the whole block reaches each.
-bool check_warp_operations(llvm::Function& kernel, const std::string& name);
 /// Lets threads return early or branch around `__syncthreads`, as they can on a GPU.
 void make_barriers_uniform(llvm::Function& kernel);
+
+/// What the threads learn when they have all met at the end of a round.
+struct RoundEnd {
+  llvm::Value* any_alive;
+  llvm::Value* resumes_at;  ///< The thread's state, or 0 if it sits the next round out.
+};
+/// Turns the kernel into a loop of rounds, and removes the `stops`. In each round, a thread runs from
+/// where it stopped to its next stop or its return. Then all meet at the one place that has real
+/// barriers, which `end_round` fills. A thread's state is 0 once it has returned, and otherwise
+/// grows with the place of its stop in the list.
+void run_in_rounds(llvm::Function& kernel, const std::vector<llvm::CallInst*>& stops,
+                   llvm::function_ref<RoundEnd(llvm::IRBuilder<>&, llvm::Value* state)> end_round);
+
+/// The places where a thread waits for its warp. headers/kjit/spirv/warp.h has the other half.
+std::vector<llvm::CallInst*> warp_operations(llvm::Function& kernel);
+/// Adds such a place, for the threads that came the same way.
+void converge_before(llvm::Instruction& instruction);
+/// Adds them where `volatile` shared memory passes values between threads with no barrier.
+void keep_volatile_accesses_in_step(llvm::Function& kernel);
+/// Whether every thread of a block comes to each warp operation and each barrier.
+bool whole_block_meets(llvm::Function& kernel);
+/// Replaces the warp operations with calls of the prelude's functions, which are then to be inlined.
+void lower_warp_operations(llvm::Function& kernel);
+/// Those functions' names start with this. They stay in the module until that is done.
+inline constexpr llvm::StringLiteral warp_runtime_prefix = "__kjit_warp_";
+
+/// Rewrites the compiler's built-in functions that the translator lacks, where there is a way.
+void lower_builtins(llvm::Function& function);
+/// Throws for the first instruction that OpenCL or the translator can't do.
+void refuse_unsupported(llvm::Function& function, const std::string& name, Language language);
+/// What it throws. With line information in the module, the message starts with the user's line.
+struct Unsupported : InvalidArgument {
+  using InvalidArgument::InvalidArgument;
+};
+/// Builds a local aggregate that has addresses in it by stores, in place of a copy from a constant.
+void expand_constant_copies(llvm::Function& function);
 /// Gives each atomic an address space, chosen at run time where it must be. Intel's CPU runtime has
 /// no atomics for generic pointers.
 void resolve_generic_atomics(llvm::Function& kernel);

@@ -1,10 +1,9 @@
 #include <llvm/ADT/APSInt.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 #include <cmath>
 
-#include "base/text.h"
 #include "frontends/spirv/ir.h"
 
 namespace kjit::frontends::spirv {
@@ -82,45 +81,46 @@ void inline_everything(llvm::Module& module) {
   run_passes(module, "always-inline,globaldce");  // Calls through pointers that are now known.
 }
 
-/// The prelude declares OpenCL's built-ins as pure, but for these few. Any other function without a
-/// body was the user's to define.
-bool is_builtin(const llvm::Function& function) {
-  const llvm::StringRef name = function.getName();
-  return function.isIntrinsic() || function.doesNotAccessMemory() || name == barrier_name ||
-         name == "_Z9mem_fencej" || name == "printf" || name.str().starts_with("__kjit_");
-}
-
-void refuse_unsupported(llvm::Function& kernel, const std::string& name) {
-  const auto refuse = [&](const auto&... what) {
-    throw InvalidArgument(concat("error: ", name, " uses ", what..., ", which OpenCL can't do"));
-  };
-  for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {
-    const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
-    if (call == nullptr) continue;
-    const llvm::Function* callee = call->getCalledFunction();
-    if (call->isInlineAsm()) refuse("inline assembly");
-    if (callee == nullptr) refuse("a function pointer or a virtual function");
-    const std::string called = demangle(callee->getName().str());
-    if (!callee->isDeclaration()) refuse("recursion, in ", called);
-    if (!is_builtin(*callee)) refuse("a call to ", called, " with no body in this source");
+/// Makes clang's trap our own.
+void adopt_traps(llvm::Function& kernel) {
+  for (llvm::CallInst* trap : calls_to(kernel, "llvm.trap")) {
+    llvm::IRBuilder<> builder(trap);
+    builder.CreateCall(kernel.getParent()->getOrInsertFunction("__kjit_trap", builder.getVoidTy()));
+    trap->eraseFromParent();
   }
 }
 
-/// Removes hints that the translator doesn't know, and makes clang's trap our own.
-void drop_hints(llvm::Function& kernel) {
-  llvm::Module& module = *kernel.getParent();
-  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(kernel))) {
-    auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
-    if (call == nullptr) continue;
-    if (call->getIntrinsicID() == llvm::Intrinsic::trap) {
-      llvm::IRBuilder<> builder(call);
-      builder.CreateCall(module.getOrInsertFunction("__kjit_trap", builder.getVoidTy()));
-    } else if (!call->getType()->isVoidTy() || !call->isAssumeLikeIntrinsic() ||
-               llvm::isa<llvm::DbgInfoIntrinsic>(call)) {
-      continue;
+/// A failed assert must not go on to the fault that it guards against.
+void return_after_traps(llvm::Function& kernel, bool only_where_code_ends) {
+  for (llvm::CallInst* trap : calls_to(kernel, "__kjit_trap")) {
+    if (only_where_code_ends && !llvm::isa<llvm::UnreachableInst>(trap->getNextNode())) continue;
+    llvm::BasicBlock* block = trap->getParent();
+    block->splitBasicBlock(trap->getNextNode());
+    block->getTerminator()->eraseFromParent();
+    llvm::IRBuilder<>(block).CreateRetVoid();
+  }
+  llvm::removeUnreachableBlocks(kernel);
+}
+
+/// Whether it has any.
+bool lower_warps(llvm::Function& kernel) {
+  // Where the whole block meets, a return would cost every launch the slower way of meeting.
+  const bool has_own_operations = !warp_operations(kernel).empty();
+  return_after_traps(kernel, has_own_operations);
+  keep_volatile_accesses_in_step(kernel);
+  if (warp_operations(kernel).empty()) return false;
+  if (has_own_operations && !whole_block_meets(kernel)) return_after_traps(kernel, false);
+  lower_warp_operations(kernel);
+  return true;
+}
+
+void inline_warp_runtime(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    if (function.getName().str().starts_with(warp_runtime_prefix.data())) {
+      function.setLinkage(llvm::GlobalValue::InternalLinkage);
     }
-    call->eraseFromParent();
   }
+  run_passes(module, "always-inline,function(simplifycfg),globaldce");
 }
 
 }  // namespace
@@ -130,32 +130,29 @@ void lower_cuda(llvm::Module& module, BinaryMetadata& metadata) {
     throw InvalidArgument("error: a variable needs a constructor to run, which OpenCL can't do");
   }
   mark_as_opencl(module);
-  llvm::for_each(module, saturate_conversions);
+  for (llvm::Function& function : module) {
+    expand_constant_copies(function);
+    lower_builtins(function);
+    saturate_conversions(function);
+  }
   inline_everything(module);
+  std::vector<const KernelInfo*> without_warps;
   for (KernelInfo& info : metadata.kernels) {
     llvm::Function& kernel = *module.getFunction(info.lowered_name);
-    refuse_unsupported(kernel, info.name);
-    drop_hints(kernel);
+    lower_builtins(kernel);  // Inlining adds hints of its own.
+    refuse_unsupported(kernel, info.name, Language::cuda);
+    adopt_traps(kernel);
     lower_printf(kernel);
     copy_written_parameters(kernel);
-    const bool has_warp_operations = check_warp_operations(kernel, info.name);
-    if (has_warp_operations) info.resources.max_threads = 1024;
-
-    // A failed assert must not go on to the fault that it guards against. With warp operations it
-    // has to, since they need every thread.
-    for (llvm::CallInst* trap : calls_to(kernel, "__kjit_trap")) {
-      if (has_warp_operations && !llvm::isa<llvm::UnreachableInst>(trap->getNextNode())) continue;
-      llvm::BasicBlock* block = trap->getParent();
-      block->splitBasicBlock(trap->getNextNode());
-      block->getTerminator()->eraseFromParent();
-      llvm::IRBuilder<>(block).CreateRetVoid();
+    if (lower_warps(kernel)) {
+      info.resources.max_threads = 1024;
+    } else {
+      without_warps.push_back(&info);
     }
   }
-  run_passes(module, "function(simplifycfg),globaldce");
+  inline_warp_runtime(module);
   lower_hidden_state(module, metadata);
-  for (const KernelInfo& info : metadata.kernels) {
-    make_barriers_uniform(*module.getFunction(info.lowered_name));
-  }
+  for (const KernelInfo* info : without_warps) make_barriers_uniform(*module.getFunction(info->lowered_name));
   run_passes(module, simplify);
   for (const KernelInfo& info : metadata.kernels) {
     resolve_generic_atomics(*module.getFunction(info.lowered_name));

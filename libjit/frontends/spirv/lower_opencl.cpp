@@ -36,6 +36,8 @@ void lower_opencl(llvm::Module& module) {
     run_passes(module, "function(simplifycfg,jump-threading,simplifycfg)");
   }
   for (llvm::Function& function : module) {
+    lower_builtins(function);
+    refuse_unsupported(function, function.getName().str(), Language::opencl);
     if (function.isDeclaration() || function.getCallingConv() != llvm::CallingConv::SPIR_KERNEL) {
       continue;
     }

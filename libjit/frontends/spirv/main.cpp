@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "frontends/spirv/ir.h"
+#include "frontends/worker/attempts.h"
 #include "frontends/worker/frontend.h"
 #include "frontends/worker/unit.h"
 #include "os/descriptor.h"
@@ -11,7 +12,7 @@
 namespace kjit::frontends::spirv {
 namespace {
 
-std::vector<std::string> arguments_for(const Job& job, const FileView& files) {
+std::vector<std::string> arguments_for(const Job& job, const FileView& files, bool with_lines) {
   // -O2 only makes clang annotate its output for an optimizer: none of its passes run.
   std::vector<std::string> arguments{"-O2",
                                      "-disable-llvm-passes",
@@ -35,7 +36,7 @@ std::vector<std::string> arguments_for(const Job& job, const FileView& files) {
          "-fdeclare-opencl-builtins", "-D__OPENCL_VERSION__=120", "-include",
          FileView::embedded_path("clang/opencl-c-base.h")});
   }
-  if (job.debug) add({"-debug-info-kind=line-tables-only", "-dwarf-version=4"});
+  if (with_lines) add({"-debug-info-kind=line-tables-only", "-dwarf-version=4"});
   add(files.include_options());
   add(clang_options(job));
   return arguments;
@@ -114,11 +115,19 @@ class SpirvFrontend final : public Frontend {
     if (job.task == Task::to_spir) return {.code = to_spir(job.source)};
     Snapshot snapshot(setup_, job.roots);
     if (job.language == Language::opencl) return compile(job, snapshot);
-    return compile_cuda(job, [&](const Job& pass) { return compile(pass, snapshot); });
+    return compile_cuda(setup_, job, snapshot, [&](const Job& pass) { return compile(pass, snapshot); });
   }
 
  private:
-  Reply compile(const Job& job, Snapshot& snapshot) const {
+  Reply compile(const Job& job, Snapshot& snapshot) const try {
+    return translate(job, snapshot, job.debug);
+  } catch (const Unsupported&) {
+    if (job.debug || job.is_batch) throw;
+    translate(job, snapshot, true);  // It fails again, and now knows the line.
+    throw;
+  }
+
+  Reply translate(const Job& job, Snapshot& snapshot, bool with_lines) const {
     const bool is_cuda = job.language == Language::cuda;
     FileView files(setup_, job, snapshot,
                    is_cuda ? std::vector<std::string>{"standard", "spirv", "portable", "cluda"}
@@ -127,8 +136,8 @@ class SpirvFrontend final : public Frontend {
     prefer_typed_pointers(context);
     Reply reply;
     const auto module = run_clang(
-        context, arguments_for(job, files),
-        unit_head(job, files) + unit_tail(job) + (is_cuda ? kernel_table(job) : ""), reply.log);
+        context, arguments_for(job, files, with_lines),
+        unit_head(job, files.source_path()) + unit_tail(job) + (is_cuda ? kernel_table(job) : ""), reply.log);
     if (!module) reply.verdict = Verdict::rejected;
     files.complete(reply);
     if (reply.verdict != Verdict::built || (job.is_batch && job.kernels.empty())) return reply;

@@ -25,6 +25,10 @@ llvm::Type* without_empty_array(llvm::Type* type) {
 void legalize(llvm::Function& function) {
   for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
     instruction.mutateType(without_empty_array(instruction.getType()));
+    for (llvm::Use& operand : instruction.operands()) {
+      if (!llvm::isa<llvm::UndefValue>(operand)) continue;
+      operand = llvm::UndefValue::get(without_empty_array(operand->getType()));
+    }
     if (auto* address = llvm::dyn_cast<llvm::GetElementPtrInst>(&instruction)) {
       address->setSourceElementType(without_empty_array(address->getSourceElementType()));
       address->setResultElementType(without_empty_array(address->getResultElementType()));

@@ -1,7 +1,5 @@
-// Runs nvcc, ptxas or hipcc under the tracer. The command stays in the worker's process group, so
-// the worker's deadline, memory cap and end are its own too.
+// Runs another program's nvcc, ptxas or hipcc command.
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,15 +8,10 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "frontends/verbatim_outputs.h"
-#include "frontends/worker/file_trace.h"
 #include "frontends/worker/frontend.h"
 #include "frontends/worker/snapshot.h"
-#include "interposer/tracer.h"
-#include "os/environment.h"
+#include "frontends/worker/tracer.h"
 #include "os/files.h"
-#include "os/folders.h"
-#include "os/process.h"
-#include "os/shared_library.h"
 
 namespace kjit::frontends {
 namespace {
@@ -87,28 +80,13 @@ class Inputs {
   bool has_read_source_ = false;
 };
 
-/// Throws Error if the loader would refuse it, which every program of the command would print.
-std::string loadable_tracer() {
-  return os::SharedLibrary(os::parent_dir(os::executable_path()) + "/libkjit-tracer.so").name();
-}
-
 class CommandFrontend final : public Frontend {
  public:
-  explicit CommandFrontend(const Setup& setup)
-      : setup_(setup), tracer_(::open(loadable_tracer().c_str(), O_RDONLY | O_CLOEXEC)) {
-    if (!tracer_) throw os::SystemError("can't open libkjit-tracer.so");
-  }
+  explicit CommandFrontend(const Setup& setup) : setup_(setup), tracer_(setup.scratch_dir) {}
 
   Reply run(const Job& job) override {
     if (::chdir(job.roots.source_dir.c_str()) != 0) throw os::SystemError("chdir");
-    const std::string temporary = setup_.scratch_dir + "/tmp";
-    const std::string log = temporary + "/trace";
-    os::remove_tree(temporary);
-    os::make_dirs(temporary);
-    os::overwrite_file(log, "");
-
-    const auto start = std::chrono::system_clock::now().time_since_epoch();
-    os::Finished finished = os::run_program(job.options, environment(job, temporary, log));
+    auto [finished, start] = tracer_.run(job.options, job.environment);
     Reply reply{.verdict = finished.status == 0 ? Verdict::built : Verdict::rejected,
                 .verbatim = {.status = finished.status}};
     NamedTexts& made = reply.verbatim.outputs;
@@ -116,28 +94,15 @@ class CommandFrontend final : public Frontend {
     made.emplace_back(outputs::standard_error, std::move(finished.err));
     if (finished.status != 0) return reply;
 
-    const FileTrace trace(os::read_file(log).value_or(""), os::absolute("."), setup_.scratch_dir);
-    reply.cause = record(job, trace, start, reply);
+    reply.cause = record(job, tracer_.trace(), start, reply);
     if (!reply.cause.empty()) reply.verdict = Verdict::unsuited;
-    for (const std::string& path : os::entries_starting(temporary, "")) {
+    for (const std::string& path : os::entries_starting(tracer_.temporary_dir(), "")) {
       if (path.ends_with(".ptx")) reply.hidden_code += os::read_file(path).value_or("");
     }
     return reply;
   }
 
  private:
-  std::vector<std::string> environment(const Job& job, const std::string& temporary,
-                                       const std::string& log) const {
-    // The loader splits this variable at spaces, which the tracer's own path may have.
-    std::vector variables{concat("LD_PRELOAD=", os::real_path("/proc/self"), "/fd/", tracer_.get(),
-                                 ' ', os::variable_in(job.environment, "LD_PRELOAD")),
-                          "TMPDIR=" + temporary, concat(KJIT_TRACER_LOG, '=', log)};
-    std::ranges::copy_if(job.environment, std::back_inserter(variables), [](const auto& variable) {
-      return !variable.starts_with("LD_PRELOAD=") && !variable.starts_with("TMPDIR=");
-    });
-    return variables;
-  }
-
   /// Adds the outputs and the dependencies to `reply`, or else says why they can't be trusted.
   std::string record(const Job& job, const FileTrace& trace, std::chrono::nanoseconds start,
                      Reply& reply) const try {
@@ -171,7 +136,7 @@ class CommandFrontend final : public Frontend {
   }
 
   const Setup& setup_;
-  os::Descriptor tracer_;
+  Tracer tracer_;
 };
 
 }  // namespace

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "core/source_text.h"
+#include "frontends/host_code/host_names.h"
 #include "frontends/worker/embedded.h"
 #include "frontends/worker/options.h"
 #include "frontends/worker/stand_ins.h"
@@ -23,7 +25,8 @@ std::string tidy(std::string_view path) {
   return join(steps, "/");
 }
 
-/// Makes the compiler call the file that starts with it by this name.
+}  // namespace
+
 std::string line_directive(std::string_view name) {
   std::string line = "#line 1 \"";
   for (const char letter : name) {
@@ -35,8 +38,6 @@ std::string line_directive(std::string_view name) {
   }
   return line + "\"\n";
 }
-
-}  // namespace
 
 FileView::FileView(const Setup& setup, const Job& job, Snapshot& snapshot,
                    std::vector<std::string> embedded_dirs)
@@ -103,7 +104,7 @@ Found FileView::find_source() {
   return made_up("source", [&] {
     return (job_.debug ? debug_line(mounted_name(Root::source), job_.name)
                        : line_directive(job_.name)) +
-           job_.source;
+           for_device(job_.source);
   });
 }
 
@@ -115,16 +116,7 @@ Found FileView::find_mounted(std::string_view folder, const std::string& name) {
     return made_up("marker " + name, [] { return "\n"; });
   }
   if (folder == "embedded") return find_embedded(name);
-  if (folder == "standard") {
-    for (const std::string& dir : embedded_dirs_) {
-      // Through a line that includes it, so that its own includes start from its own folder.
-      const std::string header = concat(dir, '/', stand_in_for(name));
-      if (find_embedded(header).kind != Found::Kind::file) continue;
-      return made_up("forward " + header,
-                     [&] { return concat("#include \"", embedded_path(header), "\"\n"); });
-    }
-    return any_folder;
-  }
+  if (folder == "standard") return find_stand_in(name);
   if (folder == "memory" || folder == mounted_name(Root::source)) {
     if (const Found found = find_in_memory(folder, name); found.kind == Found::Kind::file) {
       return found;
@@ -135,6 +127,40 @@ Found FileView::find_mounted(std::string_view folder, const std::string& name) {
     if (folder == mounted_name(root)) return find_in_snapshot(root, name);
   }
   return any_folder;
+}
+
+Found FileView::find_stand_in(const std::string& name) {
+  std::vector<std::string> candidates;
+  for (const std::string& dir : embedded_dirs_) candidates.push_back(concat(dir, '/', stand_in_for(name)));
+  if (job_.hides_host_headers && host_code::is_host_header(name)) {
+    candidates.push_back(concat("host/", stand_in_for_host_header(name)));
+  }
+  for (const std::string& header : candidates) {
+    if (find_embedded(header).kind != Found::Kind::file) continue;
+    // Through a line that includes it, so that its own includes start from its own folder.
+    return made_up("forward " + header,
+                   [&] { return concat("#include \"", embedded_path(header), "\"\n"); });
+  }
+  return any_folder;
+}
+
+std::optional<host_code::Header> FileView::find_users_header(const std::string& includer,
+                                                             std::string_view name, bool is_quoted) {
+  phase_ = Phase::in_source;
+  if (name == source_path_) return host_code::Header{source_path_, job_.source};
+  std::vector<std::string> paths;
+  if (is_quoted) paths.push_back(concat(os::parent_dir(includer), '/', name));
+  paths.push_back(concat(mount, "memory/", name));
+  for (std::size_t i = 0; i < job_.roots.include_dirs.size(); ++i) {
+    paths.push_back(concat(mount, mounted_name(include_root(i)), '/', name));
+  }
+  if (name.starts_with('/')) paths = {std::string(name)};
+  for (const std::string& path : paths) {
+    if (path.starts_with(embedded_path(""))) continue;
+    const Found found = redirect(path, FileUse::read);
+    if (found.kind == Found::Kind::file) return host_code::Header{path, found.bytes};
+  }
+  return std::nullopt;
 }
 
 /// Outside the source a compiler also looks around its own installation, which is no dependency.
@@ -175,7 +201,7 @@ Found FileView::find_in_memory(std::string_view folder, std::string_view path) {
     if (resolve_dots(header.first) != wanted) continue;
     has_read_includes_ = true;
     return made_up("memory " + header.first,
-                   [&] { return debug_line(folder, wanted) + header.second; });
+                   [&] { return debug_line(folder, wanted) + for_device(header.second); });
   }
   return any_folder;
 }
@@ -203,9 +229,16 @@ Found FileView::find_in_snapshot(Root root, const std::string& path) {
   if (text.empty()) {
     const std::string name = job_.roots.folder(root).value_or("") + path;
     text = normalize_source(file->bytes, name);
+    if (root != Root::toolchain) text = for_device(text);
     if (root >= Root::source) text.insert(0, debug_line(mounted_name(root), path));
   }
   return {Found::Kind::file, text, file->number};
+}
+
+const std::string& FileView::for_device(const std::string& text) const {
+  if (job_.device_code.empty()) return text;
+  const auto found = job_.device_code.find(hash(text));
+  return found != job_.device_code.end() ? found->second : text;
 }
 
 /// Points line information at the host's copy of a file. A path can hold what `#include` can't, so

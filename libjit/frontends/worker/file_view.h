@@ -6,11 +6,15 @@
 #include <string>
 #include <vector>
 
+#include "frontends/host_code/program.h"
 #include "frontends/protocol.h"
 #include "frontends/worker/interpose.h"
 #include "frontends/worker/snapshot.h"
 
 namespace kjit::frontends {
+
+/// Makes the compiler call the file that starts with it by this name.
+std::string line_directive(std::string_view name);
 
 /// The files that a compiler sees while this lives, which is for one pass over a job.
 ///
@@ -28,6 +32,9 @@ class FileView final : public PathRedirector {
   /// One `-I` option for each root, in the order of search.
   std::vector<std::string> include_options() const;
   const std::string& source_path() const { return source_path_; }
+  /// The path and text of the user's header that an `#include` names, without a compiler.
+  std::optional<host_code::Header> find_users_header(const std::string& includer,
+                                                     std::string_view name, bool is_quoted);
   /// One of kjit's own headers, such as `kjit/prelude.h`.
   static std::string embedded_path(std::string_view name);
 
@@ -52,12 +59,14 @@ class FileView final : public PathRedirector {
   Found redirect(std::string_view path, FileUse use) override;
   Found find_source();
   Found find_mounted(std::string_view folder, const std::string& name);
+  Found find_stand_in(const std::string& name);
   Found find_absolute(const std::string& path, FileUse use);
   Found find_in_memory(std::string_view folder, std::string_view path);
   Found find_embedded(std::string_view path);
   Found find_in_snapshot(Root root, const std::string& path);
   /// `make` gives its bytes, the first time.
   Found made_up(const std::string& identity, const auto& make);
+  const std::string& for_device(const std::string& text) const;
   std::string debug_line(std::string_view folder, std::string_view path) const;
 
   const Setup& setup_;

@@ -17,6 +17,7 @@ class Frontend {
 
 std::unique_ptr<Frontend> make_nvrtc(const Setup& setup);
 std::unique_ptr<Frontend> make_hiprtc(const Setup& setup);
+std::unique_ptr<Frontend> make_compiler_driver(const Setup& setup);
 std::unique_ptr<Frontend> make_opencl_driver(const Setup& setup);
 /// These two add nothing to what another program asks of a library or a command.
 std::unique_ptr<Frontend> make_verbatim_library(const Setup& setup);

@@ -3,49 +3,44 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "formats/elf.h"
 #include "frontends/compilers/hiprtc.h"
+#include "frontends/worker/attempts.h"
 #include "frontends/worker/frontend.h"
+#include "frontends/worker/kernel_table.h"
 #include "frontends/worker/unit.h"
 #include "os/descriptor.h"
 
 namespace kjit::frontends {
 namespace {
 
-/// The function that a variable of the kernel table points to.
-std::string_view pointee_of(const formats::Elf& elf, const formats::Elf::Symbol& variable,
-                            const std::vector<formats::Elf::Symbol>& symbols) {
-  const formats::Elf::Section* relocations = elf.section(".rela.dyn");
-  if (relocations == nullptr) return {};
-  for (const Elf64_Rela& relocation : formats::records_in<Elf64_Rela>(relocations->bytes)) {
-    if (relocation.r_offset != variable.value) continue;
-    if (const std::size_t index = ELF64_R_SYM(relocation.r_info); index != 0) {
-      return elf.symbols(SHT_DYNSYM).at(index).name;
+/// Names that hipRTC's built-in header takes, and that CUDA has with another meaning. They are
+/// renamed there, to start with `__hip_`.
+std::vector<std::string> renamed_built_ins() {
+  std::vector<std::string> names{"std", "atomicAdd", "threadIdx", "blockIdx", "blockDim", "gridDim",
+                                 "warpSize", "min", "max", "__popc", "__popcll", "__ffs", "__ffsll",
+                                 "__fns", "__umul24", "__hadd", "__rhadd", "__uhadd", "__urhadd"};
+  // HIP's round to nearest, whatever their names say.
+  for (const char* mode : {"_rz", "_ru", "_rd"}) {
+    for (const char* from : {"int", "uint", "ll", "ull", "double"}) {
+      names.push_back(concat("__", from, "2float", mode));
     }
-    for (const auto& symbol : symbols) {
-      if (symbol.type == STT_FUNC && std::cmp_equal(symbol.value, relocation.r_addend)) {
-        return symbol.name;
-      }
+    for (const char* from : {"ll", "ull"}) names.push_back(concat("__", from, "2double", mode));
+    for (const char* from : {"float", "short", "ushort", "int", "uint", "ll", "ull"}) {
+      names.push_back(concat("__", from, "2half", mode));
     }
   }
-  return {};
+  // And these truncate.
+  for (const char* mode : {"_rn", "_ru", "_rd"}) {
+    for (const char* to : {"short", "ushort", "int", "uint", "ll", "ull"}) {
+      names.push_back(concat("__half2", to, mode));
+    }
+  }
+  return names;
 }
 
-void describe_code(const Job& job, Reply& reply) {
-  const formats::Contents contents = formats::read_hsaco(reply.code);
-  reply.metadata = contents.metadata;
-  reply.has_calls = contents.has_calls;
-  if (job.kernels.empty()) return;
-
-  reply.metadata.kernels.assign(job.kernels.size(), {});
-  const formats::Elf elf(reply.code);
-  const auto symbols = elf.symbols(SHT_SYMTAB);
-  for (const auto& symbol : symbols) {
-    if (const auto index = kernel_table_index(symbol.name)) {
-      reply.metadata.kernels.at(*index) = describe_kernel(
-          contents, job.kernels.at(*index), pointee_of(elf, symbol, symbols), symbol.name);
-    }
-  }
+std::string undo_renaming() {
+  return join(renamed_built_ins(), "",
+              [](const std::string& name) { return concat("#undef ", name, '\n'); });
 }
 
 class HiprtcFrontend final : public Frontend {
@@ -58,7 +53,7 @@ class HiprtcFrontend final : public Frontend {
   Reply run(const Job& job) override {
     if (job.task == Task::describe) return {.architectures = hiprtc_.architectures()};
     Snapshot snapshot(setup_, job.roots);
-    return compile_cuda(job, [&](const Job& pass) { return compile(pass, snapshot); });
+    return compile_cuda(setup_, job, snapshot, [&](const Job& pass) { return compile(pass, snapshot); });
   }
 
  private:
@@ -67,11 +62,8 @@ class HiprtcFrontend final : public Frontend {
     options.push_back((setup_.version < 6000 ? "--gpu-architecture=" : "--offload-arch=") +
                       job.target);
     // The host's C++ library clashes with hipRTC's built-in header, and so would kjit's stand-ins.
-    // Renaming frees some of that header's names; the prelude takes the macros back.
     options.insert(options.end(), {"-nostdinc", "-ffile-compilation-dir=."});
-    for (const char* name : {"std", "atomicAdd", "threadIdx", "blockIdx", "blockDim", "gridDim",
-                             "warpSize", "min", "max", "__popc", "__popcll", "__ffs", "__ffsll",
-                             "__fns", "__umul24", "__hadd", "__rhadd", "__uhadd", "__urhadd"}) {
+    for (const std::string& name : renamed_built_ins()) {
       options.push_back(concat("-D", name, "=__hip_", name));
     }
     options.emplace_back("-fno-discard-value-names");  // For the parameters' names in errors.
@@ -97,7 +89,7 @@ class HiprtcFrontend final : public Frontend {
     FileView files(setup_, job, snapshot, {"standard", "hip", "portable", "cluda"});
     Compilation made =
         hiprtc_.compile({.name = "kjit-unit.hip",
-                         .source = concat("#line 1 \"kjit-unit.hip\"\n", unit_head(job, files),
+                         .source = concat(undo_renaming(), "#line 1 \"kjit-unit.hip\"\n", unit_head(job, files.source_path()),
                                           unit_tail(job), kernel_table(job)),
                          .options = options_for(job, files)});
     made.log = without_temporary_dirs(made.log);
@@ -105,7 +97,7 @@ class HiprtcFrontend final : public Frontend {
     if (reply.code.empty()) {
       reply = rejection(std::move(made));
     } else {
-      describe_code(job, reply);
+      describe_hsaco(job, reply);
     }
     files.complete(reply);
     return reply;

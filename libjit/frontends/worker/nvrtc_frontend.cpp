@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "frontends/compilers/nvrtc.h"
 #include "frontends/selection.h"
+#include "frontends/worker/attempts.h"
 #include "frontends/worker/frontend.h"
 #include "frontends/worker/link_frontend.h"
 #include "frontends/worker/nvrtc_log.h"
@@ -57,7 +58,7 @@ class NvrtcFrontend final : public Frontend {
     Reply reply = job.language == Language::ptx
                       ? link_cubin(setup_, job)
                       : compile_cuda(
-                            job, [&](const Job& pass) { return compile(pass, snapshot); },
+                            setup_, job, snapshot, [&](const Job& pass) { return compile(pass, snapshot); },
                             common_diagnostics);
     reply.metadata.min_driver =
         min_cuda_driver(nvrtc_.version(), reply.metadata.format == Format::ptx);
@@ -129,10 +130,11 @@ class NvrtcFrontend final : public Frontend {
   Digest digest_of_source(const Job& job, Snapshot& snapshot) const {
     FileView files = view_for(job, snapshot);
     return Hasher("precompiled header")
-        .add("head", unit_head(job, files))
+        .add("head", unit_head(job, files.source_path()))
         .add("name", job.name)
         .add("source", job.source)
         .add("headers", encode(job.headers))
+        .add("device code", join(job.device_code, "", [](const auto& file) { return file.second; }))
         .add("options", encode(options_for(job, files)))
         .add("sources", job.sources_dir)
         .finish();
@@ -142,7 +144,7 @@ class NvrtcFrontend final : public Frontend {
     FileView files = view_for(job, snapshot);
     // Its lines have the same numbers either way, since a log may name them.
     Invocation call{.name = "kjit-unit.cu",
-                    .source = concat(unit_head(job, files),
+                    .source = concat(unit_head(job, files.source_path()),
                                      pch.empty() ? "\n" : "#pragma nv_hdrstop\n", unit_tail(job)),
                     .options = options_for(job, files)};
     if (!pch.empty()) {

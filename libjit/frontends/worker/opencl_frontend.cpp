@@ -35,7 +35,7 @@ class OpenClFrontend final : public Frontend {
   Reply build_source(const Job& job) const {
     Snapshot snapshot(setup_, job.roots);
     FileView files(setup_, job, snapshot, {"cluda"});
-    const std::string unit = unit_head(job, files) + unit_tail(job);
+    const std::string unit = unit_head(job, files.source_path()) + unit_tail(job);
     const char* text = unit.c_str();
     Reply reply =
         build(Owned<cl_program>(

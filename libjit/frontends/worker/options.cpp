@@ -20,7 +20,7 @@ bool controls_precompiled_headers(std::string_view option) {
 std::vector<std::string> compiler_options(const Job& job) {
   std::vector<std::string> options = job.options;
   std::erase_if(options, [](const std::string& option) {
-    return option.starts_with(pre_include_option) ||
+    return option.starts_with(pre_include_option) || option.starts_with(compiler_option) ||
            (option.starts_with('-') && controls_precompiled_headers(option));
   });
   const auto sets_standard = [](const std::string& option) {

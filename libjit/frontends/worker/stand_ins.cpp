@@ -32,6 +32,7 @@ constexpr auto aliases = std::to_array<std::pair<std::string_view, std::string_v
     {"stdbool.h", "stddef.h"},
     {"stdio.h", "stdlib.h"},
     {"string.h", "stdlib.h"},
+    {"tuple", "tuple.h"},
     {"type_traits", "type_traits.h"},
     {"utility", "utility.h"},
 });
@@ -43,6 +44,15 @@ std::string_view stand_in_for(std::string_view name) {
     if (alias == name) return header;
   }
   return name;
+}
+
+std::string_view stand_in_for_host_header(std::string_view name) {
+  if (name.starts_with("cub/")) return "cub.h";
+  if (name.starts_with("thrust/")) return "thrust.h";
+  for (const std::string_view library : {"cublas", "cusolver", "cusparse", "cufft", "nccl", "hipblas"}) {
+    if (name.starts_with(library)) return "numerical.h";
+  }
+  return "standard.h";
 }
 
 }  // namespace kjit::frontends

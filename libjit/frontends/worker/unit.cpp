@@ -1,7 +1,6 @@
 #include "frontends/worker/unit.h"
 
 #include <algorithm>
-#include <array>
 
 #include "base/text.h"
 #include "core/architecture.h"
@@ -24,47 +23,9 @@ std::string include_each(const std::vector<std::string>& headers) {
               [](const std::string& name) { return concat("#include <", name, ">\n"); });
 }
 
-/// An expression for one of `kernels`, with a cast where overloads share its name.
-std::string expression_for(const KernelInfo& kernel, const std::vector<KernelInfo>& kernels) {
-  if (std::ranges::count(kernels, kernel.name, &KernelInfo::name) == 1) return kernel.name;
-  const std::string declaration = demangle(kernel.lowered_name);
-  const std::size_t name_end = declaration.find(kernel.name + '(');
-  if (name_end == std::string::npos) return kernel.name;
-  return concat("static_cast<__kjit::__as_kernel<void",
-                declaration.substr(name_end + kernel.name.size()), ">::__type>(", kernel.name, ')');
-}
-
-/// Whether a log complains of a name that nvcc declares unasked. Those can't be in the prelude,
-/// because sources written for NVRTC declare them in their own way.
-bool misses_implicit_name(std::string_view log) {
-  for (const std::string_view line : split(log, '\n')) {
-    const std::size_t quote = line.find_first_of("\"'", line.find("error: "));
-    if (quote == line.npos || !(contains(line, "undefined") || contains(line, "undeclared") ||
-                                contains(line, "unknown type"))) {
-      continue;
-    }
-    const std::string_view name = split(line.substr(quote + 1), line[quote])[0];
-    const auto starts = [&](std::string_view prefix) { return name.starts_with(prefix); };
-    if (name.ends_with("_t") || name.ends_with("_MAX") || name.ends_with("_MIN") ||
-        std::ranges::any_of(std::array{"uint", "ushort", "ulong", "M_", "FLT_", "DBL_", "INFINITY",
-                                       "NAN", "HUGE_VAL", "offsetof"},
-                            starts)) {
-      return true;
-    }
-  }
-  return false;
-}
-
-/// Instantiating a template can also silence a warning, such as that a function is unused.
-bool asks_for_warnings(const Job& job) {
-  return std::ranges::any_of(job.options, [](const std::string& option) {
-    return option.starts_with("-W") && !option.starts_with("-Wno-");
-  });
-}
-
 }  // namespace
 
-std::string unit_head(const Job& job, const FileView& files) {
+std::string unit_head(const Job& job, std::string_view source_path) {
   std::string unit = target_macros(job);
   if (job.language == Language::cuda) {
     if (job.name.ends_with(".hip")) unit += "#define __KJIT_HIP_SOURCE\n";
@@ -80,11 +41,11 @@ std::string unit_head(const Job& job, const FileView& files) {
     if (!option.starts_with(pre_include_option)) continue;
     const std::string name = option.substr(pre_include_option.size());
     const std::string beside_source =
-        files.source_path().substr(0, files.source_path().rfind('/') + 1);
+concat(mount, mounted_name(Root::source), '/');
     unit += concat("#if __has_include(\"", beside_source, name, "\")\n#include \"", beside_source,
                    name, "\"\n#else\n#include <", name, ">\n#endif\n");
   }
-  return concat(unit, "#include \"", files.source_path(), "\"\n");
+  return concat(unit, "#include \"", source_path, "\"\n");
 }
 
 std::string unit_tail(const Job& job) {
@@ -115,8 +76,8 @@ std::string kernel_table(const Job& job) {
   return table;
 }
 
-std::optional<std::size_t> kernel_table_index(std::string_view symbol) {
-  constexpr std::string_view prefix = "_ZN6__kjit7__tableILi";
+std::optional<std::size_t> kernel_table_index(std::string_view symbol, std::string_view table) {
+  const std::string prefix = concat("_ZN6__kjit", table.size(), table, "ILi");
   if (!symbol.starts_with(prefix)) return std::nullopt;
   symbol.remove_prefix(prefix.size());
   return to_number<std::size_t>(symbol.substr(0, symbol.find('E')));
@@ -154,40 +115,6 @@ KernelInfo describe_kernel(const formats::Contents& contents, const std::string&
           .lowered_name = std::string(lowered_name),
           .parameters = parameters_in(signature_symbol),
           .resources = found != kernels.end() ? found->resources : Resources{}};
-}
-
-Reply compile_cuda(Job job, const std::function<Reply(const Job&)>& compile,
-                   std::string (*common_part)(std::string_view log)) {
-  const auto common_log = [&](const Reply& batch) {
-    if (common_part != nullptr) return common_part(batch.log);
-    Job bare = job;
-    bare.kernels.clear();
-    return compile(bare).log;
-  };
-  Reply first = compile(job);
-  if (first.verdict == Verdict::rejected && job.standard_headers &&
-      misses_implicit_name(first.log)) {
-    first.log_varies = job.is_batch && !misses_implicit_name(common_log(first));
-    if (first.log_varies) return first;
-    job.define_headers.emplace_back("cuda_runtime.h");
-    first = compile(job);
-  }
-  if (job.is_batch && first.verdict == Verdict::built &&
-      (!first.log.empty() || asks_for_warnings(job))) {
-    first.log_varies = first.log != common_log(first);
-  }
-  const std::vector<KernelInfo>& kernels = first.metadata.kernels;
-  if (!job.kernels.empty() || first.verdict != Verdict::built || kernels.empty()) return first;
-
-  Job named = job;
-  for (const KernelInfo& kernel : kernels) named.kernels.push_back(expression_for(kernel, kernels));
-  Reply second = compile(named);
-  // Some kernels can't be named from the end of the file. Their sizes are still checked.
-  if (second.verdict != Verdict::built) return first;
-  for (std::size_t i = 0; i < kernels.size(); ++i) {
-    second.metadata.kernels[i].name = kernels[i].name;
-  }
-  return second;
 }
 
 }  // namespace kjit::frontends

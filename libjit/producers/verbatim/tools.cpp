@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "frontends/library_identity.h"
 #include "os/environment.h"
 
 namespace kjit::verbatim {
@@ -85,13 +84,6 @@ ToolchainPtr Tools::command(const Call& call) {
   return std::make_shared<const Toolchain>(
       frontends::Setup{.compiler = Compiler::command, .is_verbatim = true},
       std::string(name_of(call.tool)), identity.finish());
-}
-
-std::optional<Digest> Tools::build_of(const std::string& program) {
-  if (!os::stamp_of(program.c_str())) return std::nullopt;
-  Hasher build("program");
-  frontends::add_build(build, program, hash_file());
-  return build.finish();
 }
 
 }  // namespace kjit::verbatim

@@ -2,7 +2,7 @@
 // twice their precision, so each operation still rounds as if once.
 #pragma once
 
-#include "small_float.h"
+#include "float16_conversions.h"
 
 // clang-format off
 #define __KJIT_COMPARE(T, name, op) \
@@ -18,32 +18,76 @@
 #define __KJIT_FUNCTION(T, name, wide) \
   __KJIT_INLINE T h##name(T a) { return T(wide((float)a)); } \
   __KJIT_INLINE T##2 h2##name(T##2 a) { return {h##name(a.x), h##name(a.y)}; }
-#define __KJIT_INTEGER_CONVERSIONS(T, word, name, Integer) \
-  __KJIT_INLINE Integer __##word##2##name##_rn(T a) { return __float2##name##_rn((float)a); } \
-  __KJIT_INLINE Integer __##word##2##name##_rz(T a) { return __float2##name##_rz((float)a); } \
-  __KJIT_INLINE T __##name##2##word##_rn(Integer a) { return T(a); }
 
-// What some versions of HIP's own half lack. They are templates, so as to yield where it has them.
-#define __KJIT_FLOAT16_EXTRAS(T, word) \
-  template <class = void> __KJIT_INLINE T __hmax(T a, T b) { return T(fmaxf((float)a, (float)b)); } \
-  template <class = void> __KJIT_INLINE T __hmin(T a, T b) { return T(fminf((float)a, (float)b)); } \
-  template <class = void> __KJIT_INLINE T##2 __hmax2(T##2 a, T##2 b) { return T##2(__hmax(T(a.x), T(b.x)), __hmax(T(a.y), T(b.y))); } \
-  template <class = void> __KJIT_INLINE T##2 __hmin2(T##2 a, T##2 b) { return T##2(__hmin(T(a.x), T(b.x)), __hmin(T(a.y), T(b.y))); } \
-  template <class = void> __KJIT_INLINE T __double2##word(double a) { return __ushort_as_##word((unsigned short)__kjit::word##_format::from(a)); } \
-  template <class = void> __KJIT_INLINE T atomicAdd(T* address, T value) { \
-    const unsigned shift = ((size_t)address & 2) * 8; \
-    unsigned* const pair = (unsigned*)((char*)address - shift / 8); \
-    unsigned seen = *(volatile unsigned*)pair; \
-    for (unsigned expected = ~seen; expected != seen;) { \
-      expected = seen; \
-      const unsigned sum = __##word##_as_ushort(__ushort_as_##word((unsigned short)(seen >> shift)) + value); \
-      seen = atomicCAS(pair, expected, (expected & ~(0xffffU << shift)) | sum << shift); \
-    } \
-    return __ushort_as_##word((unsigned short)(seen >> shift)); \
-  } \
-  template <class = void> __KJIT_INLINE T##2 atomicAdd(T##2* address, T##2 value) { \
-    return T##2(atomicAdd((T*)address, T(value.x)), atomicAdd((T*)address + 1, T(value.y))); \
+// The rest of NVIDIA's functions. They yield to those that HIP has for its own half.
+#define __KJIT_PAIRWISE_1(T, pair, one) __KJIT_YIELDING T##2 pair(T##2 __a) { return T##2(one(T(__a.x)), one(T(__a.y))); }
+#define __KJIT_PAIRWISE_2(T, pair, one) \
+  __KJIT_YIELDING T##2 pair(T##2 __a, T##2 __b) { return T##2(T((float)one(T(__a.x), T(__b.x))), T((float)one(T(__a.y), T(__b.y)))); }
+#define __KJIT_BINARY16(T, name, suffix, ...) \
+  __KJIT_YIELDING T __h##name##suffix(T __a, T __b) { return __VA_ARGS__; } \
+  __KJIT_PAIRWISE_2(T, __h##name##2##suffix, __h##name##suffix)
+#define __KJIT_VARIANTS(T, name, op) \
+  __KJIT_BINARY16(T, name, _rn, T((float)__a op (float)__b)) __KJIT_BINARY16(T, name, _sat, T(__saturatef((float)(__a op __b))))
+#define __KJIT_FUSED(T, suffix, ...) \
+  __KJIT_YIELDING T __hfma##suffix(T __a, T __b, T __c) { const float __r = (float)__hfma(__a, __b, __c); return T(__VA_ARGS__); } \
+  __KJIT_YIELDING T##2 __hfma2##suffix(T##2 __a, T##2 __b, T##2 __c) { \
+    return T##2(__hfma##suffix(T(__a.x), T(__b.x), T(__c.x)), __hfma##suffix(T(__a.y), T(__b.y), T(__c.y))); \
   }
+#define __KJIT_PAIR_COMPARISON(T, name) \
+  __KJIT_PAIRWISE_2(T, __h##name##2, __h##name) \
+  __KJIT_YIELDING unsigned __h##name##2_mask(T##2 __a, T##2 __b) { \
+    return (__h##name(T(__a.x), T(__b.x)) ? 0xffffU : 0) | (__h##name(T(__a.y), T(__b.y)) ? 0xffff0000U : 0); \
+  } \
+  __KJIT_YIELDING bool __hb##name##2(T##2 __a, T##2 __b) { return __h##name##2_mask(__a, __b) == ~0U; }
+// The ones that end in `u` also hold for NaN.
+#define __KJIT_COMPARISONS(T, name) \
+  __KJIT_YIELDING bool __h##name##u(T __a, T __b) { return __hisnan(__a) || __hisnan(__b) || __h##name(__a, __b); } \
+  __KJIT_PAIR_COMPARISON(T, name) __KJIT_PAIR_COMPARISON(T, name##u)
+
+#define __KJIT_FLOAT16_EXTRAS(T, word) \
+  __KJIT_BINARY16(T, max, , T(fmaxf((float)__a, (float)__b))) __KJIT_BINARY16(T, min, , T(fminf((float)__a, (float)__b))) \
+  __KJIT_BINARY16(T, max, _nan, __hisnan(__a) ? __a : __hisnan(__b) ? __b : __hmax(__a, __b)) \
+  __KJIT_BINARY16(T, min, _nan, __hisnan(__a) ? __a : __hisnan(__b) ? __b : __hmin(__a, __b)) \
+  __KJIT_VARIANTS(T, add, +) __KJIT_VARIANTS(T, sub, -) __KJIT_VARIANTS(T, mul, *) \
+  __KJIT_FUSED(T, _sat, __saturatef(__r)) __KJIT_FUSED(T, _relu, __r < 0 ? 0.0f : __r) \
+  __KJIT_COMPARISONS(T, eq) __KJIT_COMPARISONS(T, ne) __KJIT_COMPARISONS(T, lt) \
+  __KJIT_COMPARISONS(T, le) __KJIT_COMPARISONS(T, gt) __KJIT_COMPARISONS(T, ge) \
+  __KJIT_YIELDING T##2 __hisnan2(T##2 __a) { return __hneu2(__a, __a); } \
+  __KJIT_YIELDING T##2 __hcmadd(T##2 __a, T##2 __b, T##2 __c) { \
+    const T __ax(__a.x), __ay(__a.y), __bx(__b.x), __by(__b.y); \
+    return T##2(__hfma(__hneg(__ay), __by, __hfma(__ax, __bx, T(__c.x))), __hfma(__ay, __bx, __hfma(__ax, __by, T(__c.y)))); \
+  } \
+  __KJIT_YIELDING T htanh(T __a) { return T(tanhf((float)__a)); } __KJIT_PAIRWISE_1(T, h2tanh, htanh) \
+  __KJIT_YIELDING T htanh_approx(T __a) { return htanh(__a); } __KJIT_PAIRWISE_1(T, h2tanh_approx, htanh) \
+  __KJIT_YIELDING T##2 __lowhigh2highlow(T##2 __a) { return T##2(T(__a.y), T(__a.x)); } \
+  __KJIT_YIELDING T##2 __lows2##word##2(T##2 __a, T##2 __b) { return T##2(T(__a.x), T(__b.x)); } \
+  __KJIT_YIELDING T##2 __highs2##word##2(T##2 __a, T##2 __b) { return T##2(T(__a.y), T(__b.y)); } \
+  __KJIT_YIELDING T##2 __low2##word##2(T##2 __a) { return __lows2##word##2(__a, __a); } \
+  __KJIT_YIELDING T##2 __high2##word##2(T##2 __a) { return __highs2##word##2(__a, __a); } \
+  __KJIT_YIELDING T __double2##word(double __a) { return __ushort_as_##word((unsigned short)__kjit::word##_format::from(__a)); } \
+  __KJIT_YIELDING T atomicAdd(T* __address, T __value) { \
+    const unsigned __shift = ((size_t)__address & 2) * 8; \
+    unsigned* const __pair = (unsigned*)((char*)__address - __shift / 8); \
+    unsigned __seen = *__pair; \
+    for (unsigned __expected = ~__seen; __expected != __seen;) { \
+      __expected = __seen; \
+      const unsigned __sum = __##word##_as_ushort(__ushort_as_##word((unsigned short)(__seen >> __shift)) + __value); \
+      __seen = atomicCAS(__pair, __expected, (__expected & ~(0xffffU << __shift)) | __sum << __shift); \
+    } \
+    return __ushort_as_##word((unsigned short)(__seen >> __shift)); \
+  } \
+  __KJIT_YIELDING T##2 atomicAdd(T##2* __address, T##2 __value) { \
+    return T##2(atomicAdd((T*)__address, T(__value.x)), atomicAdd((T*)__address + 1, T(__value.y))); \
+  }
+
+#define __KJIT_STEP(T, op, one) \
+  __KJIT_YIELDING T& operator op##op(T& __a) { return __a = __a op one; } \
+  __KJIT_YIELDING T operator op##op(T& __a, int) { const T __old = __a; return op##op __a, __old; }
+#define __KJIT_STEPS(T, one) \
+  __KJIT_STEP(T, +, one) __KJIT_STEP(T, -, one) __KJIT_YIELDING T operator+(T __a) { return __a; }
+#define __KJIT_PAIR_OPERATOR(T, op, name) __KJIT_YIELDING bool operator op(T##2 __a, T##2 __b) { return __hb##name##2(__a, __b); }
+#define __KJIT_NARROW_CAST(Narrow) \
+  __KJIT_INLINE explicit operator Narrow() const { return __kjit::saturated_to<Narrow>((int)(float)*this); }
 
 #define __KJIT_FLOAT16(T, word) \
   struct T##_raw { unsigned short x; }; \
@@ -56,11 +100,25 @@
     __KJIT_INLINE constexpr T(A a) : __x((unsigned short)__kjit::word##_format::from((double)a)) {} \
     __KJIT_INLINE constexpr operator float() const { return __kjit::word##_format::widen(__x); } \
     __KJIT_INLINE constexpr operator T##_raw() const { return {__x}; } \
+    __KJIT_NARROW_CAST(char) __KJIT_NARROW_CAST(signed char) __KJIT_NARROW_CAST(unsigned char) \
+    __KJIT_NARROW_CAST(short) __KJIT_NARROW_CAST(unsigned short) \
+    __KJIT_YIELDING T(const volatile T& a) : __x(a.__x) {} \
+    __KJIT_INLINE operator float() const volatile { return __kjit::word##_format::widen(__x); } \
+    __KJIT_INLINE operator T##_raw() const volatile { return {__x}; } \
+    __KJIT_YIELDING volatile T& operator=(const T& a) volatile { return __x = a.__x, *this; } \
+    __KJIT_YIELDING volatile T& operator=(const volatile T& a) volatile { return __x = a.__x, *this; } \
+    __KJIT_YIELDING volatile T& operator=(const T##_raw& a) volatile { return __x = a.x, *this; } \
+    __KJIT_YIELDING volatile T& operator=(const volatile T##_raw& a) volatile { return __x = a.x, *this; } \
+    __KJIT_YIELDING T& operator=(const T##_raw& a) { return __x = a.x, *this; } \
+    __KJIT_YIELDING T& operator=(const volatile T& a) { return __x = a.__x, *this; } \
   }; \
+  struct alignas(4) T##2_raw { unsigned short x, y; }; \
   struct alignas(4) T##2 { \
     T x, y; \
     T##2() = default; \
     __KJIT_INLINE constexpr T##2(T a, T b) : x(a), y(b) {} \
+    __KJIT_INLINE constexpr T##2(const T##2_raw& raw) : x(T##_raw{raw.x}), y(T##_raw{raw.y}) {} \
+    __KJIT_INLINE constexpr operator T##2_raw() const { return {x.__x, y.__x}; } \
   }; \
   __KJIT_INLINE unsigned short __##word##_as_ushort(T a) { return a.__x; } \
   __KJIT_INLINE short __##word##_as_short(T a) { return (short)a.__x; } \
@@ -80,7 +138,7 @@
   __KJIT_INLINE T __high2##word(T##2 a) { return a.y; } \
   __KJIT_INLINE float __low2float(T##2 a) { return a.x; } \
   __KJIT_INLINE float __high2float(T##2 a) { return a.y; } \
-  __KJIT_INTEGER_CONVERSIONS(T, word, int, int) __KJIT_INTEGER_CONVERSIONS(T, word, uint, unsigned) \
+  __KJIT_FLOAT16_CONVERSIONS(T, word) \
   __KJIT_COMPARE(T, eq, ==) __KJIT_COMPARE(T, ne, !=) __KJIT_COMPARE(T, lt, <) \
   __KJIT_COMPARE(T, le, <=) __KJIT_COMPARE(T, gt, >) __KJIT_COMPARE(T, ge, >=) \
   __KJIT_ARITHMETIC(T, add, +) __KJIT_ARITHMETIC(T, sub, -) __KJIT_ARITHMETIC(T, mul, *) \
@@ -99,13 +157,10 @@
   __KJIT_FUNCTION(T, sqrt, sqrtf) __KJIT_FUNCTION(T, rsqrt, rsqrtf) __KJIT_FUNCTION(T, rcp, 1 /) \
   __KJIT_FUNCTION(T, exp, expf) __KJIT_FUNCTION(T, exp2, exp2f) __KJIT_FUNCTION(T, exp10, exp10f) \
   __KJIT_FUNCTION(T, log, logf) __KJIT_FUNCTION(T, log2, log2f) __KJIT_FUNCTION(T, log10, log10f) \
-  __KJIT_FUNCTION(T, sin, sinf) __KJIT_FUNCTION(T, cos, cosf) __KJIT_FUNCTION(T, tanh, tanhf) \
+  __KJIT_FUNCTION(T, sin, sinf) __KJIT_FUNCTION(T, cos, cosf) \
   __KJIT_FUNCTION(T, ceil, ceilf) __KJIT_FUNCTION(T, floor, floorf) __KJIT_FUNCTION(T, trunc, truncf) \
   __KJIT_FUNCTION(T, rint, rintf) \
-  __KJIT_FLOAT16_EXTRAS(T, word)
+  __KJIT_FLOAT16_EXTRAS(T, word) __KJIT_STEPS(T, T(1.0f)) __KJIT_STEPS(T##2, __float2##word##2_rn(1)) \
+  __KJIT_PAIR_OPERATOR(T, ==, eq) __KJIT_PAIR_OPERATOR(T, !=, neu) __KJIT_PAIR_OPERATOR(T, <, lt) \
+  __KJIT_PAIR_OPERATOR(T, <=, le) __KJIT_PAIR_OPERATOR(T, >, gt) __KJIT_PAIR_OPERATOR(T, >=, ge)
 // clang-format on
-
-namespace __kjit {
-using half_format = small_float<5, 10>;
-using bfloat16_format = small_float<8, 7>;
-}  // namespace __kjit

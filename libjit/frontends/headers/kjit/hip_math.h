@@ -1,5 +1,4 @@
 // Gives HIP's maths functions and intrinsics the overloads and result types that CUDA's have.
-// Templates yield to a function of the same signature, from the source or a later hipRTC.
 #pragma once
 
 // clang-format off
@@ -28,17 +27,17 @@ __KJIT_INLINE auto __fns(Mask mask, unsigned base, int offset) -> decltype((unsi
 __KJIT_INLINE __half __hadd(__half x, __half y) { return __hip___hadd(x, y); }
 
 // HIP has these only for double.
-#define __KJIT_FLOAT(name) template <class = void> __KJIT_INLINE float name(float x) { return name##f(x); }
+#define __KJIT_FLOAT(name) __KJIT_YIELDING float name(float x) { return name##f(x); }
 __KJIT_FLOAT(sinpi) __KJIT_FLOAT(cospi) __KJIT_FLOAT(exp10) __KJIT_FLOAT(rsqrt) __KJIT_FLOAT(rcbrt)
 __KJIT_FLOAT(erfinv) __KJIT_FLOAT(erfcinv) __KJIT_FLOAT(erfcx) __KJIT_FLOAT(normcdf) __KJIT_FLOAT(normcdfinv)
 __KJIT_FLOAT(j0) __KJIT_FLOAT(j1) __KJIT_FLOAT(y0) __KJIT_FLOAT(y1) __KJIT_FLOAT(cyl_bessel_i0) __KJIT_FLOAT(cyl_bessel_i1)
-template <class = void> __KJIT_INLINE float jn(int n, float x) { return jnf(n, x); }
-template <class = void> __KJIT_INLINE float yn(int n, float x) { return ynf(n, x); }
-template <class = void> __KJIT_INLINE void sincos(float x, float* s, float* c) { sincosf(x, s, c); }
-template <class = void> __KJIT_INLINE void sincospi(float x, float* s, float* c) { sincospif(x, s, c); }
+__KJIT_YIELDING float jn(int n, float x) { return jnf(n, x); }
+__KJIT_YIELDING float yn(int n, float x) { return ynf(n, x); }
+__KJIT_YIELDING void sincos(float x, float* s, float* c) { sincosf(x, s, c); }
+__KJIT_YIELDING void sincospi(float x, float* s, float* c) { sincospif(x, s, c); }
 
 #define __KJIT_SIGNED_ATOMIC(name, builtin) \
-  template <class = void> __KJIT_INLINE long long name(long long* address, long long value) { return builtin(address, value, __ATOMIC_RELAXED); }
+  __KJIT_YIELDING long long name(long long* address, long long value) { return builtin(address, value, __ATOMIC_RELAXED); }
 __KJIT_SIGNED_ATOMIC(atomicMin, __atomic_fetch_min) __KJIT_SIGNED_ATOMIC(atomicMax, __atomic_fetch_max)
 __KJIT_SIGNED_ATOMIC(atomicAnd, __atomic_fetch_and) __KJIT_SIGNED_ATOMIC(atomicOr, __atomic_fetch_or)
 __KJIT_SIGNED_ATOMIC(atomicXor, __atomic_fetch_xor)

@@ -1,31 +1,15 @@
-// What hipRTC's built-in header needs, to take CUDA C++.
+// What hipRTC's built-in header needs, to take CUDA C++. The worker has renamed some of that header's
+// names, such as `min` to `__hip_min`.
 #pragma once
 
-// The worker renamed these in that header.
-#undef std
-#undef atomicAdd
-#undef threadIdx
-#undef blockIdx
-#undef blockDim
-#undef gridDim
-#undef warpSize
-#undef min
-#undef max
-#undef __popc
-#undef __popcll
-#undef __ffs
-#undef __ffsll
-#undef __fns
-#undef __umul24
-#undef __hadd
-#undef __rhadd
-#undef __uhadd
-#undef __urhadd
 #pragma clang force_cuda_host_device begin
 
 // clang-format off
 #include "clang_common.h"
 #include "hip_math.h"
+#include "directed_conversions.h"
+#include "float16_conversions.h"
+__KJIT_FLOAT16_CONVERSIONS(__half, half)
 // clang-format on
 
 #define __KJIT_AXIS(opencl, hip, number, letter) hip.letter
@@ -54,11 +38,18 @@ using cudaTextureObject_t = hipTextureObject_t;
 namespace __kjit {
 
 __KJIT_INLINE int lane() { return (int)__lane_id(); }
-__KJIT_INLINE unsigned read_lane(unsigned word, int from) {
-  return (unsigned)__builtin_amdgcn_ds_bpermute(from * 4, (int)word);
-}
-__KJIT_INLINE unsigned long long vote(bool predicate) { return __ballot(predicate); }
-__KJIT_INLINE void sync_warp() {
+
+/// A wavefront runs in step, so no mask makes a thread wait.
+struct warp_words {
+  unsigned word;
+  __KJIT_INLINE warp_words(unsigned long long, unsigned own) : word(own) {}
+  __KJIT_INLINE unsigned long long lanes() const { return __ballot(true); }
+  __KJIT_INLINE unsigned operator[](int from) const {
+    return (unsigned)__builtin_amdgcn_ds_bpermute(from * 4, (int)word);
+  }
+};
+__KJIT_INLINE unsigned long long vote(unsigned long long, bool predicate) { return __ballot(predicate); }
+__KJIT_INLINE void sync_warp(unsigned long long = 0) {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
   __builtin_amdgcn_wave_barrier();
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
@@ -70,7 +61,7 @@ __KJIT_INLINE void sync_warp() {
 // <hip/hip_runtime.h> undoes this for code that was written for AMD.
 #define warpSize 32
 #define __KJIT_LANES 32
-#define __KJIT_WARP(name) (void)0
+#define __KJIT_CONVERGED ~0ULL
 #include "warp.h"
 
 // HIP aligns these to 32 bytes, and CUDA to 16. A struct has one layout on every back end.

@@ -1,6 +1,8 @@
 // Comes before every CUDA C++ source. It declares only what a CUDA compiler does, and `kjit::`,
 // since sources written for bare NVRTC bring their own `int64_t` and the like.
-#if defined(KJIT_BACKEND_HIP)
+#if defined(__KJIT_COMMAND) && defined(KJIT_BACKEND_HIP)
+#include <hip/hip_runtime.h>
+#elif defined(KJIT_BACKEND_HIP)
 #include "hip_prelude.h"
 #elif defined(KJIT_BACKEND_OPENCL)
 #include "spirv/prelude.h"

@@ -36,6 +36,7 @@ __KJIT_PROMOTE_UNARY(logb) __KJIT_PROMOTE_UNARY(lrint) __KJIT_PROMOTE_UNARY(lrou
 __KJIT_PROMOTE_UNARY(rint) __KJIT_PROMOTE_UNARY(round) __KJIT_PROMOTE_UNARY(signbit) __KJIT_PROMOTE_UNARY(sin)
 __KJIT_PROMOTE_UNARY(sinh) __KJIT_PROMOTE_UNARY(sqrt) __KJIT_PROMOTE_UNARY(tan) __KJIT_PROMOTE_UNARY(tanh)
 __KJIT_PROMOTE_UNARY(tgamma) __KJIT_PROMOTE_UNARY(trunc)
+#ifndef KJIT_BACKEND_HIP  // It has these.
 __KJIT_PROMOTE_BINARY(atan2) __KJIT_PROMOTE_BINARY(copysign) __KJIT_PROMOTE_BINARY(fdim) __KJIT_PROMOTE_BINARY(fmax)
 __KJIT_PROMOTE_BINARY(fmin) __KJIT_PROMOTE_BINARY(fmod) __KJIT_PROMOTE_BINARY(hypot) __KJIT_PROMOTE_BINARY(nextafter)
 __KJIT_PROMOTE_BINARY(pow) __KJIT_PROMOTE_BINARY(remainder)
@@ -45,4 +46,5 @@ __host__ __device__ double fma(_A __x, _B __y, _C __z) { return fma((double)__x,
 template <class _A> __host__ __device__ __kjit::as_double<_A> frexp(_A __x, int* __e) { return frexp((double)__x, __e); }
 template <class _A> __host__ __device__ __kjit::as_double<_A> ldexp(_A __x, int __n) { return ldexp((double)__x, __n); }
 template <class _A> __host__ __device__ __kjit::as_double<_A> scalbn(_A __x, int __n) { return scalbn((double)__x, __n); }
+#endif
 // clang-format on

@@ -29,7 +29,8 @@ __KJIT_DTYPE(7, unsigned short)
 __KJIT_DTYPE(8, unsigned)
 __KJIT_DTYPE(9, unsigned long)
 __KJIT_DTYPE(9, unsigned long long)
-#if defined(__CUDA_FP16_TYPES_EXIST__) || defined(KJIT_BACKEND_HIP)
+#if defined(__CUDA_FP16_TYPES_EXIST__) || defined(HIP_INCLUDE_HIP_HIP_FP16_H) || \
+    (defined(KJIT_BACKEND_HIP) && !defined(__KJIT_COMMAND))
 __KJIT_DTYPE(10, __half)
 #endif
 #ifdef __CUDA_BF16_TYPES_EXIST__
@@ -37,7 +38,7 @@ __KJIT_DTYPE(11, __nv_bfloat16)
 #endif
 __KJIT_DTYPE(12, float)
 __KJIT_DTYPE(13, double)
-#ifdef __KJIT_COMPLEX
+#if defined(__KJIT_COMPLEX) || defined(_GLIBCXX_COMPLEX)
 __KJIT_DTYPE(14, std::complex<float>)
 __KJIT_DTYPE(15, std::complex<double>)
 #endif
@@ -112,6 +113,19 @@ struct __as_kernel {
 #ifdef __CUDACC_RTC__
 template <class>
 __device__ char __signature;
+#elif defined(__KJIT_COMMAND) && defined(KJIT_BACKEND_CUDA)
+// Device code can't hold a kernel's address, but host code that takes it has the kernel emitted.
+template <int, class>
+__device__ char __table;
+template <int, class _Pointer, _Pointer>
+__device__ char __names;
+template <class _Function>
+_Function* __decayed(_Function*);
+#define __KJIT_TABLE_ENTRY(index, ...)                                                         \
+  using __kjit_pointer##index = decltype(__kjit::__decayed(__VA_ARGS__));                      \
+  __kjit_pointer##index __kjit_kernel##index() { return __VA_ARGS__; }                         \
+  template __device__ char __kjit::__table<index, decltype(__kjit::__describe(__VA_ARGS__))>; \
+  template __device__ char __kjit::__names<index, __kjit_pointer##index, __VA_ARGS__>;
 #else
 template <int, class>
 __device__ const void* __table;

@@ -11,7 +11,7 @@ __KJIT_INLINE T compare_and_swap(T* address, T expected, T value) {
 /// For what OpenCL has no instruction for. `Bits` is an integer of T's size.
 template <class Bits, class T, class Change>
 __KJIT_INLINE T update(T* address, Change change) {
-  Bits seen = *(volatile Bits*)address;
+  Bits seen = *(Bits*)address;
   for (Bits expected = ~seen; expected != seen;) {
     expected = seen;
     seen =
@@ -48,4 +48,14 @@ __KJIT_INLINE unsigned atomicDec(unsigned* address, unsigned top) { return __kji
 __KJIT_BLOCK_ATOMIC(atomicAdd) __KJIT_BLOCK_ATOMIC(atomicSub) __KJIT_BLOCK_ATOMIC(atomicMin)
 __KJIT_BLOCK_ATOMIC(atomicMax) __KJIT_BLOCK_ATOMIC(atomicAnd) __KJIT_BLOCK_ATOMIC(atomicOr)
 __KJIT_BLOCK_ATOMIC(atomicXor) __KJIT_BLOCK_ATOMIC(atomicExch) __KJIT_BLOCK_ATOMIC(atomicCAS)
-    // clang-format on
+
+// Sources name the `__atomic` ones too, and HIP's. Every order is taken as the strictest.
+#define __atomic_fetch_add(address, value, ...) __sync_fetch_and_add(address, value)
+#define __atomic_fetch_sub(address, value, ...) __sync_fetch_and_sub(address, value)
+#define __atomic_fetch_and(address, value, ...) __sync_fetch_and_and(address, value)
+#define __atomic_fetch_or(address, value, ...) __sync_fetch_and_or(address, value)
+#define __atomic_fetch_xor(address, value, ...) __sync_fetch_and_xor(address, value)
+#define __atomic_add_fetch(address, value, ...) __sync_add_and_fetch(address, value)
+#define __atomic_sub_fetch(address, value, ...) __sync_sub_and_fetch(address, value)
+#define __atomic_exchange_n(address, value, ...) __sync_swap(address, value)
+// clang-format on

@@ -1,5 +1,4 @@
-// CUDA's intrinsics. The fast approximations are given in full precision. Arithmetic that rounds
-// other than to nearest is left out, so that using it is an error and not a wrong number.
+// CUDA's intrinsics. The fast approximations are given in full precision.
 #pragma once
 
 // clang-format off

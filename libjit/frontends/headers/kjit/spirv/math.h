@@ -32,6 +32,11 @@ __KJIT_BINARY(nextafter)
   __KJIT_INLINE long long llrint##f(T x) { return (long long)rint(x); } \
   __KJIT_INLINE long long llround##f(T x) { return (long long)round(x); } \
   __KJIT_INLINE T scalbn##f(T x, int n) { return ldexp(x, n); } \
+  __KJIT_YIELDING T scalbln##f(T x, long n) { return ldexp(x, (int)(n < -9999 ? -9999 : n > 9999 ? 9999 : n)); } \
+  __KJIT_YIELDING T remquo##f(T x, T y, int* low_bits) { \
+    const T rest = remainder(x, y), turn = isinf(8 * y) ? x : fmod(x, 8 * y); \
+    return *low_bits = (int)rint(turn / y - rest / y) % 8, rest; \
+  } \
   __KJIT_INLINE T rcbrt##f(T x) { return 1 / cbrt(x); } \
   __KJIT_INLINE T normcdf##f(T x) { return erfc(x * (T)-0.70710678118654752440) / 2; } \
   __KJIT_INLINE void sincos##f(T x, T* s, T* c) { *s = sin(x), *c = cos(x); } \

@@ -14,6 +14,13 @@
 #define __align__(n) __attribute__((aligned(n)))
 #define __KJIT_PURE __attribute__((const))
 
+// Clang takes the source for HIP. <hip/hip_runtime.h> says so again.
+#ifndef __KJIT_HIP_SOURCE
+#undef __HIP__
+#undef __HIPCC__
+#undef __HIP_DEVICE_COMPILE__
+#endif
+
 #pragma clang force_cuda_host_device begin
 
 typedef __SIZE_TYPE__ size_t;

@@ -1,0 +1,24 @@
+// In place of a host header: the parts of the standard library that it brings along, and that kernels use.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#if __cplusplus >= 201703L
+#include <tuple>
+#endif
+
+// Only declared, for operators that no kernel uses.
+namespace std {
+template <class>
+struct char_traits;
+template <class _Char, class = char_traits<_Char>>
+class basic_istream;
+template <class _Char, class = char_traits<_Char>>
+class basic_ostream;
+template <class _Char, class = char_traits<_Char>>
+class basic_stringstream;
+using istream = basic_istream<char>;
+using ostream = basic_ostream<char>;
+}  // namespace std
