@@ -8,7 +8,7 @@ namespace test {
 namespace {
 
 constexpr std::array self_checks{"standard_headers", "maths",  "vectors", "small_floats",
-                                 "atomics",          "memory", "warps",   "early_return"};
+                                 "atomics",          "memory", "warps",   "early_return", "divergent_warps", "groups", "library"};
 
 Template self_check(const std::string& name) {
   return Template::from_file(source_file("tests/kernels/" + name + ".cu"), "check");
@@ -154,21 +154,14 @@ TEST_F(Language, ANameOf4000CharactersWorks) {
 TEST_F(Language, WhatOpenClCannotDoIsNamed) {
   Engine engine(config);
   for (const auto& [before, body, named] : std::vector<std::array<std::string, 3>>{
-           {"", "if (threadIdx.x < 32) *p = __shfl_down_sync(~0, *p, 1);",
-            "__shfl_down_sync where only some threads"},
-           {"", "if (p[threadIdx.x] == 0) return; *p = __ballot_sync(~0, 1);",
-            "__ballot_sync where only some threads"},
-           {"", "for (int i = threadIdx.x; i < 99; i += 64) __syncwarp();",
-            "__syncwarp where only some threads"},
-           {"", "int n = 0; if (threadIdx.x > 3) n = p[1]; while (n-- > 0) *p = __any_sync(~0, 1);",
-            "__any_sync where"},
            {"int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }", "*p = f(*p);",
             "recursion, in f(int)"},
            {"int f(int);", "*p = f(1);", "f(int) with no body"},
            {"", "(*(void (**)())p)();", "function pointer"},
            {"", "asm volatile(\"membar.gl;\");", "inline assembly"},
            {"", "printf((char*)p);", "string literal"},
-           {"", "*p = __fadd_rz(*p, 1);", "__fadd_rz"},
+           {"", "*p = __builtin_readcyclecounter();", "kernel.cu:2:34: error: k uses the built-in function readcyclecounter"},
+           {"", "*p = (_BitInt(70))*p * p[1] >> 40;", "k uses a number of 70 bits"},
            {"", "*p = clock64();", "clock64"},
            {"__device__ int x; __device__ int* to_x = &x;", "*p = *to_x;",
             "to_x starts out holding an address"}}) {
@@ -176,6 +169,61 @@ TEST_F(Language, WhatOpenClCannotDoIsNamed) {
     EXPECT_THAT(error_of<CompileError>([&] { engine.compile(source, {}, spirv64()); }), Has(named))
         << body;
   }
+}
+
+TEST_F(Language, BarriersFollowAReturnBesideDynamicSharedMemory) {
+  const Template source(R"(__global__ void k(int* x, int n) {
+      extern __shared__ int s[];
+      s[threadIdx.x] = x[threadIdx.x];
+      __syncthreads();
+      if (threadIdx.x >= n) return;
+      __syncthreads();
+      const int mirrored = s[n - 1 - threadIdx.x];
+      __syncthreads();
+      x[threadIdx.x] = mirrored;
+    })", "k");
+  const Buffer x = device.upload(std::vector{1, 2, 3, 4});
+  Engine(config).kernel(source, {}, device).launch({.block = 4, .shared = 16}, x, 3);
+  EXPECT_THAT(x.to_vector<int>(), ElementsAre(3, 2, 1, 4));
+}
+
+// These hold on a card only by its scheduling, so they are not among the kernels that check themselves.
+TEST_F(Language, AWarpRunsInStepThroughVolatileSharedMemoryAndConverges) {
+  const auto result_of = [&](const char* body) {
+    const Template source(concat("__global__ void k(int* x) { const int t = threadIdx.x, lane = t % 32;\n"
+                                 "__shared__ volatile int s[96]; s[t] = 1; __syncthreads();\n", body, "}"), "k");
+    const Buffer x = device.upload(std::vector<int>(80));
+    Engine(config).kernel(source, {}, device).launch({.block = 80}, x);
+    const std::vector<int> all = x.to_vector<int>();
+    return std::vector{all[0], all[5], all[63], all[79]};
+  };
+  EXPECT_THAT(result_of("if (t < 32) for (int d = 32; d; d /= 2) s[t] += s[t + d]; if (t == 0) *x = s[0];"),
+              ElementsAre(64, 0, 0, 0));
+  EXPECT_THAT(result_of("for (int d = 1; d < 32; d *= 2) if (lane >= d) s[t] += s[t - d]; x[t] = s[t];"),
+              ElementsAre(1, 6, 32, 16));
+  EXPECT_THAT(result_of("if (lane == 7) s[t / 32] = t; x[t] = s[t / 32];"), ElementsAre(7, 7, 39, 71));
+  EXPECT_THAT(result_of("for (int i = 0; i < 4; ++i) { x[t] += __popc(__activemask());"
+                        "  if (lane % 2 == i % 2) x[t] += 100 * __popc(__ballot(1)); }"),
+              ElementsAre(3328, 3328, 3328, 1664));
+  // As from Volta on, threads meet by their mask, at whatever place.
+  EXPECT_THAT(result_of("if (lane % 2) x[t] = __shfl_xor_sync(~0U, t, 1); else x[t] = -__shfl_xor_sync(~0U, t, 1);"),
+              ElementsAre(-1, 4, 62, 78));
+}
+
+TEST_F(Language, ClangsBuiltinsThatTheTranslatorLacksAreLowered) {
+  const Template source(R"(__global__ void k(long* out, int most, float x) {
+      int narrow; long wide; unsigned long size;
+      __builtin_prefetch(out + 64);
+      *out++ = __builtin_add_overflow(most, 1, &narrow) + 2 * __builtin_sub_overflow(most, 1, &narrow);
+      *out++ = __builtin_mul_overflow(most, 2, &narrow) + 2 * __builtin_mul_overflow(-(long)most, (long)most, &wide);
+      *out++ = __builtin_mul_overflow(wide, 4L, &wide) + 2 * __builtin_mul_overflow((unsigned long)most << 32, 2UL, &size);
+      *out++ = __builtin_lroundf(x) + 10 * __builtin_lrintf(x);
+      *out++ = __builtin_bitreverse32(most);
+      *out++ = 1000 * __builtin_tanhf(x);
+    })", "k");
+  const Buffer out = device.allocate(int64, 6);
+  Engine(config).kernel(source, {}, device).launch({}, out, INT_MAX, 2.5F);
+  EXPECT_THAT(out.to_vector<std::int64_t>(), ElementsAre(1, 1, 1, 23, 0xfffffffe, 986));
 }
 
 TEST_F(Language, CludaWorksInBothLanguages) {

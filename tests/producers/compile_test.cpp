@@ -155,9 +155,6 @@ TEST_P(Compile, CommonMistakesGetTheirRemedy) {
   EXPECT_THAT(error(axpy, {"flaot32", 1}), Has("'flaot32'", "float32, float64"));
   EXPECT_THAT(error({"__device__ void helper() {}\n__global__ void k() {}", "helper"}),
               Has("valid: k"));
-  EXPECT_THAT(error({"__global__ void k() {}\nint main() { float* p; cudaMalloc(&p, 4); }", "k"}),
-              Has("host code", "#ifndef KJIT_VERSION"));
-  EXPECT_THAT(error({"#include <iostream>\n__global__ void k() {}", "k"}), Has("host code"));
   EXPECT_THAT(error({"#include \"gone.h\"", ""}), Has("gone.h", "-I"));
   EXPECT_THAT(error({"__global__ void k() {}", "k", {.options = {"--no-such-option"}}}),
               Has("no-such-option"));

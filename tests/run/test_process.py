@@ -46,7 +46,8 @@ def test_a_signal_reaches_the_commands_handler(machine, number):
 import signal, sys, time
 signal.signal({number:d}, lambda *_: sys.exit(42))
 print(flush=True)
-time.sleep(60)
+for _ in range(600):  # Python runs a handler only after a sleep that began just as its signal came.
+    time.sleep(0.1)
 """
     with machine.start([*RUN, sys.executable, "-c", script]) as process:
         process.stdout.readline()

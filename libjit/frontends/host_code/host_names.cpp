@@ -40,7 +40,7 @@ constexpr std::string_view host_header_prefixes =
     "pybind11/ torch/ ATen/ c10/ cublas cudnn cufft cusolver cusparse cupti nccl npp nvjpeg nvtx3/ "
     "nvToolsExt cudaGL cudaEGL cudaProfiler cuda_gl_ cuda_egl_ hipblas hipfft hipsparse rocblas "
     "rccl/ cub/device/ cub/util_allocator thrust/device_vector thrust/host_vector thrust/device_malloc "
-    "thrust/device_free thrust/universal_vector thrust/system thrust/execution_policy thrust/sort "
+    "thrust/device_free thrust/device_ptr thrust/extrema thrust/universal_vector thrust/detail/config.h thrust/system_error thrust/execution_policy thrust/sort "
     "thrust/copy thrust/fill thrust/reduce thrust/scan thrust/sequence thrust/transform "
     "thrust/generate thrust/for_each thrust/unique thrust/remove thrust/count thrust/gather "
     "thrust/scatter thrust/find thrust/binary_search thrust/adjacent_difference thrust/inner_product "
@@ -93,8 +93,9 @@ bool has_library_prefix(std::string_view name) {
 
 bool is_host_header(std::string_view name) {
   return host_headers().contains(name) || name.ends_with("intrin.h") ||
-         std::ranges::any_of(split(host_header_prefixes, ' '),
-                             [&](std::string_view prefix) { return name.starts_with(prefix); });
+         (contains(name, ".") &&  // A compiler looks for a header's folders too.
+          std::ranges::any_of(split(host_header_prefixes, ' '),
+                              [&](std::string_view prefix) { return name.starts_with(prefix); }));
 }
 
 bool is_host_token(Tokens tokens, std::size_t at) {

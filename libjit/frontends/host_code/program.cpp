@@ -37,7 +37,7 @@ void Program::read(const File& file, const FindHeader& find) {
       File*& known = by_text_[header->text.data()];
       if (known == nullptr) known = &files_.emplace_back(File{*header, tokenize(header->text)});
       included_by_[&token] = known;
-    } else if (is_host_header(name)) {
+    } else if (is_host_header(name) || name.starts_with("thrust/")) {
       includes_host_header_ = true;
     }
   }

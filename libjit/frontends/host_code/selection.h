@@ -44,6 +44,7 @@ class Selection {
   const Names marking_macros_;
   Names host_names_;  // Of macros and unmarked functions that use the host, even through others.
   Names marked_names_;
+  Names defined_kernels_;
   bool found_host_code_ = false;
 
   using Waiting = std::unordered_multimap<std::string_view, const Declaration*>;

@@ -46,6 +46,30 @@ llvm::Value* any_thread_alive(llvm::IRBuilder<>& builder, llvm::Value* is_alive)
   return any;
 }
 
+/// A thread may resume in the middle of a loop, and PoCL recurses without end on a loop that has two
+/// entries. LLVM's remedy gives it one, with flags that say where to go from there. They are kept in
+/// volatile memory, or the next optimizer would undo it.
+void make_loops_reducible(llvm::Function& kernel) {
+  run_passes(*kernel.getParent(), LLVM_VERSION_MAJOR == 15
+                                      ? "function(lowerswitch,fix-irreducible)"
+                                      : "function(lower-switch,fix-irreducible)");
+  std::vector<llvm::PHINode*> flags;
+  for (llvm::BasicBlock& block : kernel) {
+    for (llvm::PHINode& phi : block.phis()) {
+      if (phi.getType()->isIntegerTy(1) && !phi.use_empty()) flags.push_back(&phi);
+    }
+  }
+  for (llvm::PHINode* flag : flags) {
+    llvm::IRBuilder<> builder(&kernel.front().front());
+    llvm::Value* memory = builder.CreateAlloca(builder.getInt32Ty());
+    builder.SetInsertPoint(flag->getParent(), flag->getParent()->getFirstInsertionPt());
+    auto* wide = llvm::cast<llvm::User>(builder.CreateZExt(flag, builder.getInt32Ty()));
+    builder.CreateStore(wide, memory, true);
+    flag->replaceUsesWithIf(builder.CreateIsNotNull(builder.CreateLoad(builder.getInt32Ty(), memory, true)),
+                            [&](const llvm::Use& use) { return use.getUser() != wide; });
+  }
+}
+
 }  // namespace
 
 void make_barriers_uniform(llvm::Function& kernel) {
@@ -104,9 +128,7 @@ void run_in_rounds(llvm::Function& kernel, const std::vector<llvm::CallInst*>& s
   resumes_at->addIncoming(round.resumes_at, meeting);
   builder.CreateCondBr(round.any_alive, dispatch, end);
   llvm::IRBuilder<>(end).CreateRetVoid();
-  run_passes(*kernel.getParent(), LLVM_VERSION_MAJOR == 15
-                                      ? "function(lowerswitch,fix-irreducible)"
-                                      : "function(lower-switch,fix-irreducible)");
+  make_loops_reducible(kernel);
 }
 
 }  // namespace kjit::frontends::spirv

@@ -132,7 +132,10 @@ Found FileView::find_mounted(std::string_view folder, const std::string& name) {
 Found FileView::find_stand_in(const std::string& name) {
   std::vector<std::string> candidates;
   for (const std::string& dir : embedded_dirs_) candidates.push_back(concat(dir, '/', stand_in_for(name)));
-  if (job_.hides_host_headers && host_code::is_host_header(name)) {
+  // For other targets, only a host could use any of Thrust and CUB.
+  const bool is_nvidias = setup_.compiler != Compiler::nvrtc && contains(name, ".") &&
+                          (name.starts_with("thrust/") || name.starts_with("cub/"));
+  if (job_.hides_host_headers && (is_nvidias || host_code::is_host_header(name))) {
     candidates.push_back(concat("host/", stand_in_for_host_header(name)));
   }
   for (const std::string& header : candidates) {

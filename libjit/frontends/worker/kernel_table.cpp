@@ -30,9 +30,10 @@ std::string_view pointee_of(const formats::Elf& elf, const formats::Elf::Symbol&
 std::string_view kernel_within(std::string_view symbol, const std::vector<KernelInfo>& kernels) {
   const std::string text = demangle(std::string(symbol));
   for (const KernelInfo& kernel : kernels) {
-    if (text.ends_with(concat("&(", demangle(kernel.lowered_name), ")>"))) return kernel.lowered_name;
+    const bool is_of_c = contains(text, concat(", &(", kernel.lowered_name, '('));
+    if (is_of_c || text.ends_with(concat("&(", demangle(kernel.lowered_name), ")>"))) return kernel.lowered_name;
   }
-  // A function of C, or one in a namespace, is written without its parameters.
+  // A function in a namespace is written without its parameters.
   for (const KernelInfo& kernel : kernels) {
     const std::string declaration = demangle(kernel.lowered_name);
     const std::size_t parameters = declaration.rfind(kernel.name.substr(kernel.name.rfind(':') + 1) + '(');

@@ -117,7 +117,8 @@ class Retries {
 
   /// Without a sign of it, a function that fails to compile is taken for device code with a mistake.
   bool shows_host_code(std::string_view log) const {
-    if (program_.includes_host_header() || host_code::is_host_header(formats::missing_header(log))) {
+    if (program_.includes_host_header() || host_code::is_host_header(formats::missing_header(log)) ||
+        contains(log, "'global' attributes are not compatible")) {
       return true;
     }
     const host_code::Names none;

@@ -1,6 +1,8 @@
 // In place of a host header: the parts of the standard library that it brings along, and that kernels use.
 #pragma once
 
+extern "C++" {  // A header of C may be included inside `extern "C"`.
+
 #include <algorithm>
 #include <array>
 #include <limits>
@@ -19,6 +21,10 @@ template <class _Char, class = char_traits<_Char>>
 class basic_ostream;
 template <class _Char, class = char_traits<_Char>>
 class basic_stringstream;
+struct ios_base {
+  static constexpr int failbit = 4;
+};
 using istream = basic_istream<char>;
 using ostream = basic_ostream<char>;
 }  // namespace std
+}

@@ -6,6 +6,17 @@ namespace __kjit {
 
 enum class shuffle { index, up, down, butterfly };
 
+/// `visit` may change the words. There is no loop, so that they stay in registers.
+template <unsigned Offset = 0, class T, class Visit>
+__KJIT_INLINE void for_each_word(T& value, Visit visit) {
+  constexpr unsigned size = sizeof(T) - Offset < 4 ? sizeof(T) - Offset : 4;
+  unsigned word = 0;
+  __builtin_memcpy(&word, (char*)&value + Offset, size);
+  visit(word);
+  __builtin_memcpy((char*)&value + Offset, &word, size);
+  if constexpr (Offset + 4 < sizeof(T)) for_each_word<Offset + 4>(value, visit);
+}
+
 template <shuffle Kind, int Lanes, class T>
 __KJIT_INLINE auto shuffled(unsigned long long mask, T value, int by, int width = Lanes) {
   const int self = lane() % Lanes;
@@ -16,11 +27,7 @@ __KJIT_INLINE auto shuffled(unsigned long long mask, T value, int by, int width 
                                      : self ^ by;
   if (from >= first + width || (Kind == shuffle::up && from < first)) from = self;
 
-  unsigned words[(sizeof(T) + 3) / 4] = {};
-  __builtin_memcpy(words, &value, sizeof(T));
-#pragma unroll
-  for (unsigned& word : words) word = warp_words(mask, word)[lane() - self + from];
-  __builtin_memcpy(&value, words, sizeof(T));
+  for_each_word(value, [&](unsigned& word) { word = warp_words(mask, word)[lane() - self + from]; });
   if constexpr (__is_integral(T)) {
     return +value;  // CUDA shuffles a small integer as an `int`.
   } else {
@@ -74,23 +81,27 @@ __KJIT_INLINE T reduced(unsigned long long mask, T value, Combine combine) {
 /// The lanes whose value has the same bits.
 template <int Lanes, class T>
 __KJIT_INLINE auto matches(unsigned long long mask, T value) {
-  unsigned words[(sizeof(T) + 3) / 4] = {};
-  __builtin_memcpy(words, &value, sizeof(T));
   auto same = within<Lanes>(~0ULL, ~0ULL);
-  for (const unsigned word : words) {
+  for_each_word(value, [&](unsigned word) {
     decltype(same) equal = 0;
     for_each_lane<Lanes>(mask, word, [&](int i, unsigned other) { equal |= decltype(same)(other == word) << i; });
     same &= equal;
-  }
+  });
   return same;
 }
+
+// clang-format off
+#define __KJIT_COMBINER(name, ...) struct name { template <class T> __KJIT_INLINE auto operator()(T a, T b) const { return __VA_ARGS__; } };
+__KJIT_COMBINER(add_op, a + b) __KJIT_COMBINER(min_op, b < a ? b : a) __KJIT_COMBINER(max_op, a < b ? b : a)
+__KJIT_COMBINER(and_op, a & b) __KJIT_COMBINER(or_op, a | b) __KJIT_COMBINER(xor_op, a ^ b)
+// clang-format on
 
 }  // namespace __kjit
 
 // clang-format off
 #define __KJIT_SHUFFLE(kind, ...) (::__kjit::shuffled<::__kjit::shuffle::kind, __KJIT_LANES>(__VA_ARGS__))
 #define __KJIT_BALLOT(mask, ...) (::__kjit::ballot<__KJIT_LANES>(mask, (__VA_ARGS__)))
-#define __KJIT_REDUCE(result, ...) (::__kjit::reduced<__KJIT_LANES>(__VA_ARGS__, [](auto __a, auto __b) { return result; }))
+#define __KJIT_REDUCE(name, ...) (::__kjit::reduced<__KJIT_LANES>(__VA_ARGS__, ::__kjit::name()))
 
 #define __shfl_sync(...) __KJIT_SHUFFLE(index, __VA_ARGS__)
 #define __shfl_up_sync(...) __KJIT_SHUFFLE(up, __VA_ARGS__)
@@ -101,12 +112,12 @@ __KJIT_INLINE auto matches(unsigned long long mask, T value) {
 #define __all_sync(mask, ...) (int)(__KJIT_BALLOT(mask, !(__VA_ARGS__)) == 0)
 #define __activemask() __KJIT_BALLOT(__KJIT_CONVERGED, true)
 #define __syncwarp(...) (::__kjit::sync_warp(__VA_ARGS__))
-#define __reduce_add_sync(...) __KJIT_REDUCE(__a + __b, __VA_ARGS__)
-#define __reduce_min_sync(...) __KJIT_REDUCE(__b < __a ? __b : __a, __VA_ARGS__)
-#define __reduce_max_sync(...) __KJIT_REDUCE(__a < __b ? __b : __a, __VA_ARGS__)
-#define __reduce_and_sync(...) __KJIT_REDUCE(__a & __b, __VA_ARGS__)
-#define __reduce_or_sync(...) __KJIT_REDUCE(__a | __b, __VA_ARGS__)
-#define __reduce_xor_sync(...) __KJIT_REDUCE(__a ^ __b, __VA_ARGS__)
+#define __reduce_add_sync(...) __KJIT_REDUCE(add_op, __VA_ARGS__)
+#define __reduce_min_sync(...) __KJIT_REDUCE(min_op, __VA_ARGS__)
+#define __reduce_max_sync(...) __KJIT_REDUCE(max_op, __VA_ARGS__)
+#define __reduce_and_sync(...) __KJIT_REDUCE(and_op, __VA_ARGS__)
+#define __reduce_or_sync(...) __KJIT_REDUCE(or_op, __VA_ARGS__)
+#define __reduce_xor_sync(...) __KJIT_REDUCE(xor_op, __VA_ARGS__)
 // clang-format on
 
 #include "warp_without_masks.h"
