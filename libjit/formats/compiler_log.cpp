@@ -26,7 +26,8 @@ std::vector<std::string_view> quoted_in(std::string_view error) {
 std::vector<std::string_view> errors_in(std::string_view log) {
   std::vector<std::string_view> lines = split(log, '\n');
   // The lines of source that a log quotes are indented.
-  std::erase_if(lines, [](auto line) { return line.starts_with(' ') || !contains(line, "error: "); });
+  std::erase_if(lines,
+                [](auto line) { return line.starts_with(' ') || !contains(line, "error: "); });
   return lines;
 }
 
@@ -44,11 +45,12 @@ std::string_view missing_header(std::string_view log) {
 }
 
 std::vector<std::string_view> undeclared_names(std::string_view log) {
-  constexpr std::array signs{"undefined", "undeclared", "unknown type", "no member", "no template",
-                             "no type named"};
+  constexpr std::array signs{"undefined",   "undeclared",    "unknown type",        "no member",
+                             "no template", "no type named", "no matching function"};
   std::vector<std::string_view> names;
   for (const std::string_view error : errors_in(log)) {
-    if (std::ranges::none_of(signs, [&](const char* sign) { return contains(error, sign); })) continue;
+    if (std::ranges::none_of(signs, [&](const char* sign) { return contains(error, sign); }))
+      continue;
     // NVRTC names the scope first, and clang last. clang may also suggest another name.
     const std::vector<std::string_view> quoted = quoted_in(error);
     if (quoted.empty()) continue;

@@ -12,7 +12,8 @@ std::vector<std::string_view> errors_in(std::string_view log);
 /// The header that could not be found, as it was included. Empty if there is none.
 std::string_view missing_header(std::string_view log);
 
-/// The identifiers that errors say were never declared, or are no members of something.
+/// The identifiers that errors say were never declared, or not for those arguments or in that
+/// scope.
 std::vector<std::string_view> undeclared_names(std::string_view log);
 
 }  // namespace kjit::formats

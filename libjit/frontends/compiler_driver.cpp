@@ -13,7 +13,8 @@ namespace kjit::frontends {
 std::optional<Compiler> requested_driver(const std::vector<std::string>& options, Backend backend) {
   if (options.empty() || backend == Backend::opencl) return std::nullopt;
   const Compiler driver = backend == Backend::cuda ? Compiler::nvcc : Compiler::hipcc;
-  const bool is_asked = std::ranges::count(options, concat(compiler_option, driver_name(driver))) > 0;
+  const bool is_asked =
+      std::ranges::count(options, concat(compiler_option, driver_name(driver))) > 0;
   return is_asked ? std::optional(driver) : std::nullopt;
 }
 
@@ -21,7 +22,8 @@ std::string driver_name(Compiler driver) { return driver == Compiler::nvcc ? "nv
 
 std::string find_driver(Compiler driver) {
   std::string search_path = os::variable("PATH");
-  for (const auto& where : usual_search_paths(driver == Compiler::nvcc ? Backend::cuda : Backend::hip)) {
+  for (const auto& where :
+       usual_search_paths(driver == Compiler::nvcc ? Backend::cuda : Backend::hip)) {
     search_path += concat(':', os::parent_dir(where.path), "/bin");
   }
   const std::string program = os::find_program(driver_name(driver), search_path);
@@ -42,7 +44,8 @@ Toolchain driver_toolchain(Compiler driver, const std::string& program, const Ha
 
   Toolchain toolchain({.compiler = driver, .library = program, .include_dirs = {"/"}},
                       driver_name(driver), identity.finish());
-  variables.insert(variables.end(), {"PATH=" + os::variable("PATH"), "HIP_PLATFORM=amd", "SOURCE_DATE_EPOCH=0"});
+  variables.insert(variables.end(),
+                   {"PATH=" + os::variable("PATH"), "HIP_PLATFORM=amd", "SOURCE_DATE_EPOCH=0"});
   toolchain.environment = std::move(variables);
   return toolchain;
 }

@@ -102,9 +102,10 @@ std::string host_code_hint(const Setup& setup, const Reply& reply) {
   const Compiler driver = setup.compiler == Compiler::nvrtc ? Compiler::nvcc : Compiler::hipcc;
   const bool has_driver = setup.compiler != Compiler::spirv && !find_driver(driver).empty();
   return concat("its device code needs host code or a host header, which ",
-                has_driver ? concat("only ", driver_name(driver), " takes; to use that, add the option ",
-                                    compiler_option, driver_name(driver))
-                           : "can't be compiled at run time; put that part under `#ifndef KJIT_VERSION`");
+                has_driver
+                    ? concat("only ", driver_name(driver), " takes; to use that, add the option ",
+                             compiler_option, driver_name(driver))
+                    : "can't be compiled at run time; put that part under `#ifndef KJIT_VERSION`");
 }
 
 /// One of NVIDIA's wheels of headers.
@@ -116,7 +117,8 @@ struct HeaderPackage {
 constexpr auto header_packages = std::to_array<HeaderPackage>({
     {"nvidia-cuda-cccl", "cub/cub.cuh", "cub/ thrust/ cuda/ nv/"},
     {"nvidia-cuda-crt", "crt/mma.h", "crt/"},
-    {"nvidia-cuda-runtime", "cuda_fp16.h", "cuda_ cuda.h cuComplex.h cooperative_groups mma.h vector_ math_constants.h"},
+    {"nvidia-cuda-runtime", "cuda_fp16.h",
+     "cuda_ cuda.h cuComplex.h cooperative_groups mma.h vector_ math_constants.h"},
     {"nvidia-curand", "curand_kernel.h", "curand"},
 });
 
@@ -140,8 +142,8 @@ std::string missing_header_hint(const Setup& setup, const Reply& reply) {
 
 }  // namespace
 
-CompileError explain_rejection(const std::string& name, const Setup& setup, const Job& job, const Reply& reply,
-                               const std::vector<std::string>& arguments) {
+CompileError explain_rejection(const std::string& name, const Setup& setup, const Job& job,
+                               const Reply& reply, const std::vector<std::string>& arguments) {
   std::string summary = "can't compile " + name;
   for (const std::string& hint :
        {reply.cause, unknown_entry_hint(job, reply), unknown_dtype_hint(job, reply, arguments),

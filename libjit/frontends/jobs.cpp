@@ -101,8 +101,10 @@ void check_request(const Request& request) {
     refuse("PTX takes no template arguments or defines");
   }
   for (const std::string& option : source.options.options) {
-    if (option.starts_with(compiler_option) && !option.ends_with("=nvcc") && !option.ends_with("=hipcc")) {
-      refuse(concat("option ", in_quotes(option), " names no compiler that kjit can run; valid: nvcc, hipcc"));
+    if (option.starts_with(compiler_option) && !option.ends_with("=nvcc") &&
+        !option.ends_with("=hipcc")) {
+      refuse(concat("option ", in_quotes(option),
+                    " names no compiler that kjit can run; valid: nvcc, hipcc"));
     }
     if (!loads_from_file(option)) continue;
     refuse(concat("option ", in_quotes(option),

@@ -47,9 +47,9 @@ std::vector<std::string> yielding_names(const Request& request) {
 }  // namespace
 
 bool may_have_own_names(const Request& request, const Reply& reply) {
-  return std::ranges::any_of(
-      yielding_names(request),
-      [&](std::string_view alias) { return uses_name(request, reply, alias); });
+  return std::ranges::any_of(yielding_names(request), [&](std::string_view alias) {
+    return uses_name(request, reply, alias);
+  });
 }
 
 OwnNames find_own_names(const Request& request, const Job& job, const Reply& reply,

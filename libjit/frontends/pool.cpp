@@ -62,7 +62,8 @@ class Pool::Worker {
       : name_(toolchain.name),
         identity_(toolchain.identity),
         setup_(encode(toolchain.setup)),
-        runs_commands_(toolchain.setup.compiler == Compiler::command || is_compiler_driver(toolchain.setup.compiler)),
+        runs_commands_(toolchain.setup.compiler == Compiler::command ||
+                       is_compiler_driver(toolchain.setup.compiler)),
         scratch_(last_resort_dir),
         process_({program_for(toolchain)},
                  worker_environment(toolchain.setup, toolchain.environment, scratch_.path()),

@@ -139,8 +139,9 @@ void fields(auto& io, Is<Job> auto& j) {
 }
 void fields(auto& io, Is<Code> auto& c) { io(c.bytes, c.metadata); }
 void fields(auto& io, Is<Reply> auto& r) {
-  io(r.verdict, r.cause, r.log, r.failed_on_host_code, r.log_varies, r.code, r.metadata, r.has_calls, r.separate,
-     r.dependencies, r.headers, r.architectures, r.verbatim, r.programs, r.hidden_code);
+  io(r.verdict, r.cause, r.log, r.failed_on_host_code, r.log_varies, r.code, r.metadata,
+     r.has_calls, r.separate, r.dependencies, r.headers, r.architectures, r.verbatim, r.programs,
+     r.hidden_code);
 }
 
 /// A hash of all that is in the workers, their embedded headers included. The build computes it.

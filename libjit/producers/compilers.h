@@ -34,7 +34,8 @@ class Compilers {
   /// The first that supports the target. Throws ToolchainError, or InvalidArgument listing the
   /// valid targets.
   ToolchainPtr choose(const Target& target, const actions::RequestContext& context = {});
-  ToolchainPtr choose(const Template& source, const Target& target, const actions::RequestContext& context = {});
+  ToolchainPtr choose(const Template& source, const Target& target,
+                      const actions::RequestContext& context = {});
   /// The best pair for a device. Throws ToolchainError.
   std::pair<ToolchainPtr, Target> choose_for_device(const Target& device, int driver_version);
   ToolchainPtr for_opencl_device(const std::string& build_name, const std::string& driver_library);

@@ -156,7 +156,8 @@ std::vector<Result> TemplateCompile::produce_together(std::span<TemplateCompile*
     }
   }
   if (reply.verdict != frontends::Verdict::built) {
-    throw explain_rejection(first.name(), first.toolchain_.value()->setup, job, reply, request.specialization.arguments());
+    throw explain_rejection(first.name(), first.toolchain_.value()->setup, job, reply,
+                            request.specialization.arguments());
   }
   if (job.is_batch && !keeps_meaning_and_speed(reply)) return {};
 

@@ -8,7 +8,8 @@ namespace test {
 namespace {
 
 constexpr std::array self_checks{"standard_headers", "maths",  "vectors", "small_floats",
-                                 "atomics",          "memory", "warps",   "early_return", "divergent_warps", "groups", "library"};
+                                 "atomics",          "memory", "warps",   "early_return",
+                                 "divergent_warps",  "groups", "library"};
 
 Template self_check(const std::string& name) {
   return Template::from_file(source_file("tests/kernels/" + name + ".cu"), "check");
@@ -160,8 +161,10 @@ TEST_F(Language, WhatOpenClCannotDoIsNamed) {
            {"", "(*(void (**)())p)();", "function pointer"},
            {"", "asm volatile(\"membar.gl;\");", "inline assembly"},
            {"", "printf((char*)p);", "string literal"},
-           {"", "*p = __builtin_readcyclecounter();", "kernel.cu:2:34: error: k uses the built-in function readcyclecounter"},
+           {"", "*p = __builtin_readcyclecounter();",
+            "kernel.cu:2:34: error: k uses the built-in function readcyclecounter"},
            {"", "*p = (_BitInt(70))*p * p[1] >> 40;", "k uses a number of 70 bits"},
+           {"", "p = (int*)__builtin_alloca(*p);", "kernel.cu:2:39: error"},
            {"", "*p = clock64();", "clock64"},
            {"__device__ int x; __device__ int* to_x = &x;", "*p = *to_x;",
             "to_x starts out holding an address"}}) {
@@ -181,32 +184,41 @@ TEST_F(Language, BarriersFollowAReturnBesideDynamicSharedMemory) {
       const int mirrored = s[n - 1 - threadIdx.x];
       __syncthreads();
       x[threadIdx.x] = mirrored;
-    })", "k");
+    })",
+                        "k");
   const Buffer x = device.upload(std::vector{1, 2, 3, 4});
   Engine(config).kernel(source, {}, device).launch({.block = 4, .shared = 16}, x, 3);
   EXPECT_THAT(x.to_vector<int>(), ElementsAre(3, 2, 1, 4));
 }
 
-// These hold on a card only by its scheduling, so they are not among the kernels that check themselves.
+// These hold on a card only by its scheduling, so they are not among the kernels that check
+// themselves.
 TEST_F(Language, AWarpRunsInStepThroughVolatileSharedMemoryAndConverges) {
   const auto result_of = [&](const char* body) {
-    const Template source(concat("__global__ void k(int* x) { const int t = threadIdx.x, lane = t % 32;\n"
-                                 "__shared__ volatile int s[96]; s[t] = 1; __syncthreads();\n", body, "}"), "k");
+    const Template source(
+        concat("__global__ void k(int* x) { const int t = threadIdx.x, lane = t % 32;\n"
+               "__shared__ volatile int s[96]; s[t] = 1; __syncthreads();\n",
+               body, "}"),
+        "k");
     const Buffer x = device.upload(std::vector<int>(80));
     Engine(config).kernel(source, {}, device).launch({.block = 80}, x);
     const std::vector<int> all = x.to_vector<int>();
     return std::vector{all[0], all[5], all[63], all[79]};
   };
-  EXPECT_THAT(result_of("if (t < 32) for (int d = 32; d; d /= 2) s[t] += s[t + d]; if (t == 0) *x = s[0];"),
-              ElementsAre(64, 0, 0, 0));
-  EXPECT_THAT(result_of("for (int d = 1; d < 32; d *= 2) if (lane >= d) s[t] += s[t - d]; x[t] = s[t];"),
-              ElementsAre(1, 6, 32, 16));
-  EXPECT_THAT(result_of("if (lane == 7) s[t / 32] = t; x[t] = s[t / 32];"), ElementsAre(7, 7, 39, 71));
+  EXPECT_THAT(
+      result_of("if (t < 32) for (int d = 32; d; d /= 2) s[t] += s[t + d]; if (t == 0) *x = s[0];"),
+      ElementsAre(64, 0, 0, 0));
+  EXPECT_THAT(
+      result_of("for (int d = 1; d < 32; d *= 2) if (lane >= d) s[t] += s[t - d]; x[t] = s[t];"),
+      ElementsAre(1, 6, 32, 16));
+  EXPECT_THAT(result_of("if (lane == 7) s[t / 32] = t; x[t] = s[t / 32];"),
+              ElementsAre(7, 7, 39, 71));
   EXPECT_THAT(result_of("for (int i = 0; i < 4; ++i) { x[t] += __popc(__activemask());"
                         "  if (lane % 2 == i % 2) x[t] += 100 * __popc(__ballot(1)); }"),
               ElementsAre(3328, 3328, 3328, 1664));
   // As from Volta on, threads meet by their mask, at whatever place.
-  EXPECT_THAT(result_of("if (lane % 2) x[t] = __shfl_xor_sync(~0U, t, 1); else x[t] = -__shfl_xor_sync(~0U, t, 1);"),
+  EXPECT_THAT(result_of("if (lane % 2) x[t] = __shfl_xor_sync(~0U, t, 1); else x[t] = "
+                        "-__shfl_xor_sync(~0U, t, 1);"),
               ElementsAre(-1, 4, 62, 78));
 }
 
@@ -220,10 +232,13 @@ TEST_F(Language, ClangsBuiltinsThatTheTranslatorLacksAreLowered) {
       *out++ = __builtin_lroundf(x) + 10 * __builtin_lrintf(x);
       *out++ = __builtin_bitreverse32(most);
       *out++ = 1000 * __builtin_tanhf(x);
-    })", "k");
-  const Buffer out = device.allocate(int64, 6);
+      __atomic_store_n(out, 5, __ATOMIC_RELAXED);
+      __hip_atomic_fetch_max(out, __atomic_add_fetch(out, 2, __ATOMIC_RELAXED) + 1, __ATOMIC_RELAXED, 4);
+    })",
+                        "k");
+  const Buffer out = device.allocate(int64, 7);
   Engine(config).kernel(source, {}, device).launch({}, out, INT_MAX, 2.5F);
-  EXPECT_THAT(out.to_vector<std::int64_t>(), ElementsAre(1, 1, 1, 23, 0xfffffffe, 986));
+  EXPECT_THAT(out.to_vector<std::int64_t>(), ElementsAre(1, 1, 1, 23, 0xfffffffe, 986, 8));
 }
 
 TEST_F(Language, CludaWorksInBothLanguages) {

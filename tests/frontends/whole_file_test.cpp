@@ -54,7 +54,8 @@ class WholeFile : public EachFrontend {
     return error_of<CompileError>([&] { compile(source, with); });
   }
   std::string line(int number) const {
-    return target == sm_90() ? concat("kernel.cu(", number, ')') : concat("kernel.cu:", number, ':');
+    return target == sm_90() ? concat("kernel.cu(", number, ')')
+                             : concat("kernel.cu:", number, ':');
   }
 };
 ON_EACH_FRONTEND(WholeFile);
@@ -121,15 +122,21 @@ TEST_P(WholeFile, AMistakeInDeviceCodeIsReportedAsItself) {
               AllOf(Has("typo", line(its_line)), Not(Has("omp.h")), Not(Has("host code"))));
   // With no sign of a host program, nothing is taken for host code.
   EXPECT_THAT(error({"__global__ void k() {}\nint oops oops;", "k"}), Has(line(2)));
-  EXPECT_THAT(error({"struct A { int n; A() { n = typo; } };\n__global__ void k(int* p) { *p = A().n; }", "k"}),
-              Has("typo", line(1)));
+  EXPECT_THAT(
+      error({"struct A { int n; A() { n = typo; } };\n__global__ void k(int* p) { *p = A().n; }",
+             "k"}),
+      Has("typo", line(1)));
   EXPECT_THAT(error({"#include \"config.h\"\n__global__ void k() {}\nint main() {}", "k"}),
               AllOf(Has("'config.h' is missing"), Not(Has("install"))));
 }
 
 TEST_P(WholeFile, AKernelThatNeedsHostCodeIsOfferedACompilerThatTakesIt) {
-  EXPECT_THAT(error({"#include <vector>\n__global__ void k(int* p) { *p = sizeof(std::vector<int>); }", "k"}),
-              Has("host code", target == sm_90() ? "--compiler=nvcc" : target == spirv64() ? "KJIT_VERSION" : "--compiler=hipcc"));
+  EXPECT_THAT(
+      error(
+          {"#include <vector>\n__global__ void k(int* p) { *p = sizeof(std::vector<int>); }", "k"}),
+      Has("host code", target == sm_90()     ? "--compiler=nvcc"
+                       : target == spirv64() ? "KJIT_VERSION"
+                                             : "--compiler=hipcc"));
 }
 
 TEST_P(WholeFile, AnEditToAHeaderThatHadHostCodeIsSeen) {
@@ -143,9 +150,11 @@ TEST_P(WholeFile, AnEditToAHeaderThatHadHostCodeIsSeen) {
 }
 
 TEST_P(WholeFile, TemplatesBesideHostCodeAreBatched) {
-  const Template source(concat("template <int N> __global__ void k(float* p) { *p = N; }", host_side), "k");
+  const Template source(
+      concat("template <int N> __global__ void k(float* p) { *p = N; }", host_side), "k");
   Engine engine(config);
-  const Batch batch = engine.submit({{source, {1}, target}, {source, {2}, target}, {source, {3}, target}});
+  const Batch batch =
+      engine.submit({{source, {1}, target}, {source, {2}, target}, {source, {3}, target}});
   EXPECT_EQ(batch.get(2).kernels().at(0).name, "k<3>");
 }
 
@@ -154,22 +163,29 @@ TEST_P(WholeFile, NvccsMacrosAreDefinedOnlyForASourceThatFailsWithout) {
     #if CUDART_VERSION < 12000 || __CUDACC_VER_MAJOR__ < 12 || !defined(__GNUC__) || !(__x86_64__ || __aarch64__)
     #error
     #endif
-    __global__ void k() {})", "k"});
+    __global__ void k() {})",
+           "k"});
   compile({"#ifndef CUDA_VERSION\n__global__ void k() {}\n#endif", "k"});
-  // Beside host code, a kernel is on the device's side of `__CUDA_ARCH__`, unless that side has PTX.
-  compile({"#if __CUDA_ARCH__ >= 700\n__global__ void k() {}\n#endif\nint main() { k<<<1, 1>>>(); }", "k"});
+  // Beside host code, a kernel is on the device's side of `__CUDA_ARCH__`, unless that side has
+  // PTX.
+  compile(
+      {"#if __CUDA_ARCH__ >= 700\n__global__ void k() {}\n#endif\nint main() { k<<<1, 1>>>(); }",
+       "k"});
   compile({R"(
     __global__ void k(int* p) {
     #ifdef __CUDA_ARCH__
       asm("mov.u32 %0, %%laneid;" : "=r"(*p));
     #endif
     }
-    int main() { cudaDeviceReset(); })", "k"});
+    int main() { cudaDeviceReset(); })",
+           "k"});
 }
 
 TEST_P(WholeFile, OnlyAmdAndHipSourcesSeeHipcc) {
   const auto sees_it = [&](const char* name) {
-    return compile({"#ifdef __HIPCC__\n__global__ void k() {}\n#endif", "", {.name = name}}).kernels().size() == 1;
+    return compile({"#ifdef __HIPCC__\n__global__ void k() {}\n#endif", "", {.name = name}})
+               .kernels()
+               .size() == 1;
   };
   EXPECT_EQ(sees_it("k.cu"), target.backend() == Backend::hip);
   EXPECT_EQ(sees_it("k.hip"), target.backend() != Backend::cuda);
@@ -177,7 +193,8 @@ TEST_P(WholeFile, OnlyAmdAndHipSourcesSeeHipcc) {
 
 TEST_P(WholeFile, ADtypesNameWorksInsideAnArgumentUnlessTheSourceHasItsOwn) {
   const std::string text =
-      "template <class A, class B> struct Two { A a; B b; };\ntemplate <class T> __global__ void k(T) {}\n";
+      "template <class A, class B> struct Two { A a; B b; };\ntemplate <class T> __global__ void "
+      "k(T) {}\n";
   const auto size_with = [&](const std::string& start, const char* argument) {
     return compile({start + text, "k"}, {argument}).kernels().at(0).parameters.at(0).size;
   };
@@ -209,7 +226,8 @@ TEST_F(NvidiaLibraries, CubsUmbrellaAndThrustsDeviceHeadersBuild) {
       const auto both = thrust::make_pair(thrust::abs(thrust::exp(*z)), (float)generator());
       *x = cub::BlockReduce<float, 64>(scratch).Sum(thrust::max(both.first, both.second));
     }
-    void run() { thrust::device_vector<float> x(4); })", "k"},
+    void run() { thrust::device_vector<float> x(4); })",
+           "k"},
           {}, sm_90());
 }
 
@@ -217,7 +235,8 @@ class CompilerDriver : public EachFrontend {
  protected:
   TemplateOptions options{.options = {"--compiler=nvcc", "--compiler=hipcc"}};
 };
-INSTANTIATE_TEST_SUITE_P(, CompilerDriver, testing::Values("sm_90", "compute_90", "gfx90a"), parameter_name);
+INSTANTIATE_TEST_SUITE_P(, CompilerDriver, testing::Values("sm_90", "compute_90", "gfx90a"),
+                         parameter_name);
 
 TEST_P(CompilerDriver, TakesRealHostHeadersAndIsCachedByWhatItRead) {
   options.include_dirs = {path("in clude")};
@@ -247,7 +266,8 @@ TEST_P(CompilerDriver, FindsEveryKernelOfAFile) {
   const Binary binary = compile({R"(
       #include "memory.h"
       extern "C" __global__ void plain(Count) {}
-      namespace app { __global__ void twice(float*) {} __global__ void twice(int*) {} })", "", options});
+      namespace app { __global__ void twice(float*) {} __global__ void twice(int*) {} })",
+                                 "", options});
   std::vector<DType> types;
   for (const KernelInfo& kernel : binary.kernels()) {
     types.push_back(kernel.parameters.at(0).dtype.value());
@@ -259,8 +279,9 @@ TEST_P(CompilerDriver, FindsEveryKernelOfAFile) {
 TEST_P(CompilerDriver, RefusesWhatItsShellWouldRun) {
   options.options.emplace_back("-Xptxas=`false`");
   EXPECT_THAT(error_of<CompileError>([&] { compile({"", "", options}); }), Has("shell"));
-  EXPECT_THAT(error_of<InvalidArgument>([&] { compile({"", "", {.options = {"--compiler=gcc"}}}); }),
-              Has("valid: nvcc, hipcc"));
+  EXPECT_THAT(
+      error_of<InvalidArgument>([&] { compile({"", "", {.options = {"--compiler=gcc"}}}); }),
+      Has("valid: nvcc, hipcc"));
 }
 
 }  // namespace

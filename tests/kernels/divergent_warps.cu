@@ -62,5 +62,6 @@ SELF_CHECK(check) {
 
   // Threads that have returned take no part.
   if (warp == 0 || lane >= 20) return;
-  CHECK(__ballot_sync(0xfffff, true) == 0xfffff && __shfl_up_sync(0xfffff, lane, 1) == max(lane - 1, 0));
+  CHECK(__ballot_sync(0xfffff, true) == 0xfffff &&
+        __shfl_up_sync(0xfffff, lane, 1) == max(lane - 1, 0));
 }

@@ -13,7 +13,7 @@ MANUAL = Path(__file__).parents[2] / "docs/kernels.md"
 HEADERS = """cuda_fp16.h cuda_bf16.h cuComplex.h crt/device_functions.h crt/device_double_functions.h
     crt/math_functions.h crt/sm_70_rt.h crt/sm_80_rt.h device_atomic_functions.h sm_20_atomic_functions.h
     sm_20_intrinsics.h sm_30_intrinsics.h sm_32_atomic_functions.h sm_32_intrinsics.h sm_60_atomic_functions.h
-    sm_61_intrinsics.h""".split()  # noqa: SIM905
+    sm_61_intrinsics.h""".split()
 TYPE_WORDS = re.compile(
     r"(const|volatile|signed|unsigned|bool|char|short|int|long|float|double|void|size_t|u?(char|short|int|"
     r"longlong|float|double)[24]|__half2?(_raw)?|__nv_bfloat162?(_raw)?|cu(Float|Double)?Complex)$"
@@ -36,7 +36,9 @@ def declared_calls():
     for header in HEADERS:
         text = (Path(os.environ["TEST_CUDA_INCLUDE"]) / header).read_text(errors="replace")
         text = re.sub(r"/\*.*?\*/|//[^\n]*|^\s*#[^\n]*", "", text, flags=re.DOTALL | re.MULTILINE)
-        for name, parameters in re.findall(r"\w[\s*&]+(\w+|operator ?[^\w\s(]+) ?\(([^()]*)\)", text):
+        for name, parameters in re.findall(
+            r"\w[\s*&]+(\w+|operator ?[^\w\s(]+) ?\(([^()]*)\)", text
+        ):
             types = tuple(parameter_type(one) for one in parameters.split(","))
             if None in types or types[0] in ("", "void") or name in ("return", "sizeof", "if"):
                 continue
@@ -72,7 +74,9 @@ def source():
         names = [f"T{i}" for i in range(len(types))]
         call = expression.format(*(f"value<{name}>()" for name in names))
         head = f"template <{', '.join(f'class {name}' for name in names)}> __device__"
-        lines.append(f"{head} short has{row}(decltype((void)({call}), 0)); {head} char has{row}(...);")
+        lines.append(
+            f"{head} short has{row}(decltype((void)({call}), 0)); {head} char has{row}(...);"
+        )
         table.append(f"sizeof(has{row}<{', '.join(types)}>(0))")
     lines.append(f"struct Table {{ char bytes[{len(table)}]; }};")
     lines += ["__device__ constexpr Table make_table() { return {{", ",\n".join(table), "}}; }"]
@@ -107,7 +111,9 @@ def test_only_what_the_manual_lists_is_missing(target, label, nvidias):
     rows = [row.split("|") for row in section.splitlines() if row.startswith("|")]
     listed = [name for row in rows if label in row[1] for name in re.findall("`(.+?)`", row[2])]
     patterns = {name: re.compile(name.replace("*", r"\w*") + "$") for name in listed}
-    assert {name for name in missing if not any(it.match(name) for it in patterns.values())} == set()
+    assert {
+        name for name in missing if not any(it.match(name) for it in patterns.values())
+    } == set()
     declared = {CALLS[call] for call in nvidias}
     for name, pattern in patterns.items():
         assert any(map(pattern.match, missing)) or not any(map(pattern.match, declared)), name
@@ -115,16 +121,23 @@ def test_only_what_the_manual_lists_is_missing(target, label, nvidias):
 
 def preprocessed(header, *options):
     command = [os.environ.get("CXX", "c++"), "-std=c++17", "-E", "-xc++", *options, "-"]
-    return subprocess.run(command, input=f"#include <{header}>", text=True, capture_output=True, check=True).stdout
+    return subprocess.run(
+        command, input=f"#include <{header}>", text=True, capture_output=True, check=True
+    ).stdout
 
 
 @pytest.mark.parametrize("target", ["sm_90", "gfx90a", "spirv64"])
 def test_the_standard_headers_have_the_host_librarys_names(target):
     maths = set(re.findall(r"^  using ::(\w+);", preprocessed("cmath"), re.MULTILINE))
-    maths -= {name for name in maths if name.endswith("l") and name[:-1] in maths}  # For long double.
+    maths -= {
+        name for name in maths if name.endswith("l") and name[:-1] in maths
+    }  # For long double.
     maths &= set(re.findall(r"\b(\w+) \(", preprocessed("math.h")))
     types = re.findall(r"^  using ::(u?int\w+_t);", preprocessed("cstdint"), re.MULTILINE)
-    limits = re.findall(r"#define ((?:U?INT|SIZE|PTRDIFF|WCHAR|WINT|SIG_)\w*_(?:MIN|MAX|C))\b", preprocessed("cstdint", "-dM"))
+    limits = re.findall(
+        r"#define ((?:U?INT|SIZE|PTRDIFF|WCHAR|WINT|SIG_)\w*_(?:MIN|MAX|C))\b",
+        preprocessed("cstdint", "-dM"),
+    )
     assert min(len(maths), len(limits), 3 * len(types)) > 60
 
     lines = ["#include <cmath>", "#include <cstdint>", "namespace names {"]

@@ -20,9 +20,13 @@ def evaluate(expressions, *columns, result=None, include="cmath"):
     """A row for each expression, in which `a`, `b` and `c` are the columns' elements."""
     out = np.zeros((len(expressions), len(columns[0])), result or columns[0].dtype)
     names = "abc"[: len(columns)]
-    inputs = "".join(f", const {C_TYPES[x.dtype.name]}* all_{n}" for n, x in zip(names, columns, strict=True))
+    inputs = "".join(
+        f", const {C_TYPES[x.dtype.name]}* all_{n}" for n, x in zip(names, columns, strict=True)
+    )
     body = "".join(f"const auto {name} = all_{name}[blockIdx.x];" for name in names)
-    body += "".join(f"out[{row} * gridDim.x + blockIdx.x] = {it};" for row, it in enumerate(expressions))
+    body += "".join(
+        f"out[{row} * gridDim.x + blockIdx.x] = {it};" for row, it in enumerate(expressions)
+    )
     source = f"#include <{include}>\n__global__ void k({C_TYPES[out.dtype.name]}* out{inputs}) {{ {body} }}"
     kjit.Template(source, "k").kernel(device="cpu").launch(out.shape[1], 1, out, *columns)
     kjit.synchronize()
@@ -37,7 +41,11 @@ def rounded(exact, mode, dtype):
         nearest = dtype(float(max(-largest, min(exact, largest))))
         error = Fraction(float(nearest)) - exact
         is_right = error >= 0 if goes_up else error <= 0
-        return nearest if is_right else np.nextafter(nearest, dtype(math.inf if goes_up else -math.inf))
+        return (
+            nearest
+            if is_right
+            else np.nextafter(nearest, dtype(math.inf if goes_up else -math.inf))
+        )
 
 
 def samples(dtype, count, seed):
@@ -50,7 +58,9 @@ def samples(dtype, count, seed):
     return np.ldexp(fractions, exponents).astype(dtype)
 
 
-@pytest.mark.parametrize(("dtype", "letter", "fused"), [(np.float32, "f", "fmaf"), (np.float64, "d", "fma")])
+@pytest.mark.parametrize(
+    ("dtype", "letter", "fused"), [(np.float32, "f", "fmaf"), (np.float64, "d", "fma")]
+)
 def test_directed_arithmetic_is_exact(dtype, letter, fused):
     operations = {
         f"{letter}add_%s(a, b)": lambda a, b, _: a + b,
@@ -91,12 +101,16 @@ def test_directed_arithmetic_is_exact(dtype, letter, fused):
 def test_directed_conversions_are_exact(name, source, dtype):
     if np.issubdtype(source, np.integer):
         info, random = np.iinfo(source), np.random.default_rng(0)
-        values = random.integers(info.min, info.max, 300, source) >> random.integers(0, info.bits, 300).astype(source)
+        values = random.integers(info.min, info.max, 300, source) >> random.integers(
+            0, info.bits, 300
+        ).astype(source)
         values[:2] = info.min, info.max
     else:
         values = samples(source, 300, 0)
     header = "cuda_bf16.h" if "bfloat" in name else "cuda_fp16.h"
-    found = evaluate([f"(double)__{name}_{mode}(a)" for mode in MODES], values, result=np.float64, include=header)
+    found = evaluate(
+        [f"(double)__{name}_{mode}(a)" for mode in MODES], values, result=np.float64, include=header
+    )
     for mode, row in zip(MODES, found, strict=True):
         expected = [float(rounded(Fraction(x), mode, dtype)) for x in values.tolist()]
         np.testing.assert_array_equal(row, expected, mode)
@@ -136,5 +150,7 @@ def test_complex_functions_agree_with_numpy_on_both_sides_of_their_cuts():
     parts = [-30, -2.5, -0.5, -1e-9, -0.0, 0.0, 1e-9, 0.5, 2.5, 30]
     z = np.array([complex(*pair) for pair in itertools.product(parts, parts) if any(pair)])
     names = ["log10", "tan", "tanh", "asin", "acos", "atan", "asinh", "acosh", "atanh"]
-    for name, row in zip(names, evaluate([f"std::{name}(a)" for name in names], z, include="complex"), strict=True):
+    for name, row in zip(
+        names, evaluate([f"std::{name}(a)" for name in names], z, include="complex"), strict=True
+    ):
         np.testing.assert_allclose(row, getattr(np, name)(z), 1e-13, err_msg=name)

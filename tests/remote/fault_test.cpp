@@ -257,7 +257,8 @@ TEST_F(Faults, AServerOfAnotherKind) {
 }
 
 TEST_F(Faults, ALibraryThatCantBeOpened) {
-  if (is_left_out("servers/usr/sbin/nginx")) GTEST_SKIP() << "conda's programs look in their environment first";
+  if (is_left_out("servers/usr/sbin/nginx"))
+    GTEST_SKIP() << "conda's programs look in their environment first";
   config.remote = {.url = concat("http://127.0.0.1:", free_port()), .key = "secret"};
   for (const char* name : {"lib/libcurl.so.4", "lib/libcurl-gnutls.so.4"}) write(name, "junk");
   const Outcome outcome = kcache({"compile", write("k.cl", "kernel void k() {}"), "-t", "spirv64"},

@@ -17,9 +17,10 @@ constexpr int deepest_class = 16;
 /// Whether the parentheses after this word are no function's parameters.
 bool is_attribute(std::string_view word) {
   return (word.starts_with("__") && word.ends_with("__")) ||
-         contains_word("alignas decltype typeof noexcept throw requires explicit static_assert asm "
-                       "__asm __declspec _Pragma",
-                       word);
+         contains_word(
+             "alignas decltype typeof noexcept throw requires explicit static_assert asm "
+             "__asm __declspec _Pragma",
+             word);
 }
 
 bool has_statement(Tokens body) {
@@ -91,7 +92,8 @@ class Parser::Reader {
     if (token == ">" && angles_ > 0) --angles_;
     if (angles_ > 0) return Step::more;
 
-    if (token == ":" && before != nullptr && contains_word("public protected private", before->text)) {
+    if (token == ":" && before != nullptr &&
+        contains_word("public protected private", before->text)) {
       return Step::no_declaration;
     }
     if (token == ":" || token == "=") end_declarator();
@@ -143,7 +145,8 @@ class Parser::Reader {
     // In a constructor's list, a member's name comes before braces, and a bracket before the body.
     const bool is_body = has_parameters_ && !in_initializer_ && angles_ == 0 &&
                          !(in_base_list_ && (before->is_identifier() || *before == ">"));
-    const bool is_class = !class_key_.empty() && !made_.has_body && !in_initializer_ && angles_ == 0;
+    const bool is_class =
+        !class_key_.empty() && !made_.has_body && !in_initializer_ && angles_ == 0;
     if (angles_ == 0) end_declarator();
     const Tokens inside = take_group();
     if (is_body) {

@@ -39,11 +39,14 @@ constexpr std::string_view host_header_prefixes =
     "sys/ linux/ arpa/ net/ netinet/ X11/ GL/ GLES EGL/ GLFW/ SDL vulkan/ gtest/ gmock/ opencv2/ "
     "pybind11/ torch/ ATen/ c10/ cublas cudnn cufft cusolver cusparse cupti nccl npp nvjpeg nvtx3/ "
     "nvToolsExt cudaGL cudaEGL cudaProfiler cuda_gl_ cuda_egl_ hipblas hipfft hipsparse rocblas "
-    "rccl/ cub/device/ cub/util_allocator thrust/device_vector thrust/host_vector thrust/device_malloc "
-    "thrust/device_free thrust/device_ptr thrust/extrema thrust/universal_vector thrust/detail/config.h thrust/system_error thrust/execution_policy thrust/sort "
+    "rccl/ cub/device/ cub/util_allocator thrust/device_vector thrust/host_vector "
+    "thrust/device_malloc "
+    "thrust/device_free thrust/device_ptr thrust/extrema thrust/universal_vector "
+    "thrust/detail/config.h thrust/system_error thrust/execution_policy thrust/sort "
     "thrust/copy thrust/fill thrust/reduce thrust/scan thrust/sequence thrust/transform "
     "thrust/generate thrust/for_each thrust/unique thrust/remove thrust/count thrust/gather "
-    "thrust/scatter thrust/find thrust/binary_search thrust/adjacent_difference thrust/inner_product "
+    "thrust/scatter thrust/find thrust/binary_search thrust/adjacent_difference "
+    "thrust/inner_product "
     "thrust/partition thrust/merge thrust/reverse thrust/replace thrust/equal thrust/logical";
 
 /// These are the host's wherever they stand.
@@ -59,7 +62,8 @@ const Names& host_words() {
 const Names& host_functions() {
   static const Names names = words_of(
       "exit abort atexit getenv system rand srand drand48 time gettimeofday clock_gettime sleep "
-      "usleep fopen fprintf sprintf snprintf puts putchar perror fflush scanf sscanf atoi atof atol "
+      "usleep fopen fprintf sprintf snprintf puts putchar perror fflush scanf sscanf atoi atof "
+      "atol "
       "strtol strtod strcmp strncmp strlen strcpy calloc realloc qsort");
   return names;
 }

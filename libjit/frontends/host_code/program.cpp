@@ -53,7 +53,8 @@ void Program::mark_fragments(Tokens declaration) {
   while (!inside.empty()) {
     const auto included = included_by_.find(inside.back());
     inside.pop_back();
-    if (included == included_by_.end() || std::exchange(included->second->is_fragment, true)) continue;
+    if (included == included_by_.end() || std::exchange(included->second->is_fragment, true))
+      continue;
     for (const Token& token : included->second->tokens) {
       if (token.is_directive()) inside.push_back(&token);
     }

@@ -27,7 +27,8 @@ class Program {
     Header header;
     std::vector<Token> tokens;
     std::vector<Declaration> declarations{};
-    /// It is included inside a function, class or initializer, so it has no declarations of its own.
+    /// It is included inside a function, class or initializer, so it has no declarations of its
+    /// own.
     bool is_fragment = false;
   };
 

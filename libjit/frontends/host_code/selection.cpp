@@ -55,7 +55,8 @@ Selection::Selection(const Program& program, Tokens wanted, const Names& require
   for (const Program::File& file : program.files()) {
     for_each_declaration(file.declarations, [&](const Declaration& one) {
       if (is_marked(one)) marked_names_.insert(one.names.begin(), one.names.end());
-      if (one.has_body && one.kind == Declaration::Kind::function && has_word(one.head, "__global__")) {
+      if (one.has_body && one.kind == Declaration::Kind::function &&
+          has_word(one.head, "__global__")) {
         defined_kernels_.insert(one.names[0]);
       }
     });
@@ -141,7 +142,8 @@ Selection::Need Selection::need_of(const Declaration& declaration, bool is_membe
     return has_word(declaration.head, "static") ? if_plain(Need::always) : Need::always;
   }
   if (declaration.kind == variable) {
-    return has_word(declaration.head, "const constexpr") ? if_plain(Need::if_mentioned) : Need::never;
+    return has_word(declaration.head, "const constexpr") ? if_plain(Need::if_mentioned)
+                                                         : Need::never;
   }
   const bool has_device_code = std::ranges::any_of(
       declaration.members, [&](const Declaration& member) { return is_marked(member); });
@@ -156,7 +158,9 @@ Selection::Need Selection::need_of_function(const Declaration& function, bool is
   const bool is_plain = !is_hosts(function.tokens);
   const bool is_operator = function.names[0] == "operator";
   // Clang refuses a kernel's second declaration where functions need no `__device__`.
-  if (!function.has_body && has_word(function.head, "__global__") && defined_kernels_.contains(function.names[0])) return Need::never;
+  if (!function.has_body && has_word(function.head, "__global__") &&
+      defined_kernels_.contains(function.names[0]))
+    return Need::never;
   if (is_marked(function)) {
     // nvcc lets one that is for both sides use the host, so long as no kernel calls it.
     const bool is_idle = !is_plain && !is_operator && has_word(function.head, "__host__");

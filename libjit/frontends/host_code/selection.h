@@ -10,8 +10,9 @@
 
 namespace kjit::frontends::host_code {
 
-/// Device code is what CUDA's keywords mark, and what that refers to by name. The rest is host code.
-/// Names are matched as they are spelled, without scopes or overloads, so it errs towards keeping.
+/// Device code is what CUDA's keywords mark, and what that refers to by name. The rest is host
+/// code. Names are matched as they are spelled, without scopes or overloads, so it errs towards
+/// keeping.
 class Selection {
  public:
   /// `wanted` is code that uses the program from outside, such as the kernels' names. Whatever

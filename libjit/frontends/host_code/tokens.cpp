@@ -16,7 +16,8 @@ std::size_t through(std::string_view text, std::string_view end, std::size_t fro
 /// Up to `closer` or the end of the line, whichever comes first. A backslash escapes either.
 std::size_t within_line(std::string_view text, char closer) {
   std::size_t at = 1;
-  while (at < text.size() && text[at] != closer && text[at] != '\n') at += text[at] == '\\' ? 2U : 1U;
+  while (at < text.size() && text[at] != closer && text[at] != '\n')
+    at += text[at] == '\\' ? 2U : 1U;
   return std::min(at, text.size());
 }
 

@@ -46,9 +46,9 @@ llvm::Value* any_thread_alive(llvm::IRBuilder<>& builder, llvm::Value* is_alive)
   return any;
 }
 
-/// A thread may resume in the middle of a loop, and PoCL recurses without end on a loop that has two
-/// entries. LLVM's remedy gives it one, with flags that say where to go from there. They are kept in
-/// volatile memory, or the next optimizer would undo it.
+/// A thread may resume in the middle of a loop, and PoCL recurses without end on a loop that has
+/// two entries. LLVM's remedy gives it one, with flags that say where to go from there. They are
+/// kept in volatile memory, or the next optimizer would undo it.
 void make_loops_reducible(llvm::Function& kernel) {
   run_passes(*kernel.getParent(), LLVM_VERSION_MAJOR == 15
                                       ? "function(lowerswitch,fix-irreducible)"
@@ -65,8 +65,9 @@ void make_loops_reducible(llvm::Function& kernel) {
     builder.SetInsertPoint(flag->getParent(), flag->getParent()->getFirstInsertionPt());
     auto* wide = llvm::cast<llvm::User>(builder.CreateZExt(flag, builder.getInt32Ty()));
     builder.CreateStore(wide, memory, true);
-    flag->replaceUsesWithIf(builder.CreateIsNotNull(builder.CreateLoad(builder.getInt32Ty(), memory, true)),
-                            [&](const llvm::Use& use) { return use.getUser() != wide; });
+    flag->replaceUsesWithIf(
+        builder.CreateIsNotNull(builder.CreateLoad(builder.getInt32Ty(), memory, true)),
+        [&](const llvm::Use& use) { return use.getUser() != wide; });
   }
 }
 
@@ -84,7 +85,8 @@ void run_in_rounds(llvm::Function& kernel, const std::vector<llvm::CallInst*>& s
                    llvm::function_ref<RoundEnd(llvm::IRBuilder<>&, llvm::Value* state)> end_round) {
   std::vector<llvm::BasicBlock*> resumptions;
   resumptions.reserve(stops.size());
-  for (llvm::CallInst* stop : stops) resumptions.push_back(stop->getParent()->splitBasicBlock(stop));
+  for (llvm::CallInst* stop : stops)
+    resumptions.push_back(stop->getParent()->splitBasicBlock(stop));
   for (llvm::CallInst* stop : stops) stop->eraseFromParent();
   demote_values(kernel);
 

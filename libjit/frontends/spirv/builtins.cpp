@@ -1,5 +1,5 @@
-// Clang's built-in functions become intrinsics, or calls of the C library. The translator knows only
-// some of the first and none of the second.
+// Clang's built-in functions become intrinsics, or calls of the C library. The translator knows
+// only some of the first and none of the second.
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -18,8 +18,9 @@ llvm::Value* call_pure(Builder& builder, std::string_view name, char mangled_typ
   auto* function = llvm::cast<llvm::Function>(
       builder.GetInsertBlock()
           ->getModule()
-          ->getOrInsertFunction(concat("_Z", name.size(), name, std::string(types.size(), mangled_type)),
-                                llvm::FunctionType::get(types[0], types, false))
+          ->getOrInsertFunction(
+              concat("_Z", name.size(), name, std::string(types.size(), mangled_type)),
+              llvm::FunctionType::get(types[0], types, false))
           .getCallee());
   function->setCallingConv(llvm::CallingConv::SPIR_FUNC);
   function->setDoesNotAccessMemory();
@@ -28,16 +29,20 @@ llvm::Value* call_pure(Builder& builder, std::string_view name, char mangled_typ
   return call;
 }
 
-llvm::Value* product_overflows(Builder& builder, const llvm::WithOverflowInst& product, llvm::Value* low) {
+llvm::Value* product_overflows(Builder& builder, const llvm::WithOverflowInst& product,
+                               llvm::Value* low) {
   const unsigned bits = low->getType()->getIntegerBitWidth();
   const auto widen = [&](llvm::Value* value) {
     return builder.CreateIntCast(value, builder.getInt64Ty(), product.isSigned());
   };
   if (bits <= 32) {
-    return builder.CreateICmpNE(builder.CreateMul(widen(product.getLHS()), widen(product.getRHS())), widen(low));
+    return builder.CreateICmpNE(builder.CreateMul(widen(product.getLHS()), widen(product.getRHS())),
+                                widen(low));
   }
-  llvm::Value* high = call_pure(builder, "mul_hi", product.isSigned() ? 'l' : 'm', {product.getLHS(), product.getRHS()});
-  return builder.CreateICmpNE(high, product.isSigned() ? builder.CreateAShr(low, 63) : builder.getInt64(0));
+  llvm::Value* high = call_pure(builder, "mul_hi", product.isSigned() ? 'l' : 'm',
+                                {product.getLHS(), product.getRHS()});
+  return builder.CreateICmpNE(
+      high, product.isSigned() ? builder.CreateAShr(low, 63) : builder.getInt64(0));
 }
 
 llvm::Value* with_overflow(Builder& builder, const llvm::WithOverflowInst& operation) {
@@ -51,12 +56,14 @@ llvm::Value* with_overflow(Builder& builder, const llvm::WithOverflowInst& opera
     overflows = product_overflows(builder, operation, result);
   } else if (operation.isSigned()) {
     llvm::Value* const zero = llvm::Constant::getNullValue(b->getType());
-    overflows = builder.CreateICmpNE(builder.CreateICmpSLT(result, a),
-                                     is_sum ? builder.CreateICmpSLT(b, zero) : builder.CreateICmpSGT(b, zero));
+    overflows = builder.CreateICmpNE(
+        builder.CreateICmpSLT(result, a),
+        is_sum ? builder.CreateICmpSLT(b, zero) : builder.CreateICmpSGT(b, zero));
   } else {
     overflows = builder.CreateICmpULT(is_sum ? result : a, b);
   }
-  llvm::Value* const pair = builder.CreateInsertValue(llvm::UndefValue::get(operation.getType()), result, 0);
+  llvm::Value* const pair =
+      builder.CreateInsertValue(llvm::UndefValue::get(operation.getType()), result, 0);
   return builder.CreateInsertValue(pair, overflows, 1);
 }
 
@@ -71,18 +78,24 @@ llvm::Value* reversed_bits(Builder& builder, llvm::Value* value) {
   return value;
 }
 
-llvm::Value* rounded_to_integer(Builder& builder, const llvm::CallInst& call, llvm::Intrinsic::ID rounding) {
-  return builder.CreateFPToSI(builder.CreateUnaryIntrinsic(rounding, call.getArgOperand(0)), call.getType());
+llvm::Value* rounded_to_integer(Builder& builder, const llvm::CallInst& call,
+                                llvm::Intrinsic::ID rounding) {
+  return builder.CreateFPToSI(builder.CreateUnaryIntrinsic(rounding, call.getArgOperand(0)),
+                              call.getType());
 }
 
 /// For a function of the C library, such as `tanf`, that OpenCL has too.
 llvm::Value* as_opencl_maths(Builder& builder, llvm::CallInst& call, std::string_view name) {
   const bool is_float = call.getType()->isFloatTy();
-  const auto has_results_type = [&](const llvm::Use& argument) { return argument->getType() == call.getType(); };
+  const auto has_results_type = [&](const llvm::Use& argument) {
+    return argument->getType() == call.getType();
+  };
   if (!(is_float || call.getType()->isDoubleTy()) || call.arg_empty() ||
       !llvm::all_of(call.args(), has_results_type) ||
-      !contains_word("acos acosh asin asinh atan atan2 atanh cbrt cosh erf erfc exp10 expm1 fdim hypot "
-                     "lgamma log1p logb nextafter remainder sinh tan tanh tgamma", name)) {
+      !contains_word(
+          "acos acosh asin asinh atan atan2 atanh cbrt cosh erf erfc exp10 expm1 fdim hypot "
+          "lgamma log1p logb nextafter remainder sinh tan tanh tgamma",
+          name)) {
     return nullptr;
   }
   const std::vector<llvm::Value*> arguments(call.arg_begin(), call.arg_end());
@@ -103,14 +116,16 @@ llvm::Value* replacement_for(llvm::CallInst& call, const llvm::Function& callee)
     case llvm::Intrinsic::lrint:
     case llvm::Intrinsic::llrint: return rounded_to_integer(builder, call, llvm::Intrinsic::rint);
     case llvm::Intrinsic::not_intrinsic:
-      return as_opencl_maths(builder, call, name.substr(0, name.size() - (call.getType()->isFloatTy() ? 1 : 0)));
+      return as_opencl_maths(builder, call,
+                             name.substr(0, name.size() - (call.getType()->isFloatTy() ? 1 : 0)));
     default: return as_opencl_maths(builder, call, split(name, '.').at(1));
   }
 }
 
 bool is_hint(const llvm::IntrinsicInst& call) {
   return call.getIntrinsicID() == llvm::Intrinsic::prefetch ||
-         (call.getType()->isVoidTy() && call.isAssumeLikeIntrinsic() && !llvm::isa<llvm::DbgInfoIntrinsic>(call));
+         (call.getType()->isVoidTy() && call.isAssumeLikeIntrinsic() &&
+          !llvm::isa<llvm::DbgInfoIntrinsic>(call));
 }
 
 }  // namespace

@@ -37,7 +37,8 @@ void expand_constant_copies(llvm::Function& function) {
     }
     llvm::IRBuilder<> builder(copy);
     llvm::Type* const pointer = pointer_to(constant->getValueType(), copy->getDestAddressSpace());
-    store_parts(builder, *constant->getInitializer(), builder.CreatePointerCast(copy->getRawDest(), pointer));
+    store_parts(builder, *constant->getInitializer(),
+                builder.CreatePointerCast(copy->getRawDest(), pointer));
     copy->eraseFromParent();
   }
 }

@@ -43,8 +43,9 @@ Blocks guards_of(llvm::Function& kernel, const std::vector<llvm::CallInst*>& bar
 bool depends_on_thread(const llvm::CallInst& call) {
   const llvm::Function* callee = call.getCalledFunction();
   if (callee == nullptr || !callee->isDeclaration()) return true;
-  return llvm::any_of(std::array{"get_local_id", "get_global_id", "_linear_id", "atom", "__kjit_share"},
-                      [&](const char* part) { return callee->getName().contains(part); });
+  return llvm::any_of(
+      std::array{"get_local_id", "get_global_id", "_linear_id", "atom", "__kjit_share"},
+      [&](const char* part) { return callee->getName().contains(part); });
 }
 
 /// Finds the blocks that only some threads may reach. It errs towards saying so.

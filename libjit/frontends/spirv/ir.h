@@ -65,10 +65,10 @@ struct RoundEnd {
   llvm::Value* any_alive;
   llvm::Value* resumes_at;  ///< The thread's state, or 0 if it sits the next round out.
 };
-/// Turns the kernel into a loop of rounds, and removes the `stops`. In each round, a thread runs from
-/// where it stopped to its next stop or its return. Then all meet at the one place that has real
-/// barriers, which `end_round` fills. A thread's state is 0 once it has returned, and otherwise
-/// grows with the place of its stop in the list.
+/// Turns the kernel into a loop of rounds, and removes the `stops`. In each round, a thread runs
+/// from where it stopped to its next stop or its return. Then all meet at the one place that has
+/// real barriers, which `end_round` fills. A thread's state is 0 once it has returned, and
+/// otherwise grows with the place of its stop in the list.
 void run_in_rounds(llvm::Function& kernel, const std::vector<llvm::CallInst*>& stops,
                    llvm::function_ref<RoundEnd(llvm::IRBuilder<>&, llvm::Value* state)> end_round);
 
@@ -80,7 +80,8 @@ void converge_before(llvm::Instruction& instruction);
 void keep_volatile_accesses_in_step(llvm::Function& kernel);
 /// Whether every thread of a block comes to each warp operation and each barrier.
 bool whole_block_meets(llvm::Function& kernel);
-/// Replaces the warp operations with calls of the prelude's functions, which are then to be inlined.
+/// Replaces the warp operations with calls of the prelude's functions, which are then to be
+/// inlined.
 void lower_warp_operations(llvm::Function& kernel);
 /// Those functions' names start with this. They stay in the module until that is done.
 inline constexpr llvm::StringLiteral warp_runtime_prefix = "__kjit_warp_";

@@ -23,7 +23,8 @@ const llvm::Value* shared_object(const llvm::Instruction& access) {
 /// one address, and one that is defined overlaps no other.
 bool may_conflict(const llvm::Instruction& a, const llvm::Instruction& b) {
   if (&a == &b || !(a.isVolatile() || b.isVolatile()) ||
-      !(llvm::isa<llvm::StoreInst>(a) || llvm::isa<llvm::StoreInst>(b)) || shared_object(b) == nullptr) {
+      !(llvm::isa<llvm::StoreInst>(a) || llvm::isa<llvm::StoreInst>(b)) ||
+      shared_object(b) == nullptr) {
     return false;
   }
   const auto* first = llvm::dyn_cast<llvm::GlobalVariable>(shared_object(a));

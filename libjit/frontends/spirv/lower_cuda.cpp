@@ -152,7 +152,8 @@ void lower_cuda(llvm::Module& module, BinaryMetadata& metadata) {
   }
   inline_warp_runtime(module);
   lower_hidden_state(module, metadata);
-  for (const KernelInfo* info : without_warps) make_barriers_uniform(*module.getFunction(info->lowered_name));
+  for (const KernelInfo* info : without_warps)
+    make_barriers_uniform(*module.getFunction(info->lowered_name));
   run_passes(module, simplify);
   for (const KernelInfo& info : metadata.kernels) {
     resolve_generic_atomics(*module.getFunction(info.lowered_name));

@@ -115,7 +115,8 @@ class SpirvFrontend final : public Frontend {
     if (job.task == Task::to_spir) return {.code = to_spir(job.source)};
     Snapshot snapshot(setup_, job.roots);
     if (job.language == Language::opencl) return compile(job, snapshot);
-    return compile_cuda(setup_, job, snapshot, [&](const Job& pass) { return compile(pass, snapshot); });
+    return compile_cuda(setup_, job, snapshot,
+                        [&](const Job& pass) { return compile(pass, snapshot); });
   }
 
  private:
@@ -137,7 +138,8 @@ class SpirvFrontend final : public Frontend {
     Reply reply;
     const auto module = run_clang(
         context, arguments_for(job, files, with_lines),
-        unit_head(job, files.source_path()) + unit_tail(job) + (is_cuda ? kernel_table(job) : ""), reply.log);
+        unit_head(job, files.source_path()) + unit_tail(job) + (is_cuda ? kernel_table(job) : ""),
+        reply.log);
     if (!module) reply.verdict = Verdict::rejected;
     files.complete(reply);
     if (reply.verdict != Verdict::built || (job.is_batch && job.kernels.empty())) return reply;

@@ -44,7 +44,8 @@ void keep_only(llvm::Module& module, const std::vector<KernelInfo>& kernels) {
   }
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
-    const bool is_wanted = function.getName().str().starts_with(warp_runtime_prefix.data()) ||
+    const bool is_wanted =
+        function.getName().str().starts_with(warp_runtime_prefix.data()) ||
         std::ranges::find(kernels, function.getName(), &KernelInfo::lowered_name) != kernels.end();
     function.setComdat(nullptr);
     function.setVisibility(llvm::GlobalValue::DefaultVisibility);

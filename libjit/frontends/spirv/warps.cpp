@@ -63,9 +63,11 @@ void converge_at_latches(llvm::Function& kernel) {
   for (const llvm::CallInst* operation : warp_operations(kernel)) {
     if (!may_wait_for_convergence(operation)) continue;
     const llvm::BasicBlock* block = operation->getParent();
-    for (const llvm::Loop* loop = loops.getLoopFor(block); loop != nullptr; loop = loop->getParentLoop()) {
+    for (const llvm::Loop* loop = loops.getLoopFor(block); loop != nullptr;
+         loop = loop->getParentLoop()) {
       const llvm::BasicBlock* latch = loop->getLoopLatch();
-      if (loop != loops.getLoopFor(block) || latch == nullptr || !dominators.dominates(block, latch)) {
+      if (loop != loops.getLoopFor(block) || latch == nullptr ||
+          !dominators.dominates(block, latch)) {
         skipping.insert(loop);
       }
     }
@@ -80,7 +82,8 @@ void converge_at_latches(llvm::Function& kernel) {
 }
 
 /// As a thread would come to them: a branch before its join, and a loop before what follows it.
-std::vector<llvm::CallInst*> in_program_order(llvm::Function& kernel, std::vector<llvm::CallInst*> stops) {
+std::vector<llvm::CallInst*> in_program_order(llvm::Function& kernel,
+                                              std::vector<llvm::CallInst*> stops) {
   const llvm::DominatorTree dominators(kernel);
   const llvm::LoopInfo loops(dominators);
   std::map<const llvm::BasicBlock*, std::vector<std::size_t>> places;
@@ -99,13 +102,14 @@ std::vector<llvm::CallInst*> in_program_order(llvm::Function& kernel, std::vecto
   return stops;
 }
 
-/// Each thread notes what it waits for, and between rounds the prelude's scheduler says who goes on.
+/// Each thread notes what it waits for, and between rounds the prelude's scheduler says who goes
+/// on.
 void lower_in_rounds(llvm::Function& kernel) {
   converge_at_latches(kernel);
   llvm::IRBuilder<> builder(&kernel.front().front());
   llvm::Type* const number = builder.getInt32Ty();
-  const std::array<llvm::Value*, 3> request{builder.CreateAlloca(number), builder.CreateAlloca(number),
-                                            builder.CreateAlloca(number)};
+  const std::array<llvm::Value*, 3> request{
+      builder.CreateAlloca(number), builder.CreateAlloca(number), builder.CreateAlloca(number)};
   llvm::Value* const lanes = builder.CreateAlloca(number);
   const auto note = [&](llvm::Instruction* at, std::vector<llvm::Value*> values) {
     builder.SetInsertPoint(at);
@@ -114,7 +118,8 @@ void lower_in_rounds(llvm::Function& kernel) {
   };
 
   for (llvm::BasicBlock& block : kernel) {
-    if (llvm::isa<llvm::ReturnInst>(block.back())) note(&block.back(), {builder.getInt32(has_returned)});
+    if (llvm::isa<llvm::ReturnInst>(block.back()))
+      note(&block.back(), {builder.getInt32(has_returned)});
   }
   for (llvm::CallInst* barrier : calls_to(kernel, barrier_name)) {
     note(barrier, {builder.getInt32(for_block)});
@@ -130,8 +135,11 @@ void lower_in_rounds(llvm::Function& kernel) {
     for (llvm::Value* part : request) arguments.push_back(at_end.CreateLoad(number, part));
     llvm::Value* answer = call_runtime(at_end, "end_round", arguments);
     at_end.CreateStore(at_end.CreateTrunc(answer, number), lanes);
-    const auto has = [&](unsigned bit) { return at_end.CreateIsNotNull(at_end.CreateAnd(answer, 1ULL << bit)); };
-    return RoundEnd{has(any_alive_bit), at_end.CreateSelect(has(goes_on_bit), state, at_end.getInt32(0))};
+    const auto has = [&](unsigned bit) {
+      return at_end.CreateIsNotNull(at_end.CreateAnd(answer, 1ULL << bit));
+    };
+    return RoundEnd{has(any_alive_bit),
+                    at_end.CreateSelect(has(goes_on_bit), state, at_end.getInt32(0))};
   };
   run_in_rounds(kernel, in_program_order(kernel, all_stops(kernel)), end_round);
 }
@@ -148,7 +156,8 @@ void converge_before(llvm::Instruction& instruction) {
   llvm::IRBuilder<> builder(&instruction);
   const llvm::FunctionCallee meet = instruction.getModule()->getOrInsertFunction(
       meet_name, builder.getVoidTy(), builder.getInt32Ty(), builder.getInt32Ty());
-  llvm::CallInst* call = builder.CreateCall(meet, {builder.getInt32(for_convergence), builder.getInt32(0)});
+  llvm::CallInst* call =
+      builder.CreateCall(meet, {builder.getInt32(for_convergence), builder.getInt32(0)});
   call->setCallingConv(llvm::cast<llvm::Function>(call->getCalledOperand())->getCallingConv());
   call->setConvergent();
 }

@@ -32,10 +32,14 @@ Job with_shell_safe_options(Job job) {
                            equals < option.size() ? option.substr(equals + 1) : "1");
       return true;
     }
-    const auto is_plain = [](char c) { return is_word_character(c) || contains("-+=,.:/", {&c, 1}); };
-    if (option.starts_with(pre_include_option) || std::ranges::all_of(option, is_plain)) return false;
-    throw InvalidArgument(concat("option ", in_quotes(option),
-                                 " has a space or a symbol that the compiler's shell would act on"));
+    const auto is_plain = [](char c) {
+      return is_word_character(c) || contains("-+=,.:/", {&c, 1});
+    };
+    if (option.starts_with(pre_include_option) || std::ranges::all_of(option, is_plain))
+      return false;
+    throw InvalidArgument(
+        concat("option ", in_quotes(option),
+               " has a space or a symbol that the compiler's shell would act on"));
   });
   job.defines.insert(job.defines.begin(), defines.begin(), defines.end());
   return job;
@@ -64,7 +68,8 @@ class CompilerDriverFrontend final : public Frontend {
     constexpr std::string_view label = "release ";
     const std::size_t at = said.out.find(label);
     if (at == std::string::npos) throw Error("it doesn't say its version\n" + said.err);
-    const auto numbers = split(split(std::string_view(said.out).substr(at + label.size()), ',')[0], '.');
+    const auto numbers =
+        split(split(std::string_view(said.out).substr(at + label.size()), ',')[0], '.');
     return 1000 * to_number<short>(numbers.front()).value_or(0) +
            10 * to_number<short>(numbers.back()).value_or(0);
   }
@@ -77,8 +82,9 @@ class CompilerDriverFrontend final : public Frontend {
     if (is_nvcc_) {
       add({job.target.starts_with("sm_") ? "-cubin" : "-ptx", "-arch=" + job.target});
     } else {
-      add({"--offload-arch=" + job.target, "--cuda-device-only", "--no-gpu-bundle-output", "-c", "-O3",
-           "-ffile-compilation-dir=.", "-fno-discard-value-names", "-fno-strict-float-cast-overflow"});
+      add({"--offload-arch=" + job.target, "--cuda-device-only", "--no-gpu-bundle-output", "-c",
+           "-O3", "-ffile-compilation-dir=.", "-fno-discard-value-names",
+           "-fno-strict-float-cast-overflow"});
     }
     if (job.debug) add({is_nvcc_ ? "-lineinfo" : "-gline-tables-only"});
     // The source is in a folder of its own, and these two stand for the one that it came from.
@@ -96,7 +102,8 @@ class CompilerDriverFrontend final : public Frontend {
 
   Reply compile(const Job& job, Snapshot& snapshot) const {
     os::remove_file(output_path);
-    const auto [finished, start] = tracer_.run(command_for(job, stage_files(job)), os::environment());
+    const auto [finished, start] =
+        tracer_.run(command_for(job, stage_files(job)), os::environment());
     Reply reply{.log = replace_all(finished.out + finished.err, stage, mount)};
     const FileTrace trace = tracer_.trace();
     const bool is_settled = add_dependencies(job, trace, start, snapshot);
@@ -114,7 +121,8 @@ class CompilerDriverFrontend final : public Frontend {
       throw Error("it reads files in a way that kjit can't observe, so its output can't be cached");
     }
     is_nvcc_ ? describe_nvcc_output(job, reply) : describe_hsaco(job, reply);
-    reply.metadata.min_driver = min_cuda_driver(nvcc_version_, reply.metadata.format == Format::ptx);
+    reply.metadata.min_driver =
+        min_cuda_driver(nvcc_version_, reply.metadata.format == Format::ptx);
     return reply;
   }
 

@@ -131,7 +131,8 @@ Found FileView::find_mounted(std::string_view folder, const std::string& name) {
 
 Found FileView::find_stand_in(const std::string& name) {
   std::vector<std::string> candidates;
-  for (const std::string& dir : embedded_dirs_) candidates.push_back(concat(dir, '/', stand_in_for(name)));
+  for (const std::string& dir : embedded_dirs_)
+    candidates.push_back(concat(dir, '/', stand_in_for(name)));
   // For other targets, only a host could use any of Thrust and CUB.
   const bool is_nvidias = setup_.compiler != Compiler::nvrtc && contains(name, ".") &&
                           (name.starts_with("thrust/") || name.starts_with("cub/"));
@@ -148,7 +149,8 @@ Found FileView::find_stand_in(const std::string& name) {
 }
 
 std::optional<host_code::Header> FileView::find_users_header(const std::string& includer,
-                                                             std::string_view name, bool is_quoted) {
+                                                             std::string_view name,
+                                                             bool is_quoted) {
   phase_ = Phase::in_source;
   if (name == source_path_) return host_code::Header{source_path_, job_.source};
   std::vector<std::string> paths;

@@ -16,9 +16,10 @@ namespace {
 /// Names that hipRTC's built-in header takes, and that CUDA has with another meaning. They are
 /// renamed there, to start with `__hip_`.
 std::vector<std::string> renamed_built_ins() {
-  std::vector<std::string> names{"std", "atomicAdd", "threadIdx", "blockIdx", "blockDim", "gridDim",
-                                 "warpSize", "min", "max", "__popc", "__popcll", "__ffs", "__ffsll",
-                                 "__fns", "__umul24", "__hadd", "__rhadd", "__uhadd", "__urhadd"};
+  std::vector<std::string> names{"std",      "atomicAdd", "threadIdx", "blockIdx", "blockDim",
+                                 "gridDim",  "warpSize",  "min",       "max",      "__popc",
+                                 "__popcll", "__ffs",     "__ffsll",   "__fns",    "__umul24",
+                                 "__hadd",   "__rhadd",   "__uhadd",   "__urhadd"};
   // HIP's round to nearest, whatever their names say.
   for (const char* mode : {"_rz", "_ru", "_rd"}) {
     for (const char* from : {"int", "uint", "ll", "ull", "double"}) {
@@ -53,7 +54,8 @@ class HiprtcFrontend final : public Frontend {
   Reply run(const Job& job) override {
     if (job.task == Task::describe) return {.architectures = hiprtc_.architectures()};
     Snapshot snapshot(setup_, job.roots);
-    return compile_cuda(setup_, job, snapshot, [&](const Job& pass) { return compile(pass, snapshot); });
+    return compile_cuda(setup_, job, snapshot,
+                        [&](const Job& pass) { return compile(pass, snapshot); });
   }
 
  private:
@@ -87,11 +89,11 @@ class HiprtcFrontend final : public Frontend {
 
   Reply compile(const Job& job, Snapshot& snapshot) const {
     FileView files(setup_, job, snapshot, {"standard", "hip", "portable", "cluda"});
-    Compilation made =
-        hiprtc_.compile({.name = "kjit-unit.hip",
-                         .source = concat(undo_renaming(), "#line 1 \"kjit-unit.hip\"\n", unit_head(job, files.source_path()),
-                                          unit_tail(job), kernel_table(job)),
-                         .options = options_for(job, files)});
+    Compilation made = hiprtc_.compile(
+        {.name = "kjit-unit.hip",
+         .source = concat(undo_renaming(), "#line 1 \"kjit-unit.hip\"\n",
+                          unit_head(job, files.source_path()), unit_tail(job), kernel_table(job)),
+         .options = options_for(job, files)});
     made.log = without_temporary_dirs(made.log);
     Reply reply{.log = made.log, .code = made.take(name_of(Format::hsaco))};
     if (reply.code.empty()) {

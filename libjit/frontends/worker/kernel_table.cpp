@@ -31,12 +31,14 @@ std::string_view kernel_within(std::string_view symbol, const std::vector<Kernel
   const std::string text = demangle(std::string(symbol));
   for (const KernelInfo& kernel : kernels) {
     const bool is_of_c = contains(text, concat(", &(", kernel.lowered_name, '('));
-    if (is_of_c || text.ends_with(concat("&(", demangle(kernel.lowered_name), ")>"))) return kernel.lowered_name;
+    if (is_of_c || text.ends_with(concat("&(", demangle(kernel.lowered_name), ")>")))
+      return kernel.lowered_name;
   }
   // A function in a namespace is written without its parameters.
   for (const KernelInfo& kernel : kernels) {
     const std::string declaration = demangle(kernel.lowered_name);
-    const std::size_t parameters = declaration.rfind(kernel.name.substr(kernel.name.rfind(':') + 1) + '(');
+    const std::size_t parameters =
+        declaration.rfind(kernel.name.substr(kernel.name.rfind(':') + 1) + '(');
     const std::size_t open = std::min(declaration.find('(', parameters), declaration.size());
     if (text.ends_with(concat('&', declaration.substr(0, open), '>')) &&
         contains(text, declaration.substr(open))) {

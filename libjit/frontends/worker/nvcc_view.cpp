@@ -37,9 +37,10 @@ bool is_implicit_name(const Setup& setup, std::string_view name) {
   }
   // NVRTC has the rarer functions built in.
   return setup.compiler != Compiler::nvrtc &&
-         std::ranges::any_of(std::array{"__", "atomic", "erf", "norm", "rnorm", "cyl_bessel", "j0",
-                                        "j1", "jn", "y0", "y1", "yn", "remquo", "scalbln", "fdivide"},
-                             starts);
+         std::ranges::any_of(
+             std::array{"__", "atomic", "erf", "norm", "rnorm", "cyl_bessel", "j0", "j1", "jn",
+                        "y0", "y1", "yn", "remquo", "scalbln", "fdivide"},
+             starts);
 }
 
 bool is_about_host_code(std::string_view log) {
@@ -48,7 +49,8 @@ bool is_about_host_code(std::string_view log) {
     return host_code::is_host_token(host_code::tokenize(call), 2);
   };
   const auto is_about_std = [](std::string_view error) {
-    return contains(error, "namespace \"std\" has no member") || contains(error, "in namespace 'std'");
+    return contains(error, "namespace \"std\" has no member") ||
+           contains(error, "in namespace 'std'");
   };
   return host_code::is_host_header(formats::missing_header(log)) ||
          std::ranges::any_of(formats::undeclared_names(log), is_hosts) ||
@@ -99,7 +101,8 @@ class Retries {
     Reply first = without_host_code(as_nvidia);
     if (first.verdict == Verdict::rejected && as_nvidia.defines != job.defines) {
       Reply second = without_host_code(job);
-      if (formats::errors_in(second.log).size() < formats::errors_in(first.log).size()) return second;
+      if (formats::errors_in(second.log).size() < formats::errors_in(first.log).size())
+        return second;
     }
     job = std::move(as_nvidia);
     return first;
@@ -115,9 +118,11 @@ class Retries {
     return {program_, host_code::tokenize(wanted_), required};
   }
 
-  /// Without a sign of it, a function that fails to compile is taken for device code with a mistake.
+  /// Without a sign of it, a function that fails to compile is taken for device code with a
+  /// mistake.
   bool shows_host_code(std::string_view log) const {
-    if (program_.includes_host_header() || host_code::is_host_header(formats::missing_header(log)) ||
+    if (program_.includes_host_header() ||
+        host_code::is_host_header(formats::missing_header(log)) ||
         contains(log, "'global' attributes are not compatible")) {
       return true;
     }
@@ -192,7 +197,8 @@ class Retries {
       job.device_code = std::move(device_code);
       reply = compile_(job);
       if (reply.verdict != Verdict::rejected) break;
-      for (const std::string_view name : formats::undeclared_names(reply.log)) restored.emplace(name);
+      for (const std::string_view name : formats::undeclared_names(reply.log))
+        restored.emplace(name);
     }
     return reply;
   }

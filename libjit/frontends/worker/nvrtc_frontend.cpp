@@ -55,11 +55,12 @@ class NvrtcFrontend final : public Frontend {
   Reply run(const Job& job) override {
     if (job.task == Task::describe) return {.architectures = nvrtc_.architectures()};
     Snapshot snapshot(setup_, job.roots);
-    Reply reply = job.language == Language::ptx
-                      ? link_cubin(setup_, job)
-                      : compile_cuda(
-                            setup_, job, snapshot, [&](const Job& pass) { return compile(pass, snapshot); },
-                            common_diagnostics);
+    Reply reply =
+        job.language == Language::ptx
+            ? link_cubin(setup_, job)
+            : compile_cuda(
+                  setup_, job, snapshot, [&](const Job& pass) { return compile(pass, snapshot); },
+                  common_diagnostics);
     reply.metadata.min_driver =
         min_cuda_driver(nvrtc_.version(), reply.metadata.format == Format::ptx);
     return reply;

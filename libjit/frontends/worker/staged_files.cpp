@@ -27,7 +27,8 @@ void link_root(const UserRoots& roots, Root root) {
   std::optional<std::string> target = roots.folder(root);
   if (roots.frozen) {
     // An embedded template's folders are all in the source's tree.
-    target = concat(frozen_depth, mounted_name(target ? Root::source : root), '/', target.value_or(""));
+    target =
+        concat(frozen_depth, mounted_name(target ? Root::source : root), '/', target.value_or(""));
     os::make_dirs(concat(stage, *target));
   }
   if (target && ::symlink(target->c_str(), concat(stage, mounted_name(root)).c_str()) != 0) {
@@ -52,10 +53,12 @@ std::string stage_files(const Job& job) {
   }
   for (const Root root : job.roots.all()) link_root(job.roots, root);
 
-  const std::string shown_as = job.sources_dir.empty() ? job.name : job.sources_dir + "/source/" + job.name;
+  const std::string shown_as =
+      job.sources_dir.empty() ? job.name : job.sources_dir + "/source/" + job.name;
   put_file("main/source", line_directive(shown_as) + job.source);
-  const std::string unit = concat("#define __KJIT_COMMAND\n", unit_head(job, concat(mount, "main/source")),
-                                  unit_tail(job), kernel_table(job));
+  const std::string unit =
+      concat("#define __KJIT_COMMAND\n", unit_head(job, concat(mount, "main/source")),
+             unit_tail(job), kernel_table(job));
   constexpr const char* unit_path = "kjit-unit.cu";
   os::overwrite_file(unit_path, replace_all(unit, concat('"', mount), concat('"', stage)));
   return unit_path;

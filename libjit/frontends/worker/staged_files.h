@@ -10,8 +10,8 @@
 
 namespace kjit::frontends {
 
-/// In the current folder, this stands for the mount. No real path of the user's reaches the compiler,
-/// so none reaches a binary, or the shell that nvcc starts its helpers with.
+/// In the current folder, this stands for the mount. No real path of the user's reaches the
+/// compiler, so none reaches a binary, or the shell that nvcc starts its helpers with.
 inline constexpr std::string_view stage = "kjit-files/";
 
 /// Fills that folder anew, with a link for each of the user's roots, and gives the unit's path.

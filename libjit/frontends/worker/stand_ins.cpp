@@ -50,7 +50,8 @@ std::string_view stand_in_for_host_header(std::string_view name) {
   if (name.starts_with("cub/")) return "cub.h";
   if (name == "thrust/detail/config.h") return "thrust_config.h";
   if (name.starts_with("thrust/")) return "thrust.h";
-  for (const std::string_view library : {"cublas", "cusolver", "cusparse", "cufft", "nccl", "hipblas"}) {
+  for (const std::string_view library :
+       {"cublas", "cusolver", "cusparse", "cufft", "nccl", "hipblas"}) {
     if (name.starts_with(library)) return "numerical.h";
   }
   return "standard.h";

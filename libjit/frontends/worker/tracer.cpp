@@ -34,8 +34,8 @@ Tracer::Run Tracer::run(const std::vector<std::string>& command,
   os::make_dirs(temporary_dir_);
   os::overwrite_file(log_path(), "");
   // The loader splits this variable at spaces, which the library's own path may have.
-  std::vector variables{concat("LD_PRELOAD=", os::real_path("/proc/self"), "/fd/", library_.get(), ' ',
-                               os::variable_in(environment, "LD_PRELOAD")),
+  std::vector variables{concat("LD_PRELOAD=", os::real_path("/proc/self"), "/fd/", library_.get(),
+                               ' ', os::variable_in(environment, "LD_PRELOAD")),
                         "TMPDIR=" + temporary_dir_, concat(KJIT_TRACER_LOG, '=', log_path())};
   std::ranges::copy_if(environment, std::back_inserter(variables), [](const auto& variable) {
     return !variable.starts_with("LD_PRELOAD=") && !variable.starts_with("TMPDIR=");

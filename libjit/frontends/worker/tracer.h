@@ -22,7 +22,8 @@ class Tracer {
     std::chrono::nanoseconds start;  ///< On the clock of files' times.
   };
   /// In the current folder.
-  Run run(const std::vector<std::string>& command, const std::vector<std::string>& environment) const;
+  Run run(const std::vector<std::string>& command,
+          const std::vector<std::string>& environment) const;
 
   /// These two are of the latest run.
   FileTrace trace() const;

@@ -40,8 +40,7 @@ std::string unit_head(const Job& job, std::string_view source_path) {
   for (const std::string& option : job.options) {
     if (!option.starts_with(pre_include_option)) continue;
     const std::string name = option.substr(pre_include_option.size());
-    const std::string beside_source =
-concat(mount, mounted_name(Root::source), '/');
+    const std::string beside_source = concat(mount, mounted_name(Root::source), '/');
     unit += concat("#if __has_include(\"", beside_source, name, "\")\n#include \"", beside_source,
                    name, "\"\n#else\n#include <", name, ">\n#endif\n");
   }

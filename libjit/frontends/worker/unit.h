@@ -19,11 +19,12 @@ std::string unit_tail(const Job& job);
 
 /// A name expression whose lowered name holds the kernel's parameters. For NVRTC.
 std::string signature_expression(const std::string& kernel);
-/// For clang and nvcc: a variable for each kernel, which has such a lowered name. For clang it points
-/// to the kernel. For nvcc a second one, in `__names`, has the kernel in its own name.
+/// For clang and nvcc: a variable for each kernel, which has such a lowered name. For clang it
+/// points to the kernel. For nvcc a second one, in `__names`, has the kernel in its own name.
 std::string kernel_table(const Job& job);
 /// Which of the job's kernels a variable of that table is for. Nothing for other symbols.
-std::optional<std::size_t> kernel_table_index(std::string_view symbol, std::string_view table = "__table");
+std::optional<std::size_t> kernel_table_index(std::string_view symbol,
+                                              std::string_view table = "__table");
 std::vector<Parameter> parameters_in(std::string_view signature_symbol);
 
 /// The kernel `lowered_name` of some code, with the name and parameters that the source gave it.

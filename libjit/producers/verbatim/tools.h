@@ -26,7 +26,9 @@ class Tools {
   ToolchainPtr command(const Call& call);
 
   /// A program's exact build, or nothing if there is no such file.
-  std::optional<Digest> build_of(const std::string& program) { return compilers_.build_of(program); }
+  std::optional<Digest> build_of(const std::string& program) {
+    return compilers_.build_of(program);
+  }
 
  private:
   frontends::HashFile hash_file();

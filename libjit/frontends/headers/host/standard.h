@@ -1,4 +1,5 @@
-// In place of a host header: the parts of the standard library that it brings along, and that kernels use.
+// In place of a host header: the parts of the standard library that it brings along, and that
+// kernels use.
 #pragma once
 
 extern "C++" {  // A header of C may be included inside `extern "C"`.

@@ -1,5 +1,5 @@
-// Every header of Thrust starts with its configuration. Some go on to declare functions for the host
-// alone, which NVRTC refuses even in a template that nothing uses.
+// Every header of Thrust starts with its configuration. Some go on to declare functions for the
+// host alone, which NVRTC refuses even in a template that nothing uses.
 #pragma once
 
 #ifdef __CUDACC_RTC__

@@ -11,7 +11,7 @@
 #define __builtin_align__(n) __attribute__((aligned(n)))
 #define __KJIT_INLINE __host__ __device__ inline __attribute__((always_inline))
 // A template yields to a function of the same signature, from the source or a version of hipRTC.
-#define __KJIT_YIELDING \
+#define __KJIT_YIELDING   \
   template <class = void> \
   __KJIT_INLINE
 
@@ -74,7 +74,8 @@ __KJIT_INLINE T __ldcv(const T* address) {
     unsigned char each[sizeof(T)];
   } bytes;
   if constexpr (__is_scalar(T)) return *(const volatile T*)address;
-  for (unsigned i = 0; i < sizeof(T); ++i) bytes.each[i] = ((const volatile unsigned char*)address)[i];
+  for (unsigned i = 0; i < sizeof(T); ++i)
+    bytes.each[i] = ((const volatile unsigned char*)address)[i];
   return __builtin_bit_cast(T, bytes);
 }
 

@@ -62,7 +62,8 @@ __KJIT_INLINE double fused(double a, double b, double c) {
   const double addend = ldexp(z, max(gap, -far));
   const double high = x * y, low = fma(x, y, -high);
   const double tail = addend + low;
-  const double lacking = ((high + tail) - ldexp(nearest, -scale_a - scale_b)) + sum_error(high, tail);
+  const double lacking =
+      ((high + tail) - ldexp(nearest, -scale_a - scale_b)) + sum_error(high, tail);
   return directed<Mode>(nearest, -(lacking + sum_error(addend, low)));
 }
 
@@ -85,4 +86,4 @@ __KJIT_EACH_DIRECTION(__KJIT_DIRECTED_ARITHMETIC, float, f, __fmaf)
 __KJIT_EACH_DIRECTION(__KJIT_DIRECTED_ARITHMETIC, double, d, __fma)
 #define __KJIT_IEEE_FMA(mode, ...) __KJIT_YIELDING float __fmaf_ieee_##mode(float __x, float __y, float __z) { return __fmaf_##mode(__x, __y, __z); }
 __KJIT_IEEE_FMA(rn) __KJIT_EACH_DIRECTION(__KJIT_IEEE_FMA, )
-// clang-format on
+    // clang-format on

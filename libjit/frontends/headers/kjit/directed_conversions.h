@@ -1,5 +1,5 @@
-// Conversions that round towards zero or an infinity. Each takes the nearest number, and steps to its
-// neighbour if that lies on the wrong side.
+// Conversions that round towards zero or an infinity. Each takes the nearest number, and steps to
+// its neighbour if that lies on the wrong side.
 #pragma once
 
 namespace __kjit {

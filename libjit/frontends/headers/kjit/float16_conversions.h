@@ -9,8 +9,8 @@ namespace __kjit {
 using half_format = small_float<5, 10>;
 using bfloat16_format = small_float<8, 7>;
 
-/// The bits for a float or an integer. A float that is rounded to odd keeps all that a shorter format
-/// needs to know of an integer.
+/// The bits for a float or an integer. A float that is rounded to odd keeps all that a shorter
+/// format needs to know of an integer.
 template <class Format, rounding Mode, class From>
 __KJIT_INLINE unsigned short narrowed(From x) {
   float wide = (float)x;

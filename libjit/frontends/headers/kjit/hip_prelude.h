@@ -1,5 +1,5 @@
-// What hipRTC's built-in header needs, to take CUDA C++. The worker has renamed some of that header's
-// names, such as `min` to `__hip_min`.
+// What hipRTC's built-in header needs, to take CUDA C++. The worker has renamed some of that
+// header's names, such as `min` to `__hip_min`.
 #pragma once
 
 #pragma clang force_cuda_host_device begin
@@ -48,7 +48,9 @@ struct warp_words {
     return (unsigned)__builtin_amdgcn_ds_bpermute(from * 4, (int)word);
   }
 };
-__KJIT_INLINE unsigned long long vote(unsigned long long, bool predicate) { return __ballot(predicate); }
+__KJIT_INLINE unsigned long long vote(unsigned long long, bool predicate) {
+  return __ballot(predicate);
+}
 __KJIT_INLINE void sync_warp(unsigned long long = 0) {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
   __builtin_amdgcn_wave_barrier();

@@ -49,23 +49,36 @@ __KJIT_SCOPED_ATOMICS(block)
     for (unsigned expected = ~x; expected != x;) expected = x, x = atomicCAS_system(address, x, __VA_ARGS__); \
     return x; \
   }
+// The prelude's own for `long long` have the system's scope.
+#define __KJIT_SIGNED_SYSTEM_ATOMIC(name) __KJIT_YIELDING long long name##_system(long long* address, long long value) { return name(address, value); }
+__KJIT_SIGNED_SYSTEM_ATOMIC(atomicMin) __KJIT_SIGNED_SYSTEM_ATOMIC(atomicMax) __KJIT_SIGNED_SYSTEM_ATOMIC(atomicAnd)
+__KJIT_SIGNED_SYSTEM_ATOMIC(atomicOr) __KJIT_SIGNED_SYSTEM_ATOMIC(atomicXor)
 __KJIT_SYSTEM_COUNTER(atomicInc_system, x >= top ? 0 : x + 1)
 __KJIT_SYSTEM_COUNTER(atomicDec_system, x == 0 || x > top ? top : x - 1)
 #endif
-__KJIT_SCOPED_ATOMIC(atomicInc, block) __KJIT_SCOPED_ATOMIC(atomicDec, block)
-// clang-format on
-
-namespace __kjit {
-
-template <int Lanes, class T>
-__KJIT_INLINE auto all_match(unsigned long long mask, T value, int* do_all) {
-  const auto same = matches<Lanes>(mask, value);
-  *do_all = same == ballot<Lanes>(mask, true);
-  return *do_all ? (decltype(same))mask : 0;
+__KJIT_YIELDING unsigned short atomicCAS(unsigned short* address, unsigned short expected, unsigned short value) {
+  const unsigned shift = ((size_t)address & 2) * 8;
+  unsigned* const pair = (unsigned*)((char*)address - shift / 8);
+  for (unsigned seen = *pair;;) {
+    const unsigned rest = seen & ~(0xffffU << shift), wanted = rest | (unsigned)expected << shift;
+    seen = atomicCAS(pair, wanted, rest | (unsigned)value << shift);
+    if (seen == wanted || (unsigned short)(seen >> shift) != expected) return (unsigned short)(seen >> shift);
+  }
 }
+__KJIT_SCOPED_ATOMIC(atomicInc, block) __KJIT_SCOPED_ATOMIC(atomicDec, block)
+    // clang-format on
+
+    namespace __kjit {
+  template <int Lanes, class T>
+  __KJIT_INLINE auto all_match(unsigned long long mask, T value, int* do_all) {
+    const auto same = matches<Lanes>(mask, value);
+    *do_all = same == ballot<Lanes>(mask, true);
+    return *do_all ? (decltype(same))mask : 0;
+  }
 
 }  // namespace __kjit
 
 #define __match_any_sync(...) (::__kjit::matches<__KJIT_LANES>(__VA_ARGS__))
 #define __match_all_sync(...) (::__kjit::all_match<__KJIT_LANES>(__VA_ARGS__))
-#define __uni_sync(mask, ...) (int)(::__kjit::matches<__KJIT_LANES>(mask, (int)!(__VA_ARGS__)) == __KJIT_BALLOT(mask, true))
+#define __uni_sync(mask, ...) \
+  (int)(::__kjit::matches<__KJIT_LANES>(mask, (int)!(__VA_ARGS__)) == __KJIT_BALLOT(mask, true))

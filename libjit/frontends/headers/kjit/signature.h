@@ -121,9 +121,9 @@ template <int, class _Pointer, _Pointer>
 __device__ char __names;
 template <class _Function>
 _Function* __decayed(_Function*);
-#define __KJIT_TABLE_ENTRY(index, ...)                                                         \
-  using __kjit_pointer##index = decltype(__kjit::__decayed(__VA_ARGS__));                      \
-  __kjit_pointer##index __kjit_kernel##index() { return __VA_ARGS__; }                         \
+#define __KJIT_TABLE_ENTRY(index, ...)                                                        \
+  using __kjit_pointer##index = decltype(__kjit::__decayed(__VA_ARGS__));                     \
+  __kjit_pointer##index __kjit_kernel##index() { return __VA_ARGS__; }                        \
   template __device__ char __kjit::__table<index, decltype(__kjit::__describe(__VA_ARGS__))>; \
   template __device__ char __kjit::__names<index, __kjit_pointer##index, __VA_ARGS__>;
 #else

@@ -27,7 +27,8 @@ __KJIT_INLINE auto shuffled(unsigned long long mask, T value, int by, int width 
                                      : self ^ by;
   if (from >= first + width || (Kind == shuffle::up && from < first)) from = self;
 
-  for_each_word(value, [&](unsigned& word) { word = warp_words(mask, word)[lane() - self + from]; });
+  for_each_word(value,
+                [&](unsigned& word) { word = warp_words(mask, word)[lane() - self + from]; });
   if constexpr (__is_integral(T)) {
     return +value;  // CUDA shuffles a small integer as an `int`.
   } else {
@@ -84,7 +85,8 @@ __KJIT_INLINE auto matches(unsigned long long mask, T value) {
   auto same = within<Lanes>(~0ULL, ~0ULL);
   for_each_word(value, [&](unsigned word) {
     decltype(same) equal = 0;
-    for_each_lane<Lanes>(mask, word, [&](int i, unsigned other) { equal |= decltype(same)(other == word) << i; });
+    for_each_lane<Lanes>(
+        mask, word, [&](int i, unsigned other) { equal |= decltype(same)(other == word) << i; });
     same &= equal;
   });
   return same;

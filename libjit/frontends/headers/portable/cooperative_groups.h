@@ -1,4 +1,5 @@
-// The block, and groups within a warp. The grid has ranks and sizes, but only CUDA can synchronize it.
+// The block, and groups within a warp. The grid has ranks and sizes, but only CUDA can synchronize
+// it.
 #pragma once
 
 // hipRTC 6 has a namespace of this name built in, whose warps are AMD's.

@@ -48,14 +48,4 @@ __KJIT_INLINE unsigned atomicDec(unsigned* address, unsigned top) { return __kji
 __KJIT_BLOCK_ATOMIC(atomicAdd) __KJIT_BLOCK_ATOMIC(atomicSub) __KJIT_BLOCK_ATOMIC(atomicMin)
 __KJIT_BLOCK_ATOMIC(atomicMax) __KJIT_BLOCK_ATOMIC(atomicAnd) __KJIT_BLOCK_ATOMIC(atomicOr)
 __KJIT_BLOCK_ATOMIC(atomicXor) __KJIT_BLOCK_ATOMIC(atomicExch) __KJIT_BLOCK_ATOMIC(atomicCAS)
-
-// Sources name the `__atomic` ones too, and HIP's. Every order is taken as the strictest.
-#define __atomic_fetch_add(address, value, ...) __sync_fetch_and_add(address, value)
-#define __atomic_fetch_sub(address, value, ...) __sync_fetch_and_sub(address, value)
-#define __atomic_fetch_and(address, value, ...) __sync_fetch_and_and(address, value)
-#define __atomic_fetch_or(address, value, ...) __sync_fetch_and_or(address, value)
-#define __atomic_fetch_xor(address, value, ...) __sync_fetch_and_xor(address, value)
-#define __atomic_add_fetch(address, value, ...) __sync_add_and_fetch(address, value)
-#define __atomic_sub_fetch(address, value, ...) __sync_sub_and_fetch(address, value)
-#define __atomic_exchange_n(address, value, ...) __sync_swap(address, value)
-// clang-format on
+    // clang-format on

@@ -95,5 +95,6 @@ __KJIT_INLINE void* memset(void* to, int value, size_t size) {
 #include "math.h"
 #include "intrinsics.h"
 #include "atomics.h"
+#include "builtins.h"
 #include "warp.h"
 // clang-format on

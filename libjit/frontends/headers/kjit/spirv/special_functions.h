@@ -56,12 +56,13 @@ struct bessel_values {
   double jn, y0, y1;
 };
 
-/// Miller's recurrence for J, from an order so high that its start is forgotten, and Neumann's series
-/// for Y over the same terms.
+/// Miller's recurrence for J, from an order so high that its start is forgotten, and Neumann's
+/// series for Y over the same terms.
 __KJIT_INLINE bessel_values bessel_near(int n, double x) {
   constexpr double euler = 0.57721566490153286061;
   const double logarithm = log(x) + (euler - 0.69314718055994530942);
-  if (x < 1e-9) return {n == 0 ? 1 : pow(x / 2, (double)n) / tgamma(n + 1.0), 2 / pi * logarithm, -2 / pi / x};
+  if (x < 1e-9)
+    return {n == 0 ? 1 : pow(x / 2, (double)n) / tgamma(n + 1.0), 2 / pi * logarithm, -2 / pi / x};
   const double highest = fmax((double)n, x);
   double above = 0, here = 1, wanted = 0, first = 0, norm = 0, even = 0, odd = 0;
   for (int k = 2 * (int)(highest / 2 + 4 * sqrt(highest) + 10); k > 0; --k) {
@@ -107,7 +108,8 @@ __KJIT_INLINE double bessel_i(int order, double x) {
   const double r = fabs(x);
   double term = r < 30 && order == 1 ? r / 2 : 1, sum = term;
   for (int k = 1; k < (r < 30 ? 60 : 20); ++k) {
-    term *= r < 30 ? r * r / (4 * k * (k + order)) : ((2 * k - 1) * (2 * k - 1) - 4 * order) / (8 * r * k);
+    term *= r < 30 ? r * r / (4 * k * (k + order))
+                   : ((2 * k - 1) * (2 * k - 1) - 4 * order) / (8 * r * k);
     sum += term;
   }
   if (r >= 30) sum = isinf(r) ? r : exp(r / 2) * (sum / sqrt(2 * pi * r)) * exp(r / 2);

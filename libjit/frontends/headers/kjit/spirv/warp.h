@@ -1,6 +1,6 @@
 // Warps, emulated with local memory and barriers. A warp operation is a call of `__kjit_meet` or
-// `__kjit_share`, which the worker replaces: with a barrier if the whole block provably arrives, and
-// otherwise by running the kernel in rounds. It limits such a kernel to 1024 threads.
+// `__kjit_share`, which the worker replaces: with a barrier if the whole block provably arrives,
+// and otherwise by running the kernel in rounds. It limits such a kernel to 1024 threads.
 #pragma once
 
 extern "C" void __kjit_meet(unsigned wait, unsigned mask);
@@ -59,7 +59,9 @@ class warp_words {
 __KJIT_INLINE unsigned long long vote(unsigned long long mask, bool predicate) {
   return warp_words(mask, predicate).ones();
 }
-__KJIT_INLINE void sync_warp(unsigned long long mask = ~0U) { __kjit_meet(wait_for(mask), (unsigned)mask); }
+__KJIT_INLINE void sync_warp(unsigned long long mask = ~0U) {
+  __kjit_meet(wait_for(mask), (unsigned)mask);
+}
 
 __KJIT_INLINE int count_in_block(bool predicate) {
   __kjit_share(for_block, 0, predicate);
@@ -70,9 +72,9 @@ __KJIT_INLINE int count_in_block(bool predicate) {
 
 /// The lanes of a warp that go on. A `stop` is a place in the kernel, times 4, plus a `wait`.
 ///
-/// A mask is ready when all its threads that have not returned wait with that same mask, at whatever
-/// place. If none is ready, the threads that are furthest behind go: those that only wait to converge,
-/// or failing that, those whose mask names a thread that will never come.
+/// A mask is ready when all its threads that have not returned wait with that same mask, at
+/// whatever place. If none is ready, the threads that are furthest behind go: those that only wait
+/// to converge, or failing that, those whose mask names a thread that will never come.
 __KJIT_INLINE unsigned schedule_warp(const unsigned* stops, const unsigned* masks, int size) {
   unsigned alive = 0, masked = 0, first = ~0U;
   for (int i = 0; i < size; ++i) {
@@ -102,9 +104,12 @@ extern "C" __attribute__((used)) __device__ void __kjit_warp_share_in_step(unsig
   __syncthreads();
 }
 
-/// Returns the lanes that go on. Bit 32 says whether this thread does, and bit 33 whether any of the
-/// block has not returned. A barrier opens when no warp has anything else to do.
-extern "C" __attribute__((used)) __device__ unsigned long __kjit_warp_end_round(unsigned place, unsigned waits, unsigned mask, unsigned word) {
+/// Returns the lanes that go on. Bit 32 says whether this thread does, and bit 33 whether any of
+/// the block has not returned. A barrier opens when no warp has anything else to do.
+extern "C" __attribute__((used)) __device__ unsigned long __kjit_warp_end_round(unsigned place,
+                                                                                unsigned waits,
+                                                                                unsigned mask,
+                                                                                unsigned word) {
   using namespace __kjit;
   __shared__ unsigned stops[1024], masks[1024], ready[32], any_ready, any_alive;
   const int rank = thread_rank();
