@@ -1,5 +1,6 @@
 #include <kjit/engine.h>
 
+#include "engine/background_loader.h"
 #include "engine/batch_data.h"
 #include "engine/loader.h"
 #include "os/fork.h"
@@ -14,13 +15,17 @@ namespace {
 
 struct State : producers::Services {
   using Services::Services;
-  ~State() { count_memory_hits(); }
+  ~State() {
+    read_ahead.stop();
+    count_memory_hits();
+  }
 
   void count_memory_hits() { local.statistics.count(&Stats::memory_hits, memory.take_hits()); }
 
-  producers::TemplateCompiler templates{config, log, local, cache, compilers};
+  producers::TemplateCompiler templates{config, log, local, cache, compilers, read_ahead};
   engine::Loader loader{log, memory, cache, compilers, templates};
   tuner::Tuner tuner{{log, executor, memory, local.metadata, cache, compilers, templates, loader}};
+  engine::BackgroundLoader background{executor, cache, loader};
 };
 
 Kernel as_kernel(cache::MemoryTier::Value&& value) {
@@ -93,6 +98,13 @@ Kernel Engine::kernel(const Template& source, const Specialization& specializati
   const Digest key = engine::kernel_key(source, specialization, device, &target);
   if (auto hit = process().state->memory.find(key)) return as_kernel(std::move(hit));
   return process().hold()->loader.kernel(source, specialization, device, target);
+}
+
+std::optional<Kernel> Engine::try_kernel(const Template& source, const Specialization& specialization, const Device& device,
+                                         const std::optional<Target>& target) {
+  const Digest key = engine::kernel_key(source, specialization, device, target ? &*target : nullptr);
+  if (auto hit = process().state->memory.find(key)) return as_kernel(std::move(hit));
+  return process().hold()->background.try_kernel(source, specialization, device, target);
 }
 
 Module Engine::module(const Template& source, const std::vector<std::string>& names,
@@ -169,7 +181,9 @@ Explanation Engine::explain(const Request& request) {
 void Engine::refresh() {
   State& state = *process().state;
   state.compilers.forget();
-  state.cache.tiers().refresh();
+  state.cache.refresh();
+  state.read_ahead.forget();
+  state.background.forget();
 }
 
 std::vector<CompilerReport> Engine::compilers() { return process().hold()->compilers.report(); }

@@ -68,16 +68,24 @@ ActionCache::ActionCache(const Config& config, const Log& log, os::Executor& exe
 
 ActionCache::~ActionCache() = default;
 
-ResultPtr ActionCache::find(Action& action) {
-  tiers_.find(std::array{&action});
+ResultPtr ActionCache::find(Action& action, const RequestContext& context) {
+  tiers_.find(std::array{&action}, context.is_local_only);
   return action.status.result;
 }
 
 ResultPtr ActionCache::get(Action& action, const RequestContext& context) {
   // Each look may be a round trip, and there is one more before anything is produced.
-  if (!action.status.result && !action.status.miss) tiers_.find(std::array{&action});
-  if (!action.status.result) resolve(std::array{&action}, context);
+  if (!action.status.result && !action.status.miss) find(action, context);
+  if (action.status.result) return action.status.result;
+  failures_.raise_if_known(action);
+  if (context.is_local_only) throw WouldWait{};
+  resolve(std::array{&action}, context);
   return action.status.result;
+}
+
+void ActionCache::refresh() {
+  failures_.forget();
+  tiers_.refresh();
 }
 
 std::unique_ptr<Submission> ActionCache::submit(std::vector<std::unique_ptr<Action>> actions) {
@@ -160,6 +168,7 @@ void ActionCache::take_cluster_leases(std::vector<Pending>& pending) {
 
 /// Records a miss, and says why it missed if the settings ask for that. Throws CompileForbidden.
 void ActionCache::enforce_compile_policy(Action& action) {
+  if (action.is_speculative) return;
   const Policy& policy = action.policy;
   const bool is_repeat = std::exchange(action.status.was_miss_reported, true);
   const bool is_forbidden = config_.compile == CompilePolicy::forbid;
@@ -220,12 +229,13 @@ bool ActionCache::produce(std::vector<Pending>& pending, const RequestContext& c
 Result ActionCache::produce_alone(Pending& one, const RequestContext& context) {
   const auto share = [&](const auto& error) {
     if (!one.action->policy.runs_compiler) return;
-    local_.statistics.count(&Stats::failures);
+    if (!one.action->is_speculative) local_.statistics.count(&Stats::failures);
     one.lock->fail(Failure::of(one.action->identity, error));
   };
   try {
     return one.action->produce(context);
   } catch (const CompileError& error) {
+    if (!one.action->is_speculative) failures_.remember(*one.action, error);
     share(error);
     throw;
   } catch (const CompilerFailure& error) {

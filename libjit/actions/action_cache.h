@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "actions/compile_limiter.h"
+#include "actions/failure_memory.h"
 #include "actions/single_flight.h"
 #include "actions/tiered_cache.h"
 #include "os/executor.h"
@@ -25,9 +26,9 @@ class ActionCache {
   ~ActionCache();
 
   /// Null for a miss. It never waits for a producer.
-  ResultPtr find(Action& action);
+  ResultPtr find(Action& action, const RequestContext& context = {});
   /// Finds the result, or has it produced on this thread. After `find`, it goes on from there.
-  /// Throws CompileForbidden, Cancelled, or what the producer throws.
+  /// Throws CompileForbidden, Cancelled, WouldWait, or what the producer throws or threw before.
   ResultPtr get(Action& action, const RequestContext& context = {});
   /// Starts to get many in the background, in parallel, and in batches where they can be.
   std::unique_ptr<Submission> submit(std::vector<std::unique_ptr<Action>> actions);
@@ -39,6 +40,9 @@ class ActionCache {
   /// Keeps other threads and processes from something that is not cached, such as a device.
   std::unique_ptr<SingleFlight::Lock> lock(Digest name, const std::string& what,
                                            const RequestContext& context);
+
+  /// Forgets what is in memory, errors included.
+  void refresh();
 
   TieredCache& tiers() { return tiers_; }
   unsigned compile_slots() { return limiter_.count(); }
@@ -63,6 +67,7 @@ class ActionCache {
   cache::LocalCache& local_;
   const std::unique_ptr<remote::RemoteTier> remote_;  ///< Null if there is none.
   TieredCache tiers_;
+  FailureMemory failures_;
   FileLeases leases_;
   SingleFlight single_flight_;
   CompileLimiter limiter_;

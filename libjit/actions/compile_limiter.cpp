@@ -39,16 +39,18 @@ CompileSlot CompileLimiter::acquire(const RequestContext& context) {
     changed_.notify_all();
   });
 
-  const bool is_in_time = take_in_process(context, wait);
-  const auto in_process = finally([this] {
-    const std::lock_guard lock(mutex_);
-    --taken_;
-    changed_.notify_all();
-  });
-  if (!is_in_time) wait.report_giving_up();
-  // The lease goes first, so that the thread which this wakes finds it free.
-  return std::make_shared<std::pair<CompileSlot, FileLeases::Lease>>(
-      in_process, is_in_time ? take_across_processes(wait) : nullptr);
+  while (true) {
+    const bool is_in_time = take_in_process(context, wait);
+    const auto in_process = finally([this] {
+      const std::lock_guard lock(mutex_);
+      --taken_;
+      changed_.notify_all();
+    });
+    if (!is_in_time) wait.report_giving_up();
+    auto lease = is_in_time ? take_across_processes(context, wait) : FileLeases::Lease();
+    // The lease goes first, so that the thread which this wakes finds it free.
+    if (lease) return std::make_shared<std::pair<CompileSlot, FileLeases::Lease>>(in_process, std::move(*lease));
+  }
 }
 
 bool CompileLimiter::take_in_process(const RequestContext& context, Wait& wait) {
@@ -67,17 +69,26 @@ bool CompileLimiter::take_in_process(const RequestContext& context, Wait& wait) 
   return in_time;
 }
 
-FileLeases::Lease CompileLimiter::take_across_processes(Wait& wait) try {
+/// A null lease if it goes ahead without one. Nothing if background work should make way for a caller
+/// of this process.
+std::optional<FileLeases::Lease> CompileLimiter::take_across_processes(const RequestContext& context, Wait& wait) try {
   // Not under TMPDIR, which batch systems give each job its own of.
   const std::string dir = os::user_dir_in({"/dev/shm", "/tmp"});
   if (dir.empty()) return nullptr;
   std::vector<FileLeases::Waiter> waiters;
   waiters.reserve(count());
   for (unsigned i = 0; i < count(); ++i) waiters.emplace_back(leases_, concat(dir, "/slot-", i));
+  // One of the callers that wait holds this. Background work takes no slot until it is free.
+  FileLeases::Waiter callers(leases_, dir + "/caller-waits");
+  FileLeases::Lease is_waiting;
   for (os::Backoff backoff; true; backoff.sleep()) {
-    for (FileLeases::Waiter& waiter : waiters) {
-      if (FileLeases::Lease lease = waiter.try_acquire()) return lease;
+    if (context.is_background() && callers_waiting_ > 0) return std::nullopt;
+    if (!context.is_background() || callers.try_acquire()) {
+      for (FileLeases::Waiter& waiter : waiters) {
+        if (FileLeases::Lease lease = waiter.try_acquire()) return lease;
+      }
     }
+    if (!context.is_background() && !is_waiting) is_waiting = callers.try_acquire();
     if (!wait.poll()) break;
   }
   wait.report_giving_up();

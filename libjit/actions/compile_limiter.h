@@ -19,13 +19,13 @@ class CompileLimiter {
       : config_(config), log_(log), leases_(leases) {}
 
   /// Waits for a free slot, or until the bound. Background work gets one only while no caller is
-  /// waiting.
+  /// waiting, in any process.
   CompileSlot acquire(const RequestContext& context);
   unsigned count();
 
  private:
   bool take_in_process(const RequestContext& context, Wait& wait);
-  FileLeases::Lease take_across_processes(Wait& wait);
+  std::optional<FileLeases::Lease> take_across_processes(const RequestContext& context, Wait& wait);
 
   const Config& config_;
   const Log& log_;

@@ -25,7 +25,11 @@ std::vector<Action*> actions_of(const auto& chunk) {
 Submission::Submission(ActionCache& cache, std::vector<std::unique_ptr<Action>> actions)
     : cache_(cache), progress_{.total = actions.size()} {
   items_.reserve(actions.size());
-  for (std::unique_ptr<Action>& action : actions) items_.push_back({std::move(action)});
+  for (std::unique_ptr<Action>& action : actions) {
+    action->is_listed = true;
+    items_.push_back({std::move(action)});
+  }
+  context_.warns_when_slow = items_.empty() || !items_[0].action->is_speculative;
   const std::size_t tasks = std::min<std::size_t>(cache.compile_slots(), items_.size());
   plan(tasks);
   try {

@@ -55,7 +55,7 @@ class Submission {
 
   ActionCache& cache_;
   std::atomic<bool> cancelled_{false};
-  const RequestContext context_{&cancelled_};
+  RequestContext context_{&cancelled_};
   std::vector<Item> items_;
   std::once_flag fetched_;
 

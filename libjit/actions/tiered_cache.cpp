@@ -93,7 +93,7 @@ bool TieredCache::take_candidate(Action& action, cache::Tier& tier, cache::Candi
 
 // Searching.
 
-void TieredCache::find(std::span<Action* const> actions) {
+void TieredCache::find(std::span<Action* const> actions, bool is_local_only) {
   const Span span(log_, Span::Step::look_up, actions);
   const std::uint64_t epoch = memory_.epoch();
   std::vector<Action*> missed;
@@ -101,7 +101,7 @@ void TieredCache::find(std::span<Action* const> actions) {
     if (find_in_memory(*action)) continue;
     Match match = search_local(*action);
     conclude(*action, match, epoch);
-    if (!action->status.result && remote_ != nullptr) missed.push_back(action);
+    if (!action->status.result && remote_ != nullptr && !is_local_only) missed.push_back(action);
   }
   if (missed.empty()) return;
   std::vector<Match> matches = search_remote(missed, true);
@@ -117,7 +117,7 @@ std::optional<Origin> TieredCache::locate(Action& action) {
 bool TieredCache::find_in_memory(Action& action) {
   auto held = std::static_pointer_cast<const StoredResult>(memory_.peek(action.identity));
   if (!held || held->code_digest == action.refused || !action.accepts(*held)) return false;
-  if (action.policy.counts_hits) local_.statistics.count(&Stats::memory_hits);
+  if (action.policy.counts_hits && !action.is_speculative) local_.statistics.count(&Stats::memory_hits);
   action.status.result = std::move(held);
   return true;
 }
@@ -210,6 +210,7 @@ void TieredCache::conclude(Action& action, Match& match, std::uint64_t epoch) {
     action.status.miss = std::max(action.status.miss.value_or(match.miss), match.miss);
     return;
   }
+  if (action.is_speculative) return publish(action, std::move(*match.result), epoch);
   const Origin origin = match.result->origin;
   if (origin != Origin::bundle) local_.entries.note_hit(match.id);
   if (action.policy.counts_hits) local_.statistics.count(hits_from(origin));
@@ -220,8 +221,11 @@ void TieredCache::conclude(Action& action, Match& match, std::uint64_t epoch) {
 }
 
 void TieredCache::publish(Action& action, StoredResult result, std::uint64_t epoch) {
+  if (remote_ != nullptr && !action.is_listed && !action.policy.latest_wins && action.tool() != nullptr) {
+    remote_->note_use(action.key, action.tool()->identity, result.origin);
+  }
   action.status.result = action.publish(std::move(result));
-  if (action.policy.keeps_in_memory) memory_.insert(action.identity, action.status.result, epoch);
+  if (action.policy.keeps_in_memory && !action.is_speculative) memory_.insert(action.identity, action.status.result, epoch);
 }
 
 std::vector<std::string> TieredCache::explain_miss(Action& action) {

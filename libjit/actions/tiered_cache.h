@@ -28,7 +28,7 @@ class TieredCache {
 
   /// Sets each action's result, and counts the hit, or else sets why it missed. The actions share
   /// their round trips to the remote tier.
-  void find(std::span<Action* const> actions);
+  void find(std::span<Action* const> actions, bool is_local_only = false);
   /// The stored tier that would serve an action. Nothing is counted, kept or changed.
   std::optional<Origin> locate(Action& action);
   /// Why an action misses: its differences from the nearest entry.

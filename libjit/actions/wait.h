@@ -28,8 +28,13 @@ struct RequestContext {
   /// Unset where the caller would wait as long without kjit, and its stderr must stay its own.
   bool warns_when_slow = true;
 
+  /// The caller wants only what is on this machine now. Anything else throws WouldWait.
+  bool is_local_only = false;
+
   bool is_background() const { return cancelled != nullptr; }
 };
+
+struct WouldWait {};
 
 class Wait {
  public:

@@ -27,6 +27,19 @@ std::vector<HeaderText> frozen_files(const Entry& entry,
   return files;
 }
 
+TemplateData template_of(const Recipe& recipe, const std::function<std::string(Digest)>& text) {
+  TemplateData data{.source = text(recipe.source),
+                    .entry = recipe.entry,
+                    .names = recipe.names,
+                    .options = {.name = recipe.file,
+                                .language = recipe.language,
+                                .options = recipe.options,
+                                .standard_headers = recipe.standard_headers,
+                                .debug = recipe.debug}};
+  for (const auto& [name, digest] : recipe.headers) data.options.headers[name] = text(digest);
+  return data;
+}
+
 std::optional<Request> replay(const Entry& entry,
                               const std::function<Bytes(Digest)>& read_blob) try {
   constexpr std::uint32_t most_include_dirs = 1 << 16;  // Each costs memory here.
@@ -41,15 +54,7 @@ std::optional<Request> replay(const Entry& entry,
     return bytes ? *bytes : "";
   };
 
-  TemplateData data{.source = text(recipe.source),
-                    .entry = recipe.entry,
-                    .names = recipe.names,
-                    .options = {.name = recipe.file,
-                                .language = recipe.language,
-                                .options = recipe.options,
-                                .standard_headers = recipe.standard_headers,
-                                .debug = recipe.debug}};
-  for (const auto& [name, digest] : recipe.headers) data.options.headers[name] = text(digest);
+  TemplateData data = template_of(recipe, text);
   data.roots.include_dirs.resize(recipe.include_dirs);
   data.roots.frozen = frozen_files(entry, text);
   if (!is_whole) return std::nullopt;

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "cache/entry.h"
+#include "core/template_data.h"
 
 namespace kjit::cache {
 
@@ -17,5 +18,8 @@ std::vector<HeaderText> frozen_files(const Entry& entry,
 /// The request has its headers frozen as they were. Nothing if a text is missing, or the entry is
 /// not a template's compile.
 std::optional<Request> replay(const Entry& entry, const std::function<Bytes(Digest)>& read_blob);
+
+/// A recipe's template, without its roots or digests.
+TemplateData template_of(const Recipe& recipe, const std::function<std::string(Digest)>& text);
 
 }  // namespace kjit::cache

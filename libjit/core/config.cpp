@@ -162,6 +162,7 @@ Config Config::from_environment() {
   read("KJIT_REMOTE_CA_FILE", config.remote.ca_file, os::expand_home);
   read("KJIT_COMPILE", config.compile, parse_policy);
   read("KJIT_RECOMPILE", config.recompile, parse_switch);
+  read("KJIT_READ_AHEAD", config.read_ahead, parse_switch);
   read("KJIT_COMPILE_TIMEOUT", config.compile_timeout, parse_duration);
   read("KJIT_COMPILE_MEMORY", config.compile_memory_limit, parse_size);
   read("KJIT_MAX_COMPILES", config.max_compiles, parse_count);

@@ -21,26 +21,31 @@ void check_loadable(const Binary& binary, const drivers::Context& context) {
 }  // namespace
 
 Kernel Loader::kernel(const Template& source, const Specialization& specialization,
-                      const Device& device, const std::optional<Target>& target) {
+                      const Device& device, const std::optional<Target>& target, const actions::RequestContext& asker) {
   const Digest key = kernel_key(source, specialization, device, target ? &*target : nullptr);
   if (auto hit = memory_.find(key)) {
     return Access::make<Kernel>(std::static_pointer_cast<const DataOf<Kernel>>(std::move(hit)));
   }
   const std::uint64_t epoch = memory_.epoch();
-  Kernel kernel = only_kernel_of(module(source, specialization, device, target));
+  Kernel kernel = only_kernel_of(module(source, specialization, device, target, asker));
   memory_.insert(key, Access::data(kernel), epoch);
   return kernel;
 }
 
 Module Loader::module(const Template& source, const Specialization& specialization,
-                      const Device& device, const std::optional<Target>& target) {
+                      const Device& device, const std::optional<Target>& target, const actions::RequestContext& asker) {
   const drivers::Context& context = *Access::data(device);
   context.check_process();
   for (std::optional<Digest> refused;;) {
-    const auto action = targets_.choose(source, specialization, context, target, refused);
-    const Binary binary = as_binary(cache_.get(*action));
+    const auto action = targets_.choose(source, specialization, context, target, refused, asker);
+    if (!action->status.result && context.device_compiler() != nullptr) {
+      action->follow_up = [this, device](const ResultPtr& other, const actions::RequestContext& quietly) {
+        build_early(as_binary(other), device, quietly);
+      };
+    }
+    const Binary binary = as_binary(cache_.get(*action, asker));
     try {
-      return load(binary, device);
+      return load(binary, device, asker);
     } catch (const drivers::Refused& error) {
       if (refused || binary.origin() == Origin::compiled || !compilers_.may_compile() ||
           context.device_compiler() != nullptr) {
@@ -52,16 +57,25 @@ Module Loader::module(const Template& source, const Specialization& specializati
   }
 }
 
-Module Loader::load(const Binary& binary, const Device& device) {
+/// On OpenCL, the driver's build takes far longer than the compile before it.
+void Loader::build_early(const Binary& binary, const Device& device, const actions::RequestContext& asker) {
+  const drivers::Context& context = *Access::data(device);
+  check_loadable(binary, context);
+  const auto action = producers::device_build(cache_, compilers_, templates_, binary, context);
+  action->is_speculative = action->is_listed = true;
+  cache_.get(*action, asker);
+}
+
+Module Loader::load(const Binary& binary, const Device& device, const actions::RequestContext& asker) {
   drivers::Context& context = *Access::data(device);
   context.check_process();
   check_loadable(binary, context);
   return Access::make<Module>(
-      std::make_shared<const ModuleData>(ModuleData{binary, device, load_once(binary, context)}));
+      std::make_shared<const ModuleData>(ModuleData{binary, device, load_once(binary, context, asker)}));
 }
 
 std::shared_ptr<drivers::ModuleImpl> Loader::load_once(const Binary& binary,
-                                                       drivers::Context& context) {
+                                                       drivers::Context& context, const actions::RequestContext& asker) {
   const std::shared_ptr<SharedModule> shared = shared_module(binary, context);
   {
     const std::lock_guard lock(shared->mutex);
@@ -80,7 +94,7 @@ std::shared_ptr<drivers::ModuleImpl> Loader::load_once(const Binary& binary,
   for (std::optional<Digest> refused;;) {
     const auto action = producers::device_build(cache_, compilers_, templates_, binary, context);
     action->refused = refused;
-    const ResultPtr built = cache_.get(*action);
+    const ResultPtr built = cache_.get(*action, asker);
     try {
       return load_with(*built->code);
     } catch (const drivers::Refused& error) {

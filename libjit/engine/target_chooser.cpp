@@ -18,7 +18,7 @@ std::unique_ptr<TemplateCompile> TargetChooser::choose(const Template& source,
                                                        const Specialization& specialization,
                                                        const drivers::Context& device,
                                                        const std::optional<Target>& target,
-                                                       std::optional<Digest> refused) {
+                                                       std::optional<Digest> refused, const actions::RequestContext& context) {
   if (target) check_runs(device, *target);
   const Target& wanted = target ? *target : device.target();
   const auto action_for = [&](const Target& candidate, ToolchainPtr toolchain) {
@@ -33,15 +33,15 @@ std::unique_ptr<TemplateCompile> TargetChooser::choose(const Template& source,
   // Look first, since choosing a compiler may start one.
   const ToolchainPtr likely = compilers_.likely(source, wanted);
   auto action = action_for(wanted, likely);
-  if (cache_.find(*action)) return action;
+  if (cache_.find(*action, context)) return action;
   if (!target && cache_.tiers().may_use_other_tool(*action)) {
     for (const Target& second_best : runnable_targets(wanted)) {
       auto fallback = action_for(second_best, likely);
       fallback->is_fallback = true;
-      if (cache_.find(*fallback)) return fallback;
+      if (cache_.find(*fallback, context)) return fallback;
     }
   }
-  if (!compilers_.may_compile()) return action;
+  if (!compilers_.may_compile() || context.is_local_only) return action;
   if (frontends::requested_driver(source.options().options, wanted.backend())) {
     return action_for(wanted, compilers_.choose(source, wanted));
   }

@@ -22,7 +22,7 @@ class TargetChooser {
                                                      const Specialization& specialization,
                                                      const drivers::Context& device,
                                                      const std::optional<Target>& target,
-                                                     std::optional<Digest> refused);
+                                                     std::optional<Digest> refused, const actions::RequestContext& context);
 
  private:
   producers::ToolchainPtr loadable_compiler(const Target& target, int driver_version);

@@ -101,6 +101,7 @@ struct Reply {
   /// In place of `code`, from a compiler that can give each kernel of a batch code of its own.
   std::vector<Code> separate;
   std::vector<Dependency> dependencies;
+  bool lists_dependencies = false;  ///< A rejection may come without them.
   std::vector<HeaderText> headers;  ///< Those of the user's roots.
   std::vector<std::string> architectures;
   Compilation verbatim;  ///< In place of the log, the code and its metadata, for that task.
@@ -140,7 +141,7 @@ void fields(auto& io, Is<Job> auto& j) {
 void fields(auto& io, Is<Code> auto& c) { io(c.bytes, c.metadata); }
 void fields(auto& io, Is<Reply> auto& r) {
   io(r.verdict, r.cause, r.log, r.failed_on_host_code, r.log_varies, r.code, r.metadata,
-     r.has_calls, r.separate, r.dependencies, r.headers, r.architectures, r.verbatim, r.programs,
+     r.has_calls, r.separate, r.dependencies, r.lists_dependencies, r.headers, r.architectures, r.verbatim, r.programs,
      r.hidden_code);
 }
 

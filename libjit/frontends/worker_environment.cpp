@@ -15,10 +15,12 @@ std::vector<std::string> worker_environment(const Setup& setup,
   std::vector<std::string> kept{"TMPDIR=" + scratch, "TZ=UTC0", "LC_ALL=C",
                                 "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"};
   if (setup.compiler == Compiler::hiprtc) kept.emplace_back("AMD_COMGR_CACHE=0");
+  // The host's PoCL must not find this one's files, or it would compile from them.
+  if (setup.compiler == Compiler::opencl_driver) kept.push_back("POCL_CACHE_DIR=" + scratch);
   if (setup.is_verbatim) {
     // A vendor's own cache could answer without reading the headers.
     kept.insert(kept.end(), {"CUDA_CACHE_DISABLE=1", "NEO_CACHE_PERSISTENT=0",
-                             "MESA_SHADER_CACHE_DISABLE=true", "POCL_CACHE_DIR=" + scratch});
+                             "MESA_SHADER_CACHE_DISABLE=true"});
   } else if (setup.compiler == Compiler::hiprtc) {
     // Or else it adds include folders of its own, behind kjit's back.
     kept.insert(kept.end(), {"ROCM_PATH=" + scratch, "HIP_PATH=" + scratch});

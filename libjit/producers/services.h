@@ -1,6 +1,7 @@
 // The parts that every producer rests on.
 #pragma once
 
+#include "actions/read_ahead.h"
 #include "producers/compilers.h"
 
 namespace kjit::producers {
@@ -16,6 +17,7 @@ struct Services {
   cache::LocalCache local{config, log};
   actions::ActionCache cache{config, log, executor, memory, local};
   Compilers compilers{config, log, local, cache};
+  actions::ReadAhead read_ahead{config, executor, local.metadata, cache};
 };
 
 }  // namespace kjit::producers

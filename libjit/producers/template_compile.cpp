@@ -5,10 +5,12 @@
 
 #include "core/source_text.h"
 #include "core/specialization_text.h"
+#include "frontends/compiler_driver.h"
 #include "frontends/own_names.h"
 #include "producers/batch_compile.h"
 #include "producers/debug_sources.h"
 #include "producers/policies.h"
+#include "producers/request_history.h"
 
 namespace kjit::producers {
 namespace {
@@ -117,8 +119,37 @@ const Tool* TemplateCompile::tool() {
 
 void TemplateCompile::prepare(const RequestContext& context) {
   frontends::check_request(request_);
-  if (is_toolchain_chosen_ || owner_.config_.compile == CompilePolicy::forbid) return;
-  toolchain_ = owner_.compilers_.choose(request_.source, request_.target, context);
+  if (owner_.config_.compile == CompilePolicy::forbid) return;
+  if (!is_toolchain_chosen_) toolchain_ = owner_.compilers_.choose(request_.source, request_.target, context);
+  if (status.miss && kind_ == ActionKind::compile) read_ahead();
+}
+
+/// A request that was last made for another card of this vendor's takes its companions along.
+void TemplateCompile::read_ahead() {
+  auto sequence = owner_.read_ahead_.recall(*this, history_id(request_));
+  if (!sequence) return;
+  const Target& target = request_.target;
+  const Target before = target_in(sequence->own);
+  if (before.backend() != target.backend() || (before == target && !actions::ReadAhead::is_stale(*this))) return;
+
+  struct Maker {
+    RequestReader reader;
+    BatchGrouper groups{};
+  };
+  // A device's compiler may not be the first that knows its target.
+  const ToolchainPtr chosen = frontends::is_compiler_driver(toolchain_.value()->setup.compiler) ? nullptr : *toolchain_;
+  const auto make = [&owner = owner_, maker = std::make_shared<Maker>(Maker{RequestReader(owner_.local_.entries)}),
+                     before, target, chosen](const std::string& description) {
+    Request request = maker->reader.read(description);
+    if (request.target == before) request.target = target;
+    auto action = std::make_unique<TemplateCompile>(owner, request);
+    action->batch = maker->groups.producer_for(request);
+    if (chosen && request.target == target && !frontends::requested_driver(request.source.options().options, target.backend())) {
+      action->use(chosen);
+    }
+    return action;
+  };
+  owner_.read_ahead_.start(std::move(*sequence), make, follow_up);
 }
 
 Result TemplateCompile::produce(const RequestContext& context) {
@@ -156,6 +187,7 @@ std::vector<Result> TemplateCompile::produce_together(std::span<TemplateCompile*
     }
   }
   if (reply.verdict != frontends::Verdict::built) {
+    if (reply.lists_dependencies && reply.cause.empty() && !job.is_batch) compiles[0]->failed_with = reply.dependencies;
     throw explain_rejection(first.name(), first.toolchain_.value()->setup, job, reply,
                             request.specialization.arguments());
   }
@@ -239,6 +271,9 @@ void TemplateCompile::explain(const cache::Entry& entry, std::vector<std::string
 }
 
 ResultPtr TemplateCompile::publish(StoredResult result) {
+  if (kind_ == ActionKind::compile && !roots().frozen) {
+    owner_.read_ahead_.note(*this, history_id(request_), std::bind_front(describe_for_history, request_));
+  }
   if (data_of(request_.source).options.debug) {
     write_debug_sources(owner_.local_, owner_.log_, request_.source, result);
   }

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "actions/read_ahead.h"
 #include "actions/submission.h"
 #include "core/binary_data.h"
 #include "producers/compilers.h"
@@ -19,12 +20,13 @@ namespace kjit::producers {
 class TemplateCompiler {
  public:
   TemplateCompiler(const Config& config, const Log& log, cache::LocalCache& local,
-                   actions::ActionCache& cache, Compilers& compilers)
+                   actions::ActionCache& cache, Compilers& compilers, actions::ReadAhead& read_ahead)
       : config_(config),
         log_(log),
         local_(local),
         cache_(cache),
         compilers_(compilers),
+        read_ahead_(read_ahead),
         respecialization_(log) {}
 
   Binary compile(Request request);
@@ -42,6 +44,7 @@ class TemplateCompiler {
   cache::LocalCache& local_;
   actions::ActionCache& cache_;
   Compilers& compilers_;
+  actions::ReadAhead& read_ahead_;
   RespecializationWarning respecialization_;
 };
 
@@ -56,6 +59,9 @@ class TemplateCompile final : public actions::Action {
   void use(ToolchainPtr toolchain);
   /// Turns down stored code that needs a newer CUDA driver than this.
   void set_driver_version(int version) { driver_version_ = version; }
+
+  /// If its miss starts a read-ahead, this is done with each result for the same target.
+  actions::ReadAhead::FollowUp follow_up;
 
   std::string name() const override { return request_.str(); }
   actions::Inputs inputs() const override;
@@ -74,6 +80,7 @@ class TemplateCompile final : public actions::Action {
                                                        const actions::RequestContext& context);
 
  private:
+  void read_ahead();
   std::string condition_for(const std::string& program) const;
   std::string replaced_program(const cache::Entry& entry) const;
   bool may_use_name(const cache::Entry& entry, std::string_view name) const;

@@ -81,6 +81,24 @@ Catalog::Contents Catalog::read(std::vector<std::string> entry_sets, std::span<c
   return contents;
 }
 
+Catalog::Sequence Catalog::read_sequences(std::span<const Key> firsts) {
+  std::vector<std::string> names;
+  for (const Key& key : firsts) names.push_back(sequence_name(key));
+  const Store::Replies replies = client_.get(names);
+  Sequence all;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const Sequence one = unpack(names[i], replies[i], [](std::string_view body) { return decode<Sequence>(body); });
+    all.insert(all.end(), one.begin(), one.end());
+  }
+  return all;
+}
+
+void Catalog::write_sequences(std::span<const Sequence> sequences) {
+  std::vector<Object> objects;
+  for (const Sequence& one : sequences) objects.push_back(signer_.sign(sequence_name({one.at(0).first}), encode(one)));
+  client_.put(objects);
+}
+
 Blobs Catalog::read_blobs(std::span<const Digest> digests) {
   std::vector<std::string> names;
   for (const Digest digest : digests) names.push_back(object_name(Kind::blob, digest));

@@ -46,6 +46,12 @@ class Catalog {
   /// Those that the store has.
   Blobs read_blobs(std::span<const Digest> digests);
 
+  /// The keys and toolchains of entries, in the order that a program used them.
+  using Sequence = std::vector<std::pair<Digest, Digest>>;
+  /// All that the store has from these keys on, joined.
+  Sequence read_sequences(std::span<const Key> firsts);
+  void write_sequences(std::span<const Sequence> sequences);
+
   /// Whether the settings let it leave this machine.
   bool may_add(const cache::Entry& entry) const {
     return with_source_ || entry.metadata.format != Format::source;

@@ -34,11 +34,18 @@ RemoteTier::RemoteTier(Endpoint endpoint, const Config& config, const Log& log,
       breaker_(std::move(endpoint.url), client_, log, local.statistics),
       catalog_(client_, config.remote, std::bind_front(&CircuitBreaker::note_refusal, &breaker_)),
       leases_(client_, breaker_, times(lease_term, config.remote.timeout)),
+      prefetcher_(config, catalog_, breaker_, executor, std::bind_front(&RemoteTier::fetch_blobs, this)),
       uploader_(client_, catalog_, breaker_, leases_, executor, local.statistics, log,
                 std::min(config.wait_timeout, times(wait_at_exit, config.remote.timeout))) {}
 
 std::vector<EntrySet> RemoteTier::fetch(std::span<const FetchRequest> requests) {
   std::vector<EntrySet> found(requests.size());
+  if (requests.size() == 1 && requests[0].toolchain && !requests[0].takes_any_toolchain) {
+    if (auto early = prefetcher_.take({requests[0].key, *requests[0].toolchain})) {
+      found[0] = std::move(*early);
+      return found;
+    }
+  }
   std::vector<std::string> names;
   std::vector<EntrySet*> destinations;
   const auto ask_for = [&](std::size_t request, Digest toolchain) {

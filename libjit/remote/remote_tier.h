@@ -12,6 +12,7 @@
 #include "remote/endpoint.h"
 #include "remote/lease_keeper.h"
 #include "remote/local_write_back.h"
+#include "remote/prefetcher.h"
 #include "remote/uploader.h"
 
 namespace kjit::remote {
@@ -31,6 +32,7 @@ class RemoteTier {
   /// Null if the settings name no store. Throws InvalidArgument.
   static std::unique_ptr<RemoteTier> open(const Config& config, const Log& log,
                                           os::Executor& executor, cache::LocalCache& local);
+  ~RemoteTier() { prefetcher_.save(); }
 
   /// The entries for each request, those of its own toolchain first, with their small blobs.
   std::vector<EntrySet> fetch(std::span<const FetchRequest> requests);
@@ -46,6 +48,9 @@ class RemoteTier {
   /// Asks for the right to produce each, with its toolchain. It never waits for a holder.
   std::vector<ClusterLease> take_leases(std::span<const FetchRequest> requests);
 
+  /// After each request that a program made by itself.
+  void note_use(const Key& key, Digest toolchain, Origin origin) { prefetcher_.note_use({key, toolchain}, origin); }
+
   LocalWriteBack write_back;
 
  private:
@@ -58,6 +63,7 @@ class RemoteTier {
   CircuitBreaker breaker_;
   Catalog catalog_;
   LeaseKeeper leases_;
+  Prefetcher prefetcher_;  // It ends after the uploader has cancelled the client.
   Uploader uploader_;
 };
 

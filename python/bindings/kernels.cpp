@@ -168,6 +168,15 @@ const Kernel& Launchable::kernel() {
   return *loaded;
 }
 
+bool Launchable::try_to_load() {
+  runtime = runtime_from(nb::cast(device));
+  loaded = released([&] {
+    const auto& [source, specialization, target] = recipe.value();
+    return runtime->engine().try_kernel(source.code, specialization, runtime->device(), target);
+  });
+  return loaded.has_value();
+}
+
 void bind_kernels(nb::module_& module) {
   nb::class_<Binary> binary(module, "Binary", "Compiled code.");
   nb::class_<LoadedModule> loaded(module, "Module",

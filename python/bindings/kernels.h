@@ -23,6 +23,8 @@ using Variables = std::map<std::pair<std::string, DType>, Array>;
 struct Launchable {
   /// An unpickled one is loaded at its first use, so that an error reaches the task that uses it.
   const Kernel& kernel();
+  /// The same without waiting. False if it is not ready yet.
+  bool try_to_load();
 
   std::optional<KernelRecipe> recipe;  ///< A module's kernel has none.
   std::string device;

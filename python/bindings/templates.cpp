@@ -90,6 +90,13 @@ Source source_from(const SourceState& state) {
   return rebuilt(text, entry, std::move(options), path);
 }
 
+Launchable unloaded(const Source& source, const nb::args& arguments, nb::handle device, nb::handle defines,
+                    const Strings& options, const std::optional<std::string>& target) {
+  return {KernelRecipe{with_options(source, options), specialization_from(arguments, defines),
+                       target ? std::optional(Target::parse(*target)) : std::nullopt},
+          runtime_from(device).device().info().id};
+}
+
 }  // namespace
 
 Specialization specialization_from(nb::handle arguments, nb::handle defines) {
@@ -139,10 +146,7 @@ void bind_templates(nb::module_& module) {
           "kernel",
           [](const Source& self, const nb::args& arguments, nb::handle device, nb::handle defines,
              const Strings& options, const std::optional<std::string>& target) {
-            Launchable made{
-                KernelRecipe{with_options(self, options), specialization_from(arguments, defines),
-                             target ? std::optional(Target::parse(*target)) : std::nullopt},
-                runtime_from(device).device().info().id};
+            Launchable made = unloaded(self, arguments, device, defines, options, target);
             made.kernel();
             return made;
           },
@@ -154,6 +158,38 @@ void bind_templates(nb::module_& module) {
           "Specializes, compiles or finds, and loads it.\n\nA template argument is a dtype, an "
           "integer, a bool, a shape, or C++ as text. `target`, such as `sm_90a`, replaces the "
           "device's own.")
+      .def(
+          "try_kernel",
+          [](const Source& self, const nb::args& arguments, nb::handle device, nb::handle defines,
+             const Strings& options, const std::optional<std::string>& target) {
+            Launchable made = unloaded(self, arguments, device, defines, options, target);
+            return made.try_to_load() ? std::optional(std::move(made)) : std::nullopt;
+          },
+          "arguments"_a, "device"_a = nb::none(), "defines"_a = nb::none(),
+          "options"_a = nb::tuple(), "target"_a = nb::none(),
+          nb::sig("def try_kernel(self, *arguments: object, device: Device | str | None = None, "
+                  "defines: Mapping[str, object] | None = None, options: Sequence[str] = (), "
+                  "target: str | None = None) -> Kernel | None"),
+          "The kernel, if it is in memory or on this machine's disk.\n\nOtherwise it starts to get it ready in "
+          "the background, and returns None at once. A later call gives the kernel, or raises its error.")
+      .def(
+          "submit",
+          [](const Source& self, const nb::args& arguments, nb::handle device, nb::handle defines,
+             const Strings& options, const std::optional<std::string>& target) {
+            Launchable made = unloaded(self, arguments, device, defines, options, target);
+            const nb::object load = nb::cpp_function([made] {
+              Launchable loaded = made;
+              loaded.kernel();
+              return loaded;
+            });
+            return call(nb::module_::import_("kjit._futures").attr("submit"), load);
+          },
+          "arguments"_a, "device"_a = nb::none(), "defines"_a = nb::none(),
+          "options"_a = nb::tuple(), "target"_a = nb::none(),
+          nb::sig("def submit(self, *arguments: object, device: Device | str | None = None, "
+                  "defines: Mapping[str, object] | None = None, options: Sequence[str] = (), "
+                  "target: str | None = None) -> kjit._futures.KernelFuture[Kernel]"),
+          "Starts `kernel` in the background. Gives a `concurrent.futures.Future`, which can also be awaited.")
       .def(
           "module",
           [](const Source& self, const Strings& names, nb::handle device, nb::handle defines,

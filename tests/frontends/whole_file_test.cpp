@@ -115,19 +115,45 @@ TEST_P(WholeFile, WhatKernelsUseStaysHoweverItIsSpelled) {
   EXPECT_EQ(compile(Template::from_file(file)).kernels().size(), 2);
 }
 
+TEST_P(WholeFile, NothingThatShapesDeviceCodeIsTakenForHostCode) {
+  const Template source(R"cuda(
+    #include <endian.h>
+    #define HANDLES cudaStream_t stream; cudaEvent_t event;
+    constexpr int cudaLanes = 32;
+    template <class T> constexpr int width = 1;
+    template <> constexpr int width<float> = cudaLanes;
+    namespace cudaMath { __device__ double pick(float); }
+    __device__ char pick(int);
+    using namespace cudaMath;
+    struct Layer { int cin; constexpr Layer() : cin(3) {} __host__ Layer(int) {} };
+    struct Handles { HANDLES int n; };
+    _Pragma("pack(push, 1)") void unused() { exit(1); }
+    struct Packed { char c; int n; };
+    _Pragma("pack(pop)")
+    inline void __check__(int failed) { if (failed) fprintf(stderr, "?"); }
+    __global__ void k() {
+      register int unused_too;
+      static_assert(width<float> == 32 && sizeof(pick(1.5f)) == 8 && Layer().cin == 3);
+      static_assert(sizeof(Handles) == 24 && sizeof(Packed) == 5 && __BYTE_ORDER != __BIG_ENDIAN);
+    })cuda", "");
+  EXPECT_EQ(compile(source).kernels().size(), 1);
+}
+
 TEST_P(WholeFile, AMistakeInDeviceCodeIsReportedAsItself) {
   const std::string with_typo = concat(host_side, "__global__ void k(float* p) { *p = typo; }");
   const int its_line = static_cast<int>(std::ranges::count(with_typo, '\n')) + 1;
   EXPECT_THAT(error({with_typo, "k"}),
               AllOf(Has("typo", line(its_line)), Not(Has("omp.h")), Not(Has("host code"))));
+  EXPECT_THAT(error({"__global__ void k(int* p) {\n#ifdef __CUDA_ARCH__\n*p = typo;\n#endif\n}\nint main() { cudaFree(0); }", "k"}),
+              Has("typo", line(3)));
   // With no sign of a host program, nothing is taken for host code.
   EXPECT_THAT(error({"__global__ void k() {}\nint oops oops;", "k"}), Has(line(2)));
   EXPECT_THAT(
       error({"struct A { int n; A() { n = typo; } };\n__global__ void k(int* p) { *p = A().n; }",
              "k"}),
       Has("typo", line(1)));
-  EXPECT_THAT(error({"#include \"config.h\"\n__global__ void k() {}\nint main() {}", "k"}),
-              AllOf(Has("'config.h' is missing"), Not(Has("install"))));
+  EXPECT_THAT(error({"#include \"nccl_config.h\"\n__global__ void k() {}\nint main() {}", "k"}),
+              AllOf(Has("'nccl_config.h' is missing"), Not(Has("install"))));
 }
 
 TEST_P(WholeFile, AKernelThatNeedsHostCodeIsOfferedACompilerThatTakesIt) {
@@ -141,7 +167,7 @@ TEST_P(WholeFile, AKernelThatNeedsHostCodeIsOfferedACompilerThatTakesIt) {
 
 TEST_P(WholeFile, AnEditToAHeaderThatHadHostCodeIsSeen) {
   const auto source = Template::from_file(
-      write("k.cu", "#include \"n.h\"\n__global__ void k(Data) {}\nint main() {}"), "k");
+      write("k.cu", "#include <vector>\n#include \"n.h\"\n__global__ void k(Data) {}\nint main() {}"), "k");
   for (const unsigned size : {4U, 8U}) {
     write("n.h", concat("#include <iostream>\nstruct Data { char bytes[", size, "]; };"));
     EXPECT_EQ(compile(source).kernels().at(0).parameters.at(0).size, size);

@@ -16,15 +16,15 @@ constexpr int deepest_class = 16;
 
 /// Whether the parentheses after this word are no function's parameters.
 bool is_attribute(std::string_view word) {
-  return (word.starts_with("__") && word.ends_with("__")) ||
-         contains_word(
-             "alignas decltype typeof noexcept throw requires explicit static_assert asm "
-             "__asm __declspec _Pragma",
-             word);
+  return contains_word(
+      "alignas decltype typeof noexcept throw requires explicit static_assert asm __asm __asm__ "
+      "__declspec __attribute__ __typeof__ __align__ __builtin_align__ __launch_bounds__ "
+      "__cluster_dims__ __maxnreg__ __block_size__ _Pragma",
+      word);
 }
 
 bool has_statement(Tokens body) {
-  return std::ranges::any_of(body, [](const Token& t) { return t == ";" || t == "{" || t == "}"; });
+  return std::ranges::any_of(body, [](const Token& t) { return t == ";" || t == "_Pragma" || t == "{" || t == "}"; });
 }
 
 bool is_unbalanced(Tokens body) {
@@ -42,7 +42,7 @@ class Parser::Reader {
 
   /// Nothing if the tokens only open a namespace or the like.
   std::optional<Declaration> read() {
-    Step step = parser_.complete_macros_.contains(peek()) ? read_macro_call() : Step::more;
+    Step step = parser_.complete_macros_.contains(peek()) || peek() == "_Pragma" ? read_macro_call() : Step::more;
     while (step == Step::more) step = read_token();
     if (step == Step::no_declaration) return std::nullopt;
     made_.tokens = tokens_.first(at_);
@@ -71,7 +71,7 @@ class Parser::Reader {
 
   Step read_macro_call() {
     const std::string_view name = tokens_[at_++].text;
-    if (parser_.macros_.takes_arguments(name) && peek() == "(") take_group();
+    if ((name == "_Pragma" || parser_.macros_.takes_arguments(name)) && peek() == "(") take_group();
     if (parser_.scope_macros_.contains(name)) return Step::malformed;
     if (peek() == "{") take_group();
     return is_cut_off_ ? Step::malformed : Step::done;
@@ -113,7 +113,7 @@ class Parser::Reader {
       if (class_key_.empty()) class_key_ = word;
     } else if (is_attribute(word) || (parser_.macros_.takes_arguments(word) && peek() == "(")) {
       if (peek() == "(") take_group();
-    } else if (word != "final") {
+    } else if (word != "final" && (peek() == "(" || !word.starts_with("__") || !word.ends_with("__"))) {
       name_ = word;
       made_.is_qualified = before != nullptr && (*before == "::" || *before == "~");
       if (word != "operator") return;

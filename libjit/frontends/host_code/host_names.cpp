@@ -25,34 +25,36 @@ const Names& host_headers() {
       "string_view system_error thread typeindex typeinfo unordered_map unordered_set valarray "
       "variant vector version "
       // C and POSIX
-      "alloca.h byteswap.h cpuid.h ctype.h cxxabi.h dirent.h dlfcn.h endian.h err.h errno.h "
+      "alloca.h byteswap.h cpuid.h ctype.h cxxabi.h dirent.h dlfcn.h endian.h err.h errno.h error.h "
       "execinfo.h fcntl.h features.h fenv.h getopt.h glob.h libgen.h locale.h malloc.h netdb.h "
       "poll.h pthread.h pwd.h regex.h sched.h semaphore.h setjmp.h signal.h spawn.h stdarg.h "
       "strings.h syslog.h termios.h time.h unistd.h wchar.h wctype.h "
       // Other libraries
-      "omp.h mpi.h arm_neon.h cblas.h fftw3.h hdf5.h png.h zlib.h Python.h cuda_profiler_api.h "
-      "cuda_occupancy.h curand.h nvml.h nvrtc.h nvJitLink.h cudla.h cufile.h");
+      "omp.h mpi.h arm_neon.h cblas.h fftw3.h hdf5.h png.h zlib.h Python.h SDL.h "
+      "cublas.h cublas_v2.h cublas_api.h cublasLt.h cublasXt.h cudnn.h cudnn_frontend.h cufft.h "
+      "cufftXt.h cufftw.h cusolverDn.h cusolverSp.h cusolverRf.h cusolver_common.h cusparse.h "
+      "cusparse_v2.h cupti.h curand.h cudla.h cufile.h nccl.h npp.h nppi.h npps.h nvjpeg.h nvml.h "
+      "nvrtc.h nvJitLink.h nvToolsExt.h nvToolsExtCuda.h nvToolsExtCudaRt.h cudaGL.h cudaEGL.h "
+      "cudaProfiler.h cuda_profiler_api.h cuda_occupancy.h cuda_gl_interop.h cuda_egl_interop.h "
+      "hipblas.h hipfft.h hipsparse.h rocblas.h");
   return names;
 }
 
 constexpr std::string_view host_header_prefixes =
-    "sys/ linux/ arpa/ net/ netinet/ X11/ GL/ GLES EGL/ GLFW/ SDL vulkan/ gtest/ gmock/ opencv2/ "
-    "pybind11/ torch/ ATen/ c10/ cublas cudnn cufft cusolver cusparse cupti nccl npp nvjpeg nvtx3/ "
-    "nvToolsExt cudaGL cudaEGL cudaProfiler cuda_gl_ cuda_egl_ hipblas hipfft hipsparse rocblas "
-    "rccl/ cub/device/ cub/util_allocator thrust/device_vector thrust/host_vector "
-    "thrust/device_malloc "
+    "sys/ linux/ arpa/ net/ netinet/ X11/ GL/ GLES2/ GLES3/ EGL/ GLFW/ SDL2/ vulkan/ gtest/ gmock/ "
+    "opencv2/ pybind11/ torch/ ATen/ c10/ nvtx3/ hipblas/ hipfft/ hipsparse/ rocblas/ rccl/ "
+    "cub/device/ cub/util_allocator thrust/device_vector thrust/host_vector thrust/device_malloc "
     "thrust/device_free thrust/device_ptr thrust/extrema thrust/universal_vector "
-    "thrust/detail/config.h thrust/system_error thrust/execution_policy thrust/sort "
-    "thrust/copy thrust/fill thrust/reduce thrust/scan thrust/sequence thrust/transform "
-    "thrust/generate thrust/for_each thrust/unique thrust/remove thrust/count thrust/gather "
-    "thrust/scatter thrust/find thrust/binary_search thrust/adjacent_difference "
-    "thrust/inner_product "
+    "thrust/detail/config.h thrust/system_error thrust/execution_policy thrust/sort thrust/copy "
+    "thrust/fill thrust/reduce thrust/scan thrust/sequence thrust/transform thrust/generate "
+    "thrust/for_each thrust/unique thrust/remove thrust/count thrust/gather thrust/scatter "
+    "thrust/find thrust/binary_search thrust/adjacent_difference thrust/inner_product "
     "thrust/partition thrust/merge thrust/reverse thrust/replace thrust/equal thrust/logical";
 
 /// These are the host's wherever they stand.
 const Names& host_words() {
   static const Names names = words_of(
-      "<<< throw try FILE stdin stdout stderr cout cerr cin endl ostream istream ifstream ofstream "
+      "<<< throw try FILE stdin stdout stderr endl ostream istream ifstream ofstream "
       "stringstream ostringstream runtime_error unique_ptr shared_ptr timeval timespec va_list "
       "device_vector host_vector");
   return names;
@@ -71,7 +73,7 @@ const Names& host_functions() {
 /// And these only after `std::`.
 const Names& host_members_of_std() {
   static const Names names = words_of(
-      "string wstring string_view to_string stoi vector map unordered_map set unordered_set list "
+      "cout cerr cin string wstring string_view to_string stoi vector map unordered_map set unordered_set list "
       "deque queue stack function any optional variant thread mutex atomic chrono filesystem sort "
       "make_unique make_shared exception allocator hash mt19937 random_device ios basic_ostream "
       "basic_istream");
@@ -108,6 +110,11 @@ bool is_host_token(Tokens tokens, std::size_t at) {
   if (!tokens[at].is_identifier()) return word == "<<<";
   if (next == "::" || (at > 0 && tokens[at - 1] == "namespace")) {
     if (contains_word("at c10 torch cv pybind11", word)) return true;
+  }
+  // Without `std::` or a shift, these count channels.
+  if ((word == "cout" || word == "cerr" || word == "cin") && (next == "<" || next == ">") &&
+      at + 2 < tokens.size() && tokens[at + 2] == next) {
+    return true;
   }
   return host_words().contains(word) || has_library_prefix(word) ||
          (next == "(" && is_call(tokens, at) && host_functions().contains(word)) ||

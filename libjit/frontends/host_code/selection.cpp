@@ -20,13 +20,6 @@ bool has_keyword(Tokens tokens) {
                   "_CCCL_HOST_DEVICE");
 }
 
-bool has_host_token(Tokens tokens) {
-  for (std::size_t i = 0; i < tokens.size(); ++i) {
-    if (is_host_token(tokens, i)) return true;
-  }
-  return false;
-}
-
 /// As in `template <> struct Traits<float>`, which matters without being named.
 bool is_specialization(const Declaration& declaration) {
   const Tokens head = declaration.head;
@@ -47,13 +40,26 @@ void for_each_declaration(const std::vector<Declaration>& declarations, const au
 
 }  // namespace
 
+bool Selection::uses_host_name(Tokens tokens) const {
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    const bool is_own = own_names_.contains(tokens[i].text) && (i < 2 || tokens[i - 2] != "std");
+    if (!is_own && is_host_token(tokens, i)) return true;
+  }
+  return false;
+}
+
 Selection::Selection(const Program& program, Tokens wanted, const Names& required)
     : macros_(program.macros()),
       required_(required),
-      marking_macros_(macros_.where(has_keyword)),
-      host_names_(macros_.where(has_host_token)) {
+      marking_macros_(macros_.where(has_keyword)) {
   for (const Program::File& file : program.files()) {
+    for (std::size_t i = 2; i < file.tokens.size(); ++i) {
+      if (file.tokens[i - 2] == "namespace" && file.tokens[i] == "{") own_names_.insert(file.tokens[i - 1].text);
+    }
     for_each_declaration(file.declarations, [&](const Declaration& one) {
+      if (one.tokens[0] != "using" && (one.has_body || one.kind != Declaration::Kind::function)) {
+        own_names_.insert(one.names.begin(), one.names.end());
+      }
       if (is_marked(one)) marked_names_.insert(one.names.begin(), one.names.end());
       if (one.has_body && one.kind == Declaration::Kind::function &&
           has_word(one.head, "__global__")) {
@@ -61,6 +67,7 @@ Selection::Selection(const Program& program, Tokens wanted, const Names& require
       }
     });
   }
+  host_names_ = macros_.where(std::bind_front(&Selection::uses_host_name, this));
   Users callers = macros_.users();
   for (const Program::File& file : program.files()) {
     for_each_declaration(file.declarations,
@@ -94,7 +101,7 @@ void Selection::add_host_function(const Declaration& declaration, Users& callers
     return;
   }
   const Tokens tokens = declaration.tokens;
-  if (has_host_token(tokens)) host_names_.insert(declaration.names[0]);
+  if (uses_host_name(tokens)) host_names_.insert(declaration.names[0]);
   for (std::size_t i = declaration.head.size(); i < tokens.size(); ++i) {
     if (is_call(tokens, i)) callers[tokens[i].text].push_back(declaration.names[0]);
   }
@@ -112,12 +119,11 @@ bool Selection::is_marked(const Declaration& declaration) const {
 bool Selection::is_hosts(Tokens tokens) const {
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     const std::string_view word = tokens[i].text;
-    if (is_host_token(tokens, i)) return true;
     if (host_names_.contains(word) && (is_call(tokens, i) || !macros_.body(word).empty())) {
       return true;
     }
   }
-  return false;
+  return uses_host_name(tokens);
 }
 
 Selection::Need Selection::need_of(const Declaration& declaration, bool is_member) const {
@@ -136,7 +142,7 @@ Selection::Need Selection::need_of(const Declaration& declaration, bool is_membe
   const bool is_plain = !is_hosts(declaration.tokens);
   const auto if_plain = [&](Need need) { return is_plain ? need : Need::never; };
   if (declaration.kind == other) {
-    return is_member && !declaration.members.empty() ? Need::always : if_plain(Need::always);
+    return is_member ? Need::always : if_plain(Need::always);  // It may declare a data member.
   }
   if (declaration.kind == variable && is_member) {
     return has_word(declaration.head, "static") ? if_plain(Need::always) : Need::always;
@@ -168,7 +174,7 @@ Selection::Need Selection::need_of_function(const Declaration& function, bool is
   }
   if (has_word(function.head, "virtual")) return Need::always;  // The class's layout depends on it.
   if (has_word(function.head, "constexpr")) return is_operator ? Need::always : Need::if_mentioned;
-  if (!is_plain) return Need::never;
+  if (!is_plain || has_word(function.head, "__host__")) return Need::never;
   if (is_operator && !function.is_qualified) return Need::always;
   // Without a body, `const Size size(1, 2);` looks like a function too.
   const bool may_be_constant = !function.has_body && has_word(function.head, "const");

@@ -32,6 +32,7 @@ class Selection {
 
   void add_host_function(const Declaration& declaration, Users& callers);
   bool is_marked(const Declaration& declaration) const;
+  bool uses_host_name(Tokens tokens) const;
   bool is_hosts(Tokens tokens) const;
   Need need_of(const Declaration& declaration, bool is_member) const;
   Need need_of_function(const Declaration& function, bool is_member) const;
@@ -44,6 +45,7 @@ class Selection {
   const Names& required_;
   const Names marking_macros_;
   Names host_names_;  // Of macros and unmarked functions that use the host, even through others.
+  Names own_names_;  // What the program declares is no library's, whatever it is called.
   Names marked_names_;
   Names defined_kernels_;
   bool found_host_code_ = false;

@@ -1,5 +1,6 @@
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendActions.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/PreprocessorOptions.h>
 
@@ -30,12 +31,8 @@ void create_diagnostics(clang::CompilerInstance& compiler, clang::DiagnosticCons
 #endif
 }
 
-}  // namespace
-
-std::unique_ptr<llvm::Module> run_clang(llvm::LLVMContext& context,
-                                        const std::vector<std::string>& arguments,
-                                        const std::string& unit, std::string& log) {
-  constexpr const char* unit_name = "kjit-unit";
+bool execute(clang::FrontendAction& action, const std::vector<std::string>& arguments, const char* unit_name,
+ const std::string& unit, std::string& log) {
   llvm::raw_string_ostream messages(log);
   std::vector<const char*> command = c_strings(arguments);
   command.push_back(unit_name);
@@ -47,7 +44,7 @@ std::unique_ptr<llvm::Module> run_clang(llvm::LLVMContext& context,
   create_diagnostics(compiler, printer);
   if (!clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), command,
                                                  compiler.getDiagnostics())) {
-    return nullptr;
+    return false;
   }
   if (const auto& inputs = compiler.getFrontendOpts().Inputs;
       inputs.size() != 1 || inputs[0].getFile() != unit_name) {
@@ -57,8 +54,22 @@ std::unique_ptr<llvm::Module> run_clang(llvm::LLVMContext& context,
   compiler.getPreprocessorOpts().addRemappedFile(unit_name,
                                                  llvm::MemoryBuffer::getMemBuffer(unit).release());
 
+  return compiler.ExecuteAction(action);
+}
+
+}  // namespace
+
+std::unique_ptr<llvm::Module> run_clang(llvm::LLVMContext& context,
+                                        const std::vector<std::string>& arguments,
+                                        const std::string& unit, std::string& log) {
   clang::EmitLLVMOnlyAction action(&context);
-  return compiler.ExecuteAction(action) ? action.takeModule() : nullptr;
+  return execute(action, arguments, "kjit-unit", unit, log) ? action.takeModule() : nullptr;
+}
+
+bool precompile_header(const std::vector<std::string>& arguments, const std::string& text) {
+  clang::GeneratePCHAction action;
+  std::string log;
+  return execute(action, arguments, "kjit-prelude", text, log) && log.empty();
 }
 
 }  // namespace kjit::frontends::spirv

@@ -27,6 +27,9 @@ std::unique_ptr<llvm::Module> run_clang(llvm::LLVMContext& context,
                                         const std::vector<std::string>& arguments,
                                         const std::string& unit, std::string& log);
 
+/// The same, to the file that the arguments name. False if clang has anything to say.
+bool precompile_header(const std::vector<std::string>& arguments, const std::string& text);
+
 /// Runs passes given as for `opt -passes`.
 void run_passes(llvm::Module& module, const char* pipeline);
 

@@ -9,9 +9,10 @@
 namespace kjit::frontends::spirv {
 namespace {
 
-/// What a load or store that may be of shared memory reaches. Null for any other instruction.
+/// What a load, store or atomic that may be of shared memory reaches. Null for any other instruction.
 const llvm::Value* shared_object(const llvm::Instruction& access) {
-  const llvm::Value* address = llvm::getLoadStorePointerOperand(&access);
+  const llvm::Value* address = llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(access)
+ ? access.getOperand(0) : llvm::getLoadStorePointerOperand(&access);
   if (address == nullptr) return nullptr;
   const llvm::Value* object = llvm::getUnderlyingObject(address, 0);
   const unsigned space = object->getType()->getPointerAddressSpace();
@@ -22,8 +23,8 @@ const llvm::Value* shared_object(const llvm::Instruction& access) {
 /// Whether two accesses may be an exchange between threads. Every `extern __shared__` array is at
 /// one address, and one that is defined overlaps no other.
 bool may_conflict(const llvm::Instruction& a, const llvm::Instruction& b) {
-  if (&a == &b || !(a.isVolatile() || b.isVolatile()) ||
-      !(llvm::isa<llvm::StoreInst>(a) || llvm::isa<llvm::StoreInst>(b)) ||
+  if (!(a.isVolatile() || b.isVolatile()) ||
+      (llvm::isa<llvm::LoadInst>(a) && llvm::isa<llvm::LoadInst>(b)) ||
       shared_object(b) == nullptr) {
     return false;
   }

@@ -6,6 +6,7 @@
 #include "frontends/spirv/ir.h"
 #include "frontends/worker/attempts.h"
 #include "frontends/worker/frontend.h"
+#include "frontends/worker/precompiled_prelude.h"
 #include "frontends/worker/unit.h"
 #include "os/descriptor.h"
 
@@ -106,7 +107,7 @@ Code emit(llvm::Module& module, std::vector<KernelInfo> kernels, Language langua
 
 class SpirvFrontend final : public Frontend {
  public:
-  explicit SpirvFrontend(const Setup& setup) : setup_(setup) {
+  explicit SpirvFrontend(const Setup& setup) : setup_(setup), prelude_(setup.scratch_dir) {
     if (::chdir(setup.scratch_dir.c_str()) != 0) throw os::SystemError("chdir");
   }
 
@@ -120,15 +121,24 @@ class SpirvFrontend final : public Frontend {
   }
 
  private:
-  Reply compile(const Job& job, Snapshot& snapshot) const try {
-    return translate(job, snapshot, job.debug);
+  Reply compile(const Job& job, Snapshot& snapshot) try {
+    return prelude_.run(
+        job, [&](const std::string& path) { return precompile(job, snapshot, path); },
+        [&](const std::string& path) { return translate(job, snapshot, job.debug, path); });
   } catch (const Unsupported&) {
     if (job.debug || job.is_batch) throw;
-    translate(job, snapshot, true);  // It fails again, and now knows the line.
+    translate(job, snapshot, true, "");  // It fails again, and now knows the line.
     throw;
   }
 
-  Reply translate(const Job& job, Snapshot& snapshot, bool with_lines) const {
+  bool precompile(const Job& job, Snapshot& snapshot, const std::string& path) const {
+    const FileView files(setup_, job, snapshot, {});
+    std::vector<std::string> arguments = arguments_for(job, files, false);
+    arguments.insert(arguments.end(), {"-fmodules-embed-all-files", "-o", path});
+    return precompile_header(arguments, unit_prelude(job));
+  }
+
+  Reply translate(const Job& job, Snapshot& snapshot, bool with_lines, const std::string& prelude) const {
     const bool is_cuda = job.language == Language::cuda;
     FileView files(setup_, job, snapshot,
                    is_cuda ? std::vector<std::string>{"standard", "spirv", "portable", "cluda"}
@@ -136,8 +146,10 @@ class SpirvFrontend final : public Frontend {
     llvm::LLVMContext context;
     prefer_typed_pointers(context);
     Reply reply;
+    std::vector<std::string> arguments = arguments_for(job, files, with_lines);
+    if (!prelude.empty()) arguments.insert(arguments.end(), {"-include-pch", prelude, "-fno-validate-pch"});
     const auto module = run_clang(
-        context, arguments_for(job, files, with_lines),
+        context, arguments,
         unit_head(job, files.source_path()) + unit_tail(job) + (is_cuda ? kernel_table(job) : ""),
         reply.log);
     if (!module) reply.verdict = Verdict::rejected;
@@ -160,6 +172,7 @@ class SpirvFrontend final : public Frontend {
   }
 
   const Setup& setup_;
+  PrecompiledPrelude prelude_;
 };
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace kjit::frontends::spirv {
 namespace {
 
 // These follow headers/kjit/spirv/warp.h.
-enum Wait : unsigned { has_returned, for_block, for_mask, for_convergence };
+enum Wait : unsigned { has_returned, for_block, for_mask, for_convergence, for_others };
 constexpr llvm::StringLiteral meet_name = "__kjit_meet";    // (wait, mask)
 constexpr llvm::StringLiteral share_name = "__kjit_share";  // (wait, mask, word) -> lanes
 constexpr unsigned goes_on_bit = 32;
@@ -81,6 +81,50 @@ void converge_at_latches(llvm::Function& kernel) {
   }
 }
 
+void meet_before(llvm::Instruction& instruction, Wait wait) {
+  llvm::IRBuilder<> builder(&instruction);
+  const llvm::FunctionCallee meet = instruction.getModule()->getOrInsertFunction(
+      meet_name, builder.getVoidTy(), builder.getInt32Ty(), builder.getInt32Ty());
+  llvm::CallInst* call =
+      builder.CreateCall(meet, {builder.getInt32(wait), builder.getInt32(0)});
+  call->setCallingConv(llvm::cast<llvm::Function>(call->getCalledOperand())->getCallingConv());
+  call->setConvergent();
+}
+
+/// Whether all that a loop does is to try one place in memory until another thread changes it. The
+/// loop of a lock-free update compares with something new each time, and needs no one's help.
+bool is_spinning(const llvm::Loop& loop) {
+  bool polls = false;
+  for (const llvm::BasicBlock* block : loop.blocks()) {
+    for (const llvm::Instruction& instruction : *block) {
+      if (instruction.isAtomic() || (instruction.isVolatile() && llvm::isa<llvm::LoadInst>(instruction))) {
+        const auto is_fixed = [&](const llvm::Value* operand) {
+          const auto* cast = llvm::dyn_cast<llvm::CastInst>(operand);
+          return loop.isLoopInvariant(cast != nullptr ? cast->getOperand(0) : operand);
+        };
+        if (!llvm::all_of(instruction.operand_values(), is_fixed)) return false;
+        polls = true;
+      } else if (llvm::isa<llvm::StoreInst>(instruction)) {
+        return false;
+      }
+    }
+  }
+  return polls;
+}
+
+/// The thread that holds a lock may be waiting for the round to end.
+void yield_in_spin_loops(llvm::Function& kernel) {
+  const llvm::DominatorTree dominators(kernel);
+  const llvm::LoopInfo loops(dominators);
+  std::vector<std::pair<llvm::BasicBlock*, llvm::SmallVector<llvm::BasicBlock*>>> back_edges;
+  for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
+    if (loop->isInnermost() && is_spinning(*loop)) loop->getLoopLatches(back_edges.emplace_back(loop->getHeader(), 0).second);
+  }
+  for (const auto& [header, latches] : back_edges) {
+    meet_before(*llvm::SplitBlockPredecessors(header, latches, "")->getTerminator(), for_others);
+  }
+}
+
 /// As a thread would come to them: a branch before its join, and a loop before what follows it.
 std::vector<llvm::CallInst*> in_program_order(llvm::Function& kernel,
                                               std::vector<llvm::CallInst*> stops) {
@@ -105,6 +149,7 @@ std::vector<llvm::CallInst*> in_program_order(llvm::Function& kernel,
 /// Each thread notes what it waits for, and between rounds the prelude's scheduler says who goes
 /// on.
 void lower_in_rounds(llvm::Function& kernel) {
+  yield_in_spin_loops(kernel);
   converge_at_latches(kernel);
   llvm::IRBuilder<> builder(&kernel.front().front());
   llvm::Type* const number = builder.getInt32Ty();
@@ -152,15 +197,7 @@ std::vector<llvm::CallInst*> warp_operations(llvm::Function& kernel) {
   return operations;
 }
 
-void converge_before(llvm::Instruction& instruction) {
-  llvm::IRBuilder<> builder(&instruction);
-  const llvm::FunctionCallee meet = instruction.getModule()->getOrInsertFunction(
-      meet_name, builder.getVoidTy(), builder.getInt32Ty(), builder.getInt32Ty());
-  llvm::CallInst* call =
-      builder.CreateCall(meet, {builder.getInt32(for_convergence), builder.getInt32(0)});
-  call->setCallingConv(llvm::cast<llvm::Function>(call->getCalledOperand())->getCallingConv());
-  call->setConvergent();
-}
+void converge_before(llvm::Instruction& instruction) { meet_before(instruction, for_convergence); }
 
 bool whole_block_meets(llvm::Function& kernel) {
   return first_partial(kernel, all_stops(kernel)) == nullptr;

@@ -63,7 +63,10 @@ Reply compile_cuda(const Setup& setup, Job job, Snapshot& snapshot, const Compil
     }
     reply.log_varies = job.is_batch && reply.verdict != Verdict::built;
   }
-  if (reply.verdict != Verdict::built) return reply;
+  if (reply.verdict != Verdict::built) {
+    snapshot.complete(reply);  // The failure depends on what every run saw.
+    return reply;
+  }
 
   if (job.is_batch && (!reply.log.empty() || asks_for_warnings(job))) {
     reply.log_varies =

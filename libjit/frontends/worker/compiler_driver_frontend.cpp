@@ -107,8 +107,7 @@ class CompilerDriverFrontend final : public Frontend {
     Reply reply{.log = replace_all(finished.out + finished.err, stage, mount)};
     const FileTrace trace = tracer_.trace();
     const bool is_settled = add_dependencies(job, trace, start, snapshot);
-    reply.dependencies = snapshot.dependencies();
-    reply.headers = snapshot.headers();
+    snapshot.complete(reply);
     reply.programs.assign(trace.programs.begin(), trace.programs.end());
     reply.code = os::read_file(output_path, limits::binary_bytes).value_or("");
     if (finished.status != 0 || reply.code.empty() || !is_settled) {

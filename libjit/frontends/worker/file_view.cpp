@@ -151,6 +151,7 @@ Found FileView::find_stand_in(const std::string& name) {
 std::optional<host_code::Header> FileView::find_users_header(const std::string& includer,
                                                              std::string_view name,
                                                              bool is_quoted) {
+  install_redirector(nullptr);  // Or this would see its own reading of the files.
   phase_ = Phase::in_source;
   if (name == source_path_) return host_code::Header{source_path_, job_.source};
   std::vector<std::string> paths;
@@ -263,8 +264,7 @@ void FileView::complete(Reply& reply) const {
   if (reply.verdict == Verdict::built && phase_ != Phase::after_source) {
     throw Error("it reads files in a way that kjit can't observe, so its output can't be cached");
   }
-  reply.dependencies = snapshot_.dependencies();
-  reply.headers = snapshot_.headers();
+  snapshot_.complete(reply);
 }
 
 }  // namespace kjit::frontends

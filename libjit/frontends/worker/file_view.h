@@ -32,7 +32,8 @@ class FileView final : public PathRedirector {
   /// One `-I` option for each root, in the order of search.
   std::vector<std::string> include_options() const;
   const std::string& source_path() const { return source_path_; }
-  /// The path and text of the user's header that an `#include` names, without a compiler.
+  /// The path and text of the user's header that an `#include` names. No compiler can use the view
+  /// afterwards.
   std::optional<host_code::Header> find_users_header(const std::string& includer,
                                                      std::string_view name, bool is_quoted);
   /// One of kjit's own headers, such as `kjit/prelude.h`.

@@ -7,8 +7,10 @@
 #include "frontends/worker/attempts.h"
 #include "frontends/worker/frontend.h"
 #include "frontends/worker/kernel_table.h"
+#include "frontends/worker/precompiled_prelude.h"
 #include "frontends/worker/unit.h"
 #include "os/descriptor.h"
+#include "os/files.h"
 
 namespace kjit::frontends {
 namespace {
@@ -44,9 +46,36 @@ std::string undo_renaming() {
               [](const std::string& name) { return concat("#undef ", name, '\n'); });
 }
 
+/// Stands before a view, for the files that hipRTC passes to clang and back in a folder of its own.
+class HiprtcFiles final : public PathRedirector {
+ public:
+  enum class Mode { keep_output, hide_header };
+  HiprtcFiles(PathRedirector& view, std::string prelude, Mode mode) : view_(view), prelude_(std::move(prelude)), mode_(mode) {
+    install_redirector(this);
+  }
+  HiprtcFiles(const HiprtcFiles&) = delete;
+  HiprtcFiles& operator=(const HiprtcFiles&) = delete;
+  ~HiprtcFiles() override { install_redirector(&view_); }
+
+  Found redirect(std::string_view path, FileUse use) override {
+    if (use == FileUse::write || !path.starts_with(os::parent_dir(prelude_) + "/comgr-")) return view_.redirect(path, use);
+    if (mode_ == Mode::hide_header && path.ends_with("/hiprtc_runtime.h")) return {Found::Kind::file, "\n", number_};
+    if (mode_ == Mode::keep_output && use == FileUse::read && contains(path, "/output/") && path.ends_with(".bc")) {
+      std::ignore = ::link(std::string(path).c_str(), prelude_.c_str());
+    }
+    return view_.redirect(path, use);
+  }
+
+ private:
+  PathRedirector& view_;
+  const std::string prelude_;
+  const Mode mode_;
+  const std::uint32_t number_ = new_file_number();
+};
+
 class HiprtcFrontend final : public Frontend {
  public:
-  explicit HiprtcFrontend(const Setup& setup) : setup_(setup), hiprtc_(setup) {
+  explicit HiprtcFrontend(const Setup& setup) : setup_(setup), hiprtc_(setup), prelude_(setup.scratch_dir) {
     // It looks for clang's own headers under the current folder, which must not be the user's.
     if (::chdir(setup.scratch_dir.c_str()) != 0) throw os::SystemError("chdir");
   }
@@ -59,13 +88,13 @@ class HiprtcFrontend final : public Frontend {
   }
 
  private:
-  std::vector<std::string> options_for(const Job& job, const FileView& files) const {
+  std::vector<std::string> options_for(const Job& job, const FileView& files, bool renames = true) const {
     std::vector<std::string> options = files.include_options();
     options.push_back((setup_.version < 6000 ? "--gpu-architecture=" : "--offload-arch=") +
                       job.target);
     // The host's C++ library clashes with hipRTC's built-in header, and so would kjit's stand-ins.
     options.insert(options.end(), {"-nostdinc", "-ffile-compilation-dir=."});
-    for (const std::string& name : renamed_built_ins()) {
+    for (const std::string& name : renames ? renamed_built_ins() : std::vector<std::string>()) {
       options.push_back(concat("-D", name, "=__hip_", name));
     }
     options.emplace_back("-fno-discard-value-names");  // For the parameters' names in errors.
@@ -87,13 +116,34 @@ class HiprtcFrontend final : public Frontend {
     return kept.append(log);
   }
 
-  Reply compile(const Job& job, Snapshot& snapshot) const {
+  Reply compile(const Job& job, Snapshot& snapshot) {
+    return prelude_.run(
+        job, [&](const std::string& path) { return precompile(job, snapshot, path); },
+        [&](const std::string& path) { return compile_with(path, job, snapshot); });
+  }
+
+  /// hipRTC takes clang's output for bitcode, and so fails once it has read it.
+  bool precompile(const Job& job, Snapshot& snapshot, const std::string& path) const {
+    FileView files(setup_, job, snapshot, {});
+    HiprtcFiles own_files(files, path, HiprtcFiles::Mode::keep_output);
+    std::vector<std::string> options = options_for(job, files);
+    options.insert(options.end(), {"-Xclang", "-emit-pch", "-Xclang", "-fmodules-embed-all-files"});
+    hiprtc_.compile({.name = "kjit-prelude.hip", .source = undo_renaming() + unit_prelude(job), .options = options});
+    return os::read_file(path, 4) == "CPCH";
+  }
+
+  Reply compile_with(const std::string& prelude, const Job& job, Snapshot& snapshot) const {
     FileView files(setup_, job, snapshot, {"standard", "hip", "portable", "cluda"});
-    Compilation made = hiprtc_.compile(
-        {.name = "kjit-unit.hip",
-         .source = concat(undo_renaming(), "#line 1 \"kjit-unit.hip\"\n",
-                          unit_head(job, files.source_path()), unit_tail(job), kernel_table(job)),
-         .options = options_for(job, files)});
+    Invocation call{.name = "kjit-unit.hip",
+                    .source = concat(prelude.empty() ? undo_renaming() : "", "#line 1 \"kjit-unit.hip\"\n",
+                                     unit_head(job, files.source_path()), unit_tail(job), kernel_table(job)),
+                    .options = options_for(job, files, prelude.empty())};
+    std::optional<HiprtcFiles> own_files;
+    if (!prelude.empty()) {
+      own_files.emplace(files, prelude, HiprtcFiles::Mode::hide_header);
+      call.options.insert(call.options.end(), {"-Xclang", "-include-pch", "-Xclang", prelude, "-Xclang", "-fno-validate-pch"});
+    }
+    Compilation made = hiprtc_.compile(call);
     made.log = without_temporary_dirs(made.log);
     Reply reply{.log = made.log, .code = made.take(name_of(Format::hsaco))};
     if (reply.code.empty()) {
@@ -107,6 +157,7 @@ class HiprtcFrontend final : public Frontend {
 
   const Setup& setup_;
   HiprtcCompiler hiprtc_;
+  PrecompiledPrelude prelude_;
 };
 
 }  // namespace

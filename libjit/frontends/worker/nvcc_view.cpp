@@ -57,6 +57,14 @@ bool is_about_host_code(std::string_view log) {
          std::ranges::any_of(formats::errors_in(log), is_about_std);
 }
 
+/// Whether it fails for PTX, or for a header or built-in function that only NVIDIA has.
+bool needs_nvidia(std::string_view log) {
+  const auto is_about_ptx = [](std::string_view error) { return contains_word(error, "asm") || contains(error, "inline assembly"); };
+  const auto is_built_in = [](std::string_view name) { return name.starts_with("__") || name.starts_with("clock"); };
+  return !formats::missing_header(log).empty() || std::ranges::any_of(formats::errors_in(log), is_about_ptx) ||
+         std::ranges::any_of(formats::undeclared_names(log), is_built_in);
+}
+
 /// The unit's own text, with the macros that options define.
 std::string text_before_source(const Job& job, const FileView& files) {
   std::string text;
@@ -79,9 +87,7 @@ class Retries {
         files_(setup, plain_, snapshot, {}),
         unit_(text_before_source(job, files_)),
         program_({files_.source_path(), unit_},
-                 std::bind_front(&FileView::find_users_header, &files_)) {
-    install_redirector(nullptr);  // No compiler looks through this view.
-  }
+                 std::bind_front(&FileView::find_users_header, &files_)) {}
 
   Reply run(Job& job, Reply failure) {
     const bool has_host_code = shows_host_code(failure.log);
@@ -99,7 +105,7 @@ class Retries {
     Job as_nvidia = job;
     add_nvidia_macros(as_nvidia);
     Reply first = without_host_code(as_nvidia);
-    if (first.verdict == Verdict::rejected && as_nvidia.defines != job.defines) {
+    if (first.verdict == Verdict::rejected && as_nvidia.defines != job.defines && needs_nvidia(first.log)) {
       Reply second = without_host_code(job);
       if (formats::errors_in(second.log).size() < formats::errors_in(first.log).size())
         return second;
@@ -123,7 +129,7 @@ class Retries {
   bool shows_host_code(std::string_view log) const {
     if (program_.includes_host_header() ||
         host_code::is_host_header(formats::missing_header(log)) ||
-        contains(log, "'global' attributes are not compatible")) {
+        contains(log, "'global' attributes are not compatible") || contains(log, "explicitly marked as a __host__")) {
       return true;
     }
     const host_code::Names none;
@@ -143,6 +149,7 @@ class Retries {
 
   void add_nvcc_macros(Job& job) const {
     const bool is_nvrtc = setup_.compiler == Compiler::nvrtc;
+    define(job, "register", "");  // nvcc still takes it in C++17.
     if (!is_nvrtc && job.name.ends_with(".hip")) return;
     const int version = is_nvrtc ? setup_.version : portable_cuda_version;
     define(job, "CUDART_VERSION", concat(version));
@@ -165,7 +172,7 @@ class Retries {
   /// A source that knows of HIP has branches of its own for it.
   void add_nvidia_macros(Job& job) const {
     const bool knows_hip = job.name.ends_with(".hip") || program_.mentions("hip_runtime") ||
-                           (setup_.compiler == Compiler::hiprtc && program_.mentions("__HIPCC__"));
+                           (setup_.compiler == Compiler::hiprtc && (program_.mentions("__HIPCC__") || program_.mentions("__HIP_PLATFORM_AMD__")));
     if (setup_.compiler == Compiler::nvrtc || knows_hip) return;
     define(job, "__NVCC__", "1");
     define(job, "__CUDA_ARCH__", "750");

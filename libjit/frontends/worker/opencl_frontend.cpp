@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "frontends/worker/frontend.h"
 #include "frontends/worker/unit.h"
+#include "os/environment.h"
 #include "vendor/opencl.h"
 
 // OpenCL's second stage. The driver's compiler runs here, where it can't hang or crash the host.
@@ -8,6 +9,13 @@ namespace kjit::frontends {
 namespace {
 
 using namespace vendor;
+
+/// PoCL's binary has code for any size of block. Beside it is the bitcode, from which PoCL would compile
+/// again in the host at each size's first launch. Under another name, it doesn't find that.
+std::string without_pocls_bitcode(std::string binary) {
+  if (!binary.starts_with("poclbin") || os::variable("POCL_WORK_GROUP_SPECIALIZATION") == "1") return binary;
+  return replace_all(binary, "program.bc", "program.no");
+}
 
 class OpenClFrontend final : public Frontend {
  public:
@@ -53,7 +61,7 @@ class OpenClFrontend final : public Frontend {
     check_opencl(status, "clBuildProgram");
 
     // A driver that hands back nothing leaves the code empty, and the host then builds for itself.
-    reply.code = binary_of(program.get());
+    reply.code = without_pocls_bitcode(binary_of(program.get()));
     reply.metadata.format = Format::device_binary;
     return reply;
   }

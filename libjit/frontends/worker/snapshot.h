@@ -37,6 +37,12 @@ class Snapshot {
   std::vector<Dependency> dependencies() const;
   /// Those of the user's roots.
   std::vector<HeaderText> headers() const;
+  /// Gives a reply both of those.
+  void complete(Reply& reply) const {
+    reply.dependencies = dependencies();
+    reply.lists_dependencies = true;
+    reply.headers = headers();
+  }
   std::size_t bytes_read() const { return bytes_read_; }
 
  private:

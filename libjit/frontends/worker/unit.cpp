@@ -25,13 +25,17 @@ std::string include_each(const std::vector<std::string>& headers) {
 
 }  // namespace
 
-std::string unit_head(const Job& job, std::string_view source_path) {
+std::string unit_prelude(const Job& job) {
   std::string unit = target_macros(job);
   if (job.language == Language::cuda) {
     if (job.name.ends_with(".hip")) unit += "#define __KJIT_HIP_SOURCE\n";
     unit += concat("#include \"", FileView::embedded_path("kjit/prelude.h"), "\"\n");
   }
-  unit += FileView::begin_marker() + include_each(job.define_headers);
+  return unit;
+}
+
+std::string unit_head(const Job& job, std::string_view source_path) {
+  std::string unit = unit_prelude(job) + FileView::begin_marker() + include_each(job.define_headers);
   for (const auto& [name, value] : job.defines) unit += concat("#define ", name, ' ', value, '\n');
   if (job.language == Language::cuda) {
     // The defines may have NDEBUG among them.

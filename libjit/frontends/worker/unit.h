@@ -12,7 +12,9 @@
 
 namespace kjit::frontends {
 
-/// Up to the end of the user's source. It has only preprocessor lines, so it can be precompiled.
+/// The unit's start, which depends on no file of the user's.
+std::string unit_prelude(const Job& job);
+/// From the start to the end of the user's source. It has only preprocessor lines, so it can be precompiled.
 std::string unit_head(const Job& job, std::string_view source_path);
 /// The rest.
 std::string unit_tail(const Job& job);

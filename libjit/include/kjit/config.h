@@ -73,6 +73,9 @@ struct KJIT_API Config {
   /// Receives messages instead of stderr, one at a time, on any thread. It must not call the
   /// engine.
   std::function<void(LogLevel, std::string_view)> log{};
+
+  /// After a miss that others will follow, gets what the program asked for next last time.
+  bool read_ahead = true;
 };
 
 /// Reads `500M`, `1.5G`, `2GiB` or a number of bytes. Throws InvalidArgument.

@@ -37,7 +37,7 @@ Answer answer_of(int status, frontends::NamedTexts outputs) {
           {std::make_move_iterator(outputs.begin()), std::make_move_iterator(outputs.end())}};
 }
 
-class VerbatimCompile final : public actions::RecipeAction {
+class VerbatimCompile : public actions::RecipeAction {
  public:
   VerbatimCompile(producers::Compilers& compilers, Tools& tools, const Call& call,
                   const PathMap& map, ToolchainPtr tool, const actions::Inputs& inputs)
@@ -178,6 +178,67 @@ class VerbatimCompile final : public actions::RecipeAction {
   const ToolchainPtr tool_;
 };
 
+/// A library's call as History keeps it. Its texts stay in the local cache, by their hashes.
+struct PastCall {
+  ToolKind tool{};
+  std::string folder;
+  std::string name;
+  Digest source;
+  std::vector<std::pair<std::string, Digest>> headers;
+  std::vector<std::string> options;
+  std::vector<std::string> name_expressions;
+};
+void fields(auto& io, Is<PastCall> auto& c) {
+  io(c.tool, c.folder, c.name, c.source, c.headers, c.options, c.name_expressions);
+}
+
+PastCall past_form_of(const Call& call, const std::string& folder) {
+  PastCall past{call.tool, folder, call.job.name, hash(call.job.source), {}, call.job.options, call.job.kernels};
+  for (const auto& [name, text] : call.job.headers) past.headers.emplace_back(name, hash(text));
+  return past;
+}
+
+/// What an action refers to, for one that outlives its maker.
+struct OwnCall {
+  explicit OwnCall(Call made) : call(std::move(made)), map(call) { call.job.roots = map.roots(); }
+  Call call;
+  PathMap map;
+};
+
+class EarlyCompile final : OwnCall, public VerbatimCompile {
+ public:
+  EarlyCompile(producers::Compilers& compilers, Tools& tools, Call made, ToolchainPtr tool)
+      : OwnCall(std::move(made)),
+        VerbatimCompile(compilers, tools, call, map, std::move(tool), recipe_of(call, map)),
+        all_tools_(tools) {}
+
+  actions::Result produce(const actions::RequestContext& context) override {
+    actions::Result result = VerbatimCompile::produce(context);
+    all_tools_.note_compiled_early(key);
+    return result;
+  }
+
+ private:
+  Tools& all_tools_;
+};
+
+/// Only the calls of the same tool, since no other is known to be loaded.
+void read_ahead(producers::Services& services, Tools& tools, const VerbatimCompile& missed, ToolKind kind, const ToolchainPtr& tool) {
+  auto sequence = services.read_ahead.recall(missed, missed.key);
+  if (!sequence) return;
+  services.read_ahead.start(std::move(*sequence), [&services, &tools, kind, tool](const std::string& description) {
+    const auto text = [&](Digest digest) {
+      const Bytes bytes = services.local.entries.blob(digest);
+      return bytes ? *bytes : throw Error("its source is no longer stored");
+    };
+    const auto past = decode<PastCall>(description);
+    if (past.tool != kind) return std::unique_ptr<EarlyCompile>();
+    frontends::Invocation call{past.name, text(past.source), {}, past.options, past.name_expressions};
+    for (const auto& [name, digest] : past.headers) call.headers.emplace_back(name, text(digest));
+    return std::make_unique<EarlyCompile>(services.compilers, tools, library_call(kind, std::move(call), past.folder), tool);
+  });
+}
+
 Outcome outcome_of(const actions::Action::Status& status, const PathMap& map) {
   Answer answer = answer_of(0, status.result->outputs());
   const auto paths = decode<std::vector<Path>>(answer.outputs[std::string(paths_output)]);
@@ -189,15 +250,26 @@ Outcome outcome_of(const actions::Action::Status& status, const PathMap& map) {
 
 }  // namespace
 
-Outcome compile(producers::Services& services, Tools& tools, Call call, ToolchainPtr tool) {
+Outcome compile(producers::Services& services, Tools& tools, Call call, const ToolchainPtr& tool) {
   const auto start = os::Clock::now();
+  const std::string folder = call.job.roots.source_dir;
   const PathMap map(call);
   call.job.roots = map.roots();
-  VerbatimCompile action(services.compilers, tools, call, map, std::move(tool),
+  VerbatimCompile action(services.compilers, tools, call, map, tool,
                          recipe_of(call, map));
   try {
+    // A link's inputs change with the compiles before it, and a command has a process to itself.
+    const bool has_history = tools.serves_program && !is_command(call.tool) && call.tool != ToolKind::nvjitlink;
+    if (!services.cache.find(action) && has_history && actions::ReadAhead::is_stale(action)) {
+      read_ahead(services, tools, action, call.tool, tool);
+    }
     services.cache.get(action);
-    return outcome_of(action.status, map);
+    if (has_history) {
+      services.read_ahead.note(action, action.key, [past = past_form_of(call, folder)] { return encode(past); });
+    }
+    Outcome outcome = outcome_of(action.status, map);
+    outcome.was_compiled |= tools.take_compiled_early(action.key);
+    return outcome;
   } catch (Unstored& unstored) {
     auto& [status, status_text, log, outputs, lowered_names] = unstored.reply.verbatim;
     const bool is_suited = unstored.reply.verdict == Verdict::rejected;

@@ -22,6 +22,6 @@ struct Outcome {
 /// Finds the call's answer, or has it compiled once. A failed compile is an answer too, and is not
 /// stored. Throws Uncacheable, CompileForbidden, CompilerFailure, or another Error for a fault of
 /// kjit's.
-Outcome compile(producers::Services& services, Tools& tools, Call call, ToolchainPtr tool);
+Outcome compile(producers::Services& services, Tools& tools, Call call, const ToolchainPtr& tool);
 
 }  // namespace kjit::verbatim

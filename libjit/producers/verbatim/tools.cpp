@@ -46,6 +46,16 @@ frontends::HashFile Tools::hash_file() {
   return [this](const std::string& path) { return compilers_.hash_library(path); };
 }
 
+void Tools::note_compiled_early(const Key& key) {
+  const std::lock_guard lock(mutex_);
+  compiled_early_.insert(key);
+}
+
+bool Tools::take_compiled_early(const Key& key) {
+  const std::lock_guard lock(mutex_);
+  return compiled_early_.erase(key) > 0;
+}
+
 ToolchainPtr Tools::library(ToolKind tool, const std::string& path) {
   std::vector<std::string> variables = os::variables_starting(
       tool == ToolKind::hiprtc ? std::span<const std::string_view>(amd_variables)

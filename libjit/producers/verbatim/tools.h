@@ -3,6 +3,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "producers/compilers.h"
 #include "producers/verbatim/call.h"
@@ -14,7 +15,13 @@ using producers::ToolchainPtr;
 /// Safe to share between threads. It starts no process.
 class Tools {
  public:
-  explicit Tools(producers::Compilers& compilers) : compilers_(compilers) {}
+  explicit Tools(producers::Compilers& compilers, bool in_program = false) : serves_program(in_program), compilers_(compilers) {}
+
+  /// Whether the calls are a running program's, and not a replay's.
+  const bool serves_program;
+  /// What was read ahead is reported as a compile, when the program comes to ask for it.
+  void note_compiled_early(const Key& key);
+  bool take_compiled_early(const Key& key);
 
   /// NVRTC, hipRTC or nvJitLink at this path, as it was at the first call.
   ToolchainPtr library(ToolKind tool, const std::string& path);
@@ -36,6 +43,7 @@ class Tools {
   producers::Compilers& compilers_;
   std::mutex mutex_;
   std::map<std::string, ToolchainPtr> known_;
+  std::set<Digest> compiled_early_;
 };
 
 }  // namespace kjit::verbatim

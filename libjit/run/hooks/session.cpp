@@ -93,7 +93,7 @@ std::optional<Answer> serve(ToolKind tool,
     auto [call, toolchain] = prepare(session->tools);
     const bool is_counted = call.job.task != frontends::Task::add_input;
     verbatim::Outcome outcome =
-        verbatim::compile(session->services, session->tools, std::move(call), std::move(toolchain));
+        verbatim::compile(session->services, session->tools, std::move(call), toolchain);
     if (!is_about_source(tool, outcome.answer.status)) {
       throw Uncacheable(concat("is refused with status ", outcome.answer.status));
     }

@@ -15,9 +15,10 @@ using verbatim::Uncacheable;
 
 struct Session {
   Session();
+  ~Session() { services.read_ahead.stop(); }
 
   producers::Services services;
-  verbatim::Tools tools{services.compilers};
+  verbatim::Tools tools{services.compilers, true};
 };
 
 /// A call holds the session, so that it finds it whole even while the program exits.

@@ -12,6 +12,18 @@ extern "C++" {  // A header of C may be included inside `extern "C"`.
 #include <tuple>
 #endif
 
+// From <endian.h>. Left out, each would be equal to any other.
+#ifndef __BYTE_ORDER
+#define __LITTLE_ENDIAN 1234
+#define __BIG_ENDIAN 4321
+#define __BYTE_ORDER __LITTLE_ENDIAN
+#endif
+#ifndef BYTE_ORDER
+#define LITTLE_ENDIAN 1234
+#define BIG_ENDIAN 4321
+#define BYTE_ORDER LITTLE_ENDIAN
+#endif
+
 // Only declared, for operators that no kernel uses.
 namespace std {
 template <class>

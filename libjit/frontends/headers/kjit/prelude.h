@@ -1,5 +1,8 @@
 // Comes before every CUDA C++ source. It declares only what a CUDA compiler does, and `kjit::`,
 // since sources written for bare NVRTC bring their own `int64_t` and the like.
+#ifndef __KJIT_PRELUDE
+#define __KJIT_PRELUDE
+
 #if defined(__KJIT_COMMAND) && defined(KJIT_BACKEND_HIP)
 #include <hip/hip_runtime.h>
 #elif defined(KJIT_BACKEND_HIP)
@@ -29,3 +32,5 @@ struct Shape {
 };
 
 }  // namespace kjit
+
+#endif

@@ -12,8 +12,8 @@ extern "C" unsigned __kjit_share(unsigned wait, unsigned mask, unsigned word);
 
 namespace __kjit {
 
-/// What a thread waits for.
-enum wait : unsigned { has_returned, for_block, for_mask, for_convergence };
+/// What a thread waits for. The last is a spinning thread's, which only lets the others have a turn.
+enum wait : unsigned { has_returned, for_block, for_mask, for_convergence, for_others };
 
 __KJIT_INLINE int thread_rank() {
   return (int)(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z));
@@ -70,18 +70,19 @@ __KJIT_INLINE int count_in_block(bool predicate) {
   return (int)count;
 }
 
-/// The lanes of a warp that go on. A `stop` is a place in the kernel, times 4, plus a `wait`.
+/// The lanes of a warp that go on. A `stop` is a place in the kernel, times 8, plus a `wait`.
 ///
 /// A mask is ready when all its threads that have not returned wait with that same mask, at
 /// whatever place. If none is ready, the threads that are furthest behind go: those that only wait
 /// to converge, or failing that, those whose mask names a thread that will never come.
 __KJIT_INLINE unsigned schedule_warp(const unsigned* stops, const unsigned* masks, int size) {
-  unsigned alive = 0, masked = 0, first = ~0U;
+  unsigned alive = 0, masked = 0, spinning = 0, first = ~0U;
   for (int i = 0; i < size; ++i) {
-    const unsigned waits = stops[i] % 4;
+    const unsigned waits = stops[i] % 8;
     alive |= (unsigned)(waits != has_returned) << i;
     masked |= (unsigned)(waits == for_mask) << i;
-    if (waits >= for_mask) first = min(first, stops[i] | (unsigned)(waits == for_mask) << 31);
+    spinning |= (unsigned)(waits == for_others) << i;
+    if (waits == for_mask || waits == for_convergence) first = min(first, stops[i] | (unsigned)(waits == for_mask) << 31);
   }
   unsigned ready = 0;
   for (unsigned rest = masked; rest != 0;) {
@@ -91,7 +92,7 @@ __KJIT_INLINE unsigned schedule_warp(const unsigned* stops, const unsigned* mask
     if ((mask & alive & ~(group & masked)) == 0) ready |= group & masked;
     rest &= ~group;
   }
-  if (ready != 0 || first == ~0U) return ready;
+  if (ready != 0 || first == ~0U || (first >> 31 != 0 && spinning != 0)) return ready;
   for (int i = 0; i < size; ++i) ready |= (unsigned)(stops[i] == first << 1 >> 1) << i;
   return ready;
 }
@@ -114,7 +115,7 @@ extern "C" __attribute__((used)) __device__ unsigned long __kjit_warp_end_round(
   __shared__ unsigned stops[1024], masks[1024], ready[32], any_ready, any_alive;
   const int rank = thread_rank();
   __syncthreads();
-  stops[rank] = 4 * place + waits;
+  stops[rank] = 8 * place + waits;
   masks[rank] = mask;
   shared_words()[rank] = word;
   any_ready = any_alive = 0;
@@ -124,7 +125,7 @@ extern "C" __attribute__((used)) __device__ unsigned long __kjit_warp_end_round(
   if (lane() == 0) ready[rank / 32] = schedule_warp(stops + rank, masks + rank, warp_size());
   __syncthreads();
   const unsigned lanes = ready[rank / 32];
-  const bool goes_on = any_ready == 0 || (lanes >> lane() & 1) != 0;
+  const bool goes_on = any_ready == 0 || waits == for_others || (lanes >> lane() & 1) != 0;
   return lanes | (unsigned long)goes_on << 32 | (unsigned long)any_alive << 33;
 }
 
