@@ -100,9 +100,11 @@ Kernel Engine::kernel(const Template& source, const Specialization& specializati
   return process().hold()->loader.kernel(source, specialization, device, target);
 }
 
-std::optional<Kernel> Engine::try_kernel(const Template& source, const Specialization& specialization, const Device& device,
+std::optional<Kernel> Engine::try_kernel(const Template& source,
+                                         const Specialization& specialization, const Device& device,
                                          const std::optional<Target>& target) {
-  const Digest key = engine::kernel_key(source, specialization, device, target ? &*target : nullptr);
+  const Digest key =
+      engine::kernel_key(source, specialization, device, target ? &*target : nullptr);
   if (auto hit = process().state->memory.find(key)) return as_kernel(std::move(hit));
   return process().hold()->background.try_kernel(source, specialization, device, target);
 }

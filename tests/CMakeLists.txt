@@ -64,7 +64,7 @@ kjit_test_again(Again.Nvrtc12 "*/sm_90:*/cuda:Nvidia.*"
                 KJIT_NVRTC=${KJIT_DEV_DIR}/nvrtc12/nvidia/cuda_nvrtc/lib)
 # Without CuTe, since CUTLASS 4.2 doesn't compile with the libcu++ of CCCL 3.2 or later.
 kjit_test_again(Again.Nvrtc13.5
-                "Batches.*/sm_90:Compile.*/sm_90:Portable.*/sm_90:Precompiled.*:Nvidia.Its*:Nvidia.Several*"
+                "Batches.*/sm_90:Compile.*/sm_90:Portable.*/sm_90:Precompiled.*:SharedPch.Of*:Nvidia.Its*:Nvidia.Several*"
                 KJIT_NVRTC=${KJIT_DEV_DIR}/nvrtc13.5/nvidia/cu13/lib)
 # scripts/install-test-deps makes sure that CI has these three.
 if(EXISTS ${KJIT_DEV_DIR}/hip6)

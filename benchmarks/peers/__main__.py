@@ -6,7 +6,7 @@ import re
 import sys
 from pathlib import Path
 
-from . import chart, interception, tables
+from . import chart, interception, tables, waits
 from .processes import CORES, Failed
 from .rows import ROWS
 
@@ -16,6 +16,7 @@ ON_REQUEST = {
     "matmul": "beside OpenBLAS and CLBlast",
     "convolutions": "beside im2col and PyTorch",
     "run": "unchanged programs under kcache run, beside CuPy's cache, ccache and sccache",
+    "waits": "programs that ask for one kernel at a time, beside bare compilers and release 0.1",
 }
 
 
@@ -72,6 +73,8 @@ def main() -> int:
     for name in arguments.rows:
         if name == "run":
             interception.compare()
+        elif name == "waits":
+            waits.compare()
         elif name in ON_REQUEST:
             from . import arrays  # Only now: it opens the device in this process.
 

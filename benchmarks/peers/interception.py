@@ -44,9 +44,11 @@ def timed(command: list[str], folder: Path, output: str | None = None) -> Measur
     return measure
 
 
-def each_call(client: str, launcher: list[str], cache: Path | None = None) -> Measure:
+def each_call(
+    client: str, launcher: list[str], cache: Path | None = None, target: str = "sm_90"
+) -> Measure:
     """The median time for which a running program waits for one of 32 kernels."""
-    compiler, work = compiler_for("sm_90"), axpy(32)
+    compiler, work = compiler_for(target), axpy(32, target)
     libraries = Path(compiler["path"]).parent
 
     def measure() -> float:

@@ -38,6 +38,7 @@ class Contender:
     library: str
     module: str
     grouping: Grouping | None = None
+    launcher: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -125,7 +126,13 @@ def run(contender: Contender, work: Workload, cache: Path, processes: int = 1) -
     (folder / "job").write_bytes(marshal.dumps(job_for(contender, work, cache)))
     reports = [folder / str(number) for number in range(processes)]
     # Without `site`, which runs whatever the machine's other packages have put there.
-    command = [sys.executable, "-S", "-c", "from peers.contenders import main; main()"]
+    command = [
+        *contender.launcher,
+        sys.executable,
+        "-S",
+        "-c",
+        "from peers.contenders import main; main()",
+    ]
     command += [contender.module, str(folder / "job")]
     environment = environment_for(work, cache)
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)

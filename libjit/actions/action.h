@@ -144,10 +144,11 @@ class Action {
   bool is_fallback = false;
   /// It is one of a submission, and not among the requests that a program makes one by one.
   bool is_listed = false;
-  /// Nobody has asked for it yet. So it counts as no hit, miss or failure, and is not kept in memory,
-  /// where it would escape the look at its files that a first request gets.
+  /// Nobody has asked for it yet. So it counts as no hit, miss or failure, and is not kept in
+  /// memory, where it would escape the look at its files that a first request gets.
   bool is_speculative = false;
-  /// `produce` sets this before it throws CompileError, if the error holds while these are unchanged.
+  /// `produce` sets this before it throws CompileError, if the error holds while these are
+  /// unchanged.
   std::optional<std::vector<Dependency>> failed_with;
   /// Actions of one submission that share this may be produced together.
   std::shared_ptr<BatchProducer> batch;

@@ -49,7 +49,9 @@ CompileSlot CompileLimiter::acquire(const RequestContext& context) {
     if (!is_in_time) wait.report_giving_up();
     auto lease = is_in_time ? take_across_processes(context, wait) : FileLeases::Lease();
     // The lease goes first, so that the thread which this wakes finds it free.
-    if (lease) return std::make_shared<std::pair<CompileSlot, FileLeases::Lease>>(in_process, std::move(*lease));
+    if (lease)
+      return std::make_shared<std::pair<CompileSlot, FileLeases::Lease>>(in_process,
+                                                                         std::move(*lease));
   }
 }
 
@@ -69,9 +71,10 @@ bool CompileLimiter::take_in_process(const RequestContext& context, Wait& wait) 
   return in_time;
 }
 
-/// A null lease if it goes ahead without one. Nothing if background work should make way for a caller
-/// of this process.
-std::optional<FileLeases::Lease> CompileLimiter::take_across_processes(const RequestContext& context, Wait& wait) try {
+/// A null lease if it goes ahead without one. Nothing if background work should make way for a
+/// caller of this process.
+std::optional<FileLeases::Lease> CompileLimiter::take_across_processes(
+    const RequestContext& context, Wait& wait) try {
   // Not under TMPDIR, which batch systems give each job its own of.
   const std::string dir = os::user_dir_in({"/dev/shm", "/tmp"});
   if (dir.empty()) return nullptr;

@@ -7,7 +7,8 @@ namespace kjit::actions {
 void FailureMemory::remember(const Action& action, const CompileError& error) {
   constexpr std::size_t most_kept = 1024;
   if (!action.failed_with) return;
-  auto known = std::make_shared<const Known>(Known{Failure::of(action.identity, error), *action.failed_with});
+  auto known = std::make_shared<const Known>(
+      Known{Failure::of(action.identity, error), *action.failed_with});
   const std::lock_guard lock(mutex_);
   if (by_identity_.size() >= most_kept) by_identity_.erase(by_identity_.begin());
   by_identity_[action.identity] = std::move(known);

@@ -66,7 +66,8 @@ std::optional<History::Sequence> History::recall(Digest id) try {
   if (own == stored.end()) return std::nullopt;
   std::ranges::rotate(stored, own);
   found.own = std::move(stored[0].second);
-  for (std::size_t i = 1; i < stored.size(); ++i) found.others.push_back(std::move(stored[i].second));
+  for (std::size_t i = 1; i < stored.size(); ++i)
+    found.others.push_back(std::move(stored[i].second));
   return found;
 } catch (const Malformed&) {
   return std::nullopt;  // The sequence has been evicted.

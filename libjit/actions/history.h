@@ -14,8 +14,8 @@
 
 namespace kjit::actions {
 
-/// An engine's requests are one sequence in the local cache's metadata, and each of them points to it.
-/// It is written only if it differs from last time. Safe to share between threads.
+/// An engine's requests are one sequence in the local cache's metadata, and each of them points to
+/// it. It is written only if it differs from last time. Safe to share between threads.
 class History {
  public:
   explicit History(cache::MetadataStore& metadata);

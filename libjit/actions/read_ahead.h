@@ -12,7 +12,8 @@ namespace kjit::actions {
 /// Safe to share between threads. Its owner calls `stop` before the producers go.
 class ReadAhead {
  public:
-  ReadAhead(const Config& config, os::Executor& executor, cache::MetadataStore& metadata, ActionCache& cache);
+  ReadAhead(const Config& config, os::Executor& executor, cache::MetadataStore& metadata,
+            ActionCache& cache);
   ~ReadAhead() { stop(); }
 
   /// As History's. A request of a submission is left out.
@@ -32,7 +33,8 @@ class ReadAhead {
 
   /// Whether a miss means that the files or the tool have changed.
   static bool is_stale(const Action& missed) {
-    return missed.status.miss == MissReason::dependency_changed || missed.status.miss == MissReason::other_tool;
+    return missed.status.miss == MissReason::dependency_changed ||
+           missed.status.miss == MissReason::other_tool;
   }
 
  private:

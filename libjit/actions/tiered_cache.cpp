@@ -117,7 +117,8 @@ std::optional<Origin> TieredCache::locate(Action& action) {
 bool TieredCache::find_in_memory(Action& action) {
   auto held = std::static_pointer_cast<const StoredResult>(memory_.peek(action.identity));
   if (!held || held->code_digest == action.refused || !action.accepts(*held)) return false;
-  if (action.policy.counts_hits && !action.is_speculative) local_.statistics.count(&Stats::memory_hits);
+  if (action.policy.counts_hits && !action.is_speculative)
+    local_.statistics.count(&Stats::memory_hits);
   action.status.result = std::move(held);
   return true;
 }
@@ -221,11 +222,13 @@ void TieredCache::conclude(Action& action, Match& match, std::uint64_t epoch) {
 }
 
 void TieredCache::publish(Action& action, StoredResult result, std::uint64_t epoch) {
-  if (remote_ != nullptr && !action.is_listed && !action.policy.latest_wins && action.tool() != nullptr) {
+  if (remote_ != nullptr && !action.is_listed && !action.policy.latest_wins &&
+      action.tool() != nullptr) {
     remote_->note_use(action.key, action.tool()->identity, result.origin);
   }
   action.status.result = action.publish(std::move(result));
-  if (action.policy.keeps_in_memory && !action.is_speculative) memory_.insert(action.identity, action.status.result, epoch);
+  if (action.policy.keeps_in_memory && !action.is_speculative)
+    memory_.insert(action.identity, action.status.result, epoch);
 }
 
 std::vector<std::string> TieredCache::explain_miss(Action& action) {

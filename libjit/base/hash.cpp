@@ -13,6 +13,10 @@ Digest hash(std::string_view bytes) {
   return {value.high64, value.low64};
 }
 
+bool is_digest(std::string_view text) {
+  return text.size() == 32 && text.find_first_not_of("0123456789abcdef") == text.npos;
+}
+
 Digest random_digest() {
   std::random_device entropy;
   return hash(bytes_of(std::array{entropy(), entropy(), entropy(), entropy()}));

@@ -12,6 +12,9 @@ namespace kjit {
 /// XXH3-128.
 Digest hash(std::string_view bytes);
 
+/// Whether it is a whole key or hash, as `Digest::str` spells one.
+bool is_digest(std::string_view text);
+
 /// A value that no other call on any machine gives.
 Digest random_digest();
 

@@ -68,12 +68,14 @@ kjit_status kjit_kernel_get_for_target(kjit_engine* engine, const kjit_template*
   });
 }
 
-kjit_status kjit_kernel_try_get(kjit_engine* engine, const kjit_template* source, const char* specialization,
-                                const kjit_device* device, const char* target, kjit_kernel** kernel) {
+kjit_status kjit_kernel_try_get(kjit_engine* engine, const kjit_template* source,
+                                const char* specialization, const kjit_device* device,
+                                const char* target, kjit_kernel** kernel) {
   return guarded(__func__, [&] {
     *KJIT_REQUIRED(kernel) = nullptr;
     auto ready = KJIT_REQUIRED(engine)->value.try_kernel(
-        KJIT_REQUIRED(source)->value, Specialization::parse(text_or_empty(specialization)), KJIT_REQUIRED(device)->value,
+        KJIT_REQUIRED(source)->value, Specialization::parse(text_or_empty(specialization)),
+        KJIT_REQUIRED(device)->value,
         target != nullptr ? std::optional(Target::parse(target)) : std::nullopt);
     if (ready) *kernel = new kjit_kernel{std::move(*ready)};
   });

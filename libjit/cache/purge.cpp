@@ -2,6 +2,7 @@
 
 #include "cache/cache_data.h"
 #include "cache/eviction.h"
+#include "core/pch_folder.h"
 
 namespace kjit {
 
@@ -19,6 +20,12 @@ void remove_dead_locks(const std::string& dir) {
     } catch (const os::SystemError&) {
       continue;  // Another user's.
     }
+  }
+}
+
+void remove_precompiled_headers(const std::string& dir) {
+  for (const std::string& path : os::entries_starting(concat(dir, '/', PchFolder::name), "")) {
+    if (is_pch_file(os::file_name(path))) os::remove_file(path);
   }
 }
 
@@ -54,6 +61,7 @@ CacheUsage Cache::purge(const EntryFilter& filter, bool dry_run) {
     return removed;
   }
   if (matches_all(filter)) {
+    remove_precompiled_headers(path());
     data_->attempt([&] { removed = remove_everything(database, data_->patience); });
   } else {
     const DebugSources sources(path());

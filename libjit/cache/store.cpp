@@ -103,10 +103,6 @@ Key key_starting(const std::string& prefix, char filler) {
            std::stoull(digits.substr(16), nullptr, 16)}};
 }
 
-bool is_digest(std::string_view text) {
-  return text.size() == 32 && text.find_first_not_of("0123456789abcdef") == text.npos;
-}
-
 Digest eviction_of(const Key& key) { return Hasher("evicted").add("key", key).finish(); }
 
 void Store::create_tables(Kind kind) {

@@ -107,9 +107,6 @@ class Shares {
 /// The key whose digits start with `prefix` and go on with `filler`. Throws InvalidArgument.
 Key key_starting(const std::string& prefix, char filler);
 
-/// Whether it is a whole key or hash, as `Digest::str` spells one.
-bool is_digest(std::string_view text);
-
 /// The key of the metadata that says that an entry of this key was evicted.
 Digest eviction_of(const Key& key);
 

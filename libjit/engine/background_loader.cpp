@@ -2,9 +2,12 @@
 
 namespace kjit::engine {
 
-std::optional<Kernel> BackgroundLoader::try_kernel(const Template& source, const Specialization& specialization,
-                                                   const Device& device, const std::optional<Target>& target) {
-  Wanted wanted{kernel_key(source, specialization, device, target ? &*target : nullptr), source, specialization, device, target};
+std::optional<Kernel> BackgroundLoader::try_kernel(const Template& source,
+                                                   const Specialization& specialization,
+                                                   const Device& device,
+                                                   const std::optional<Target>& target) {
+  Wanted wanted{kernel_key(source, specialization, device, target ? &*target : nullptr), source,
+                specialization, device, target};
   std::unique_lock lock(mutex_);
   if (const auto known = outcomes_.find(wanted.key); known != outcomes_.end()) {
     if (!known->second.has_ended()) return std::nullopt;
@@ -33,7 +36,8 @@ std::optional<Kernel> BackgroundLoader::try_kernel(const Template& source, const
 }
 
 std::optional<Kernel> BackgroundLoader::find_here(const Wanted& wanted) try {
-  return loader_.kernel(wanted.source, wanted.specialization, wanted.device, wanted.target, {.is_local_only = true});
+  return loader_.kernel(wanted.source, wanted.specialization, wanted.device, wanted.target,
+                        {.is_local_only = true});
 } catch (const actions::WouldWait&) {
   return std::nullopt;
 }
@@ -46,16 +50,19 @@ void BackgroundLoader::work() {
     lock.unlock();
     Outcome outcome = load(wanted);
     lock.lock();
-    outcome.has_ended() ? void(outcomes_[wanted.key] = std::move(outcome)) : void(outcomes_.erase(wanted.key));
+    outcome.has_ended() ? void(outcomes_[wanted.key] = std::move(outcome))
+                        : void(outcomes_.erase(wanted.key));
   }
   --working_;
 }
 
-/// The caches know when a kernel or a compile error has gone out of date, so they keep it if they can.
+/// The caches know when a kernel or a compile error has gone out of date, so they keep it if they
+/// can.
 BackgroundLoader::Outcome BackgroundLoader::load(const Wanted& wanted) {
   Outcome outcome;
   try {
-    outcome.kernel = loader_.kernel(wanted.source, wanted.specialization, wanted.device, wanted.target, {.cancelled = &is_stopped_});
+    outcome.kernel = loader_.kernel(wanted.source, wanted.specialization, wanted.device,
+                                    wanted.target, {.cancelled = &is_stopped_});
   } catch (...) {
     outcome.error = std::current_exception();
   }

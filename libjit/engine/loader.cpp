@@ -21,7 +21,8 @@ void check_loadable(const Binary& binary, const drivers::Context& context) {
 }  // namespace
 
 Kernel Loader::kernel(const Template& source, const Specialization& specialization,
-                      const Device& device, const std::optional<Target>& target, const actions::RequestContext& asker) {
+                      const Device& device, const std::optional<Target>& target,
+                      const actions::RequestContext& asker) {
   const Digest key = kernel_key(source, specialization, device, target ? &*target : nullptr);
   if (auto hit = memory_.find(key)) {
     return Access::make<Kernel>(std::static_pointer_cast<const DataOf<Kernel>>(std::move(hit)));
@@ -33,13 +34,15 @@ Kernel Loader::kernel(const Template& source, const Specialization& specializati
 }
 
 Module Loader::module(const Template& source, const Specialization& specialization,
-                      const Device& device, const std::optional<Target>& target, const actions::RequestContext& asker) {
+                      const Device& device, const std::optional<Target>& target,
+                      const actions::RequestContext& asker) {
   const drivers::Context& context = *Access::data(device);
   context.check_process();
   for (std::optional<Digest> refused;;) {
     const auto action = targets_.choose(source, specialization, context, target, refused, asker);
     if (!action->status.result && context.device_compiler() != nullptr) {
-      action->follow_up = [this, device](const ResultPtr& other, const actions::RequestContext& quietly) {
+      action->follow_up = [this, device](const ResultPtr& other,
+                                         const actions::RequestContext& quietly) {
         build_early(as_binary(other), device, quietly);
       };
     }
@@ -58,7 +61,8 @@ Module Loader::module(const Template& source, const Specialization& specializati
 }
 
 /// On OpenCL, the driver's build takes far longer than the compile before it.
-void Loader::build_early(const Binary& binary, const Device& device, const actions::RequestContext& asker) {
+void Loader::build_early(const Binary& binary, const Device& device,
+                         const actions::RequestContext& asker) {
   const drivers::Context& context = *Access::data(device);
   check_loadable(binary, context);
   const auto action = producers::device_build(cache_, compilers_, templates_, binary, context);
@@ -66,16 +70,18 @@ void Loader::build_early(const Binary& binary, const Device& device, const actio
   cache_.get(*action, asker);
 }
 
-Module Loader::load(const Binary& binary, const Device& device, const actions::RequestContext& asker) {
+Module Loader::load(const Binary& binary, const Device& device,
+                    const actions::RequestContext& asker) {
   drivers::Context& context = *Access::data(device);
   context.check_process();
   check_loadable(binary, context);
-  return Access::make<Module>(
-      std::make_shared<const ModuleData>(ModuleData{binary, device, load_once(binary, context, asker)}));
+  return Access::make<Module>(std::make_shared<const ModuleData>(
+      ModuleData{binary, device, load_once(binary, context, asker)}));
 }
 
 std::shared_ptr<drivers::ModuleImpl> Loader::load_once(const Binary& binary,
-                                                       drivers::Context& context, const actions::RequestContext& asker) {
+                                                       drivers::Context& context,
+                                                       const actions::RequestContext& asker) {
   const std::shared_ptr<SharedModule> shared = shared_module(binary, context);
   {
     const std::lock_guard lock(shared->mutex);

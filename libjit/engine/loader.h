@@ -33,10 +33,13 @@ class Loader {
 
   /// Without a target, these two take the best one for the device.
   Kernel kernel(const Template& source, const Specialization& specialization, const Device& device,
-                const std::optional<Target>& target = std::nullopt, const actions::RequestContext& asker = {});
+                const std::optional<Target>& target = std::nullopt,
+                const actions::RequestContext& asker = {});
   Module module(const Template& source, const Specialization& specialization, const Device& device,
-                const std::optional<Target>& target = std::nullopt, const actions::RequestContext& asker = {});
-  Module load(const Binary& binary, const Device& device, const actions::RequestContext& asker = {});
+                const std::optional<Target>& target = std::nullopt,
+                const actions::RequestContext& asker = {});
+  Module load(const Binary& binary, const Device& device,
+              const actions::RequestContext& asker = {});
 
  private:
   /// Kernels that share code share its module. One with variables is kept for good, so that
@@ -49,8 +52,10 @@ class Loader {
 
   std::shared_ptr<SharedModule> shared_module(const Binary& binary,
                                               const drivers::Context& context);
-  std::shared_ptr<drivers::ModuleImpl> load_once(const Binary& binary, drivers::Context& context, const actions::RequestContext& asker);
-  void build_early(const Binary& binary, const Device& device, const actions::RequestContext& asker);
+  std::shared_ptr<drivers::ModuleImpl> load_once(const Binary& binary, drivers::Context& context,
+                                                 const actions::RequestContext& asker);
+  void build_early(const Binary& binary, const Device& device,
+                   const actions::RequestContext& asker);
 
   const Log& log_;
   cache::MemoryTier& memory_;

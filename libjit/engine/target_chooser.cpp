@@ -18,7 +18,8 @@ std::unique_ptr<TemplateCompile> TargetChooser::choose(const Template& source,
                                                        const Specialization& specialization,
                                                        const drivers::Context& device,
                                                        const std::optional<Target>& target,
-                                                       std::optional<Digest> refused, const actions::RequestContext& context) {
+                                                       std::optional<Digest> refused,
+                                                       const actions::RequestContext& context) {
   if (target) check_runs(device, *target);
   const Target& wanted = target ? *target : device.target();
   const auto action_for = [&](const Target& candidate, ToolchainPtr toolchain) {

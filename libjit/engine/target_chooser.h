@@ -22,7 +22,8 @@ class TargetChooser {
                                                      const Specialization& specialization,
                                                      const drivers::Context& device,
                                                      const std::optional<Target>& target,
-                                                     std::optional<Digest> refused, const actions::RequestContext& context);
+                                                     std::optional<Digest> refused,
+                                                     const actions::RequestContext& context);
 
  private:
   producers::ToolchainPtr loadable_compiler(const Target& target, int driver_version);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "frontends/worker_environment.h"
 #include "frontends/worker_failure.h"
+#include "os/addresses.h"
 #include "os/channel.h"
 #include "os/folders.h"
 #include "os/process.h"
@@ -165,6 +166,9 @@ std::unique_ptr<Pool::Worker> Pool::take(const Toolchain& toolchain) {
       return worker;
     }
   }
+  // NVRTC can load another worker's precompiled header only at the same addresses.
+  std::optional<os::FixedAddresses> fixed;
+  if (toolchain.setup.compiler == Compiler::nvrtc && !toolchain.setup.is_verbatim) fixed.emplace();
   try {
     auto worker = std::make_unique<Worker>(toolchain, last_resort_dir_);
     on_start_();

@@ -10,6 +10,7 @@
 #include "core/binary_metadata.h"
 #include "core/codec.h"
 #include "core/dependency.h"
+#include "core/pch_folder.h"
 #include "frontends/invocation.h"
 
 namespace kjit::frontends {
@@ -66,6 +67,7 @@ struct Job {
   bool is_batch = false;  ///< The kernels are separate requests.
   /// Where line information should say that the user's files are. Empty for the mount.
   std::string sources_dir;
+  PchFolder pch_folder;
   int release = 0;  ///< The host's `KJIT_VERSION`. Releases may share their workers' revision.
   /// For a command, whose `options` are its path and its arguments, and whose `name` is its input:
   /// its variables, and the files that it should write.
@@ -136,13 +138,13 @@ void fields(auto& io, Is<Setup> auto& s) {
 void fields(auto& io, Is<Job> auto& j) {
   io(j.task, j.language, j.target, j.name, j.source, j.headers, j.roots, j.options, j.defines,
      j.define_headers, j.argument_headers, j.kernels, j.standard_headers, j.debug, j.is_batch,
-     j.sources_dir, j.release, j.environment, j.outputs);
+     j.sources_dir, j.pch_folder, j.release, j.environment, j.outputs);
 }
 void fields(auto& io, Is<Code> auto& c) { io(c.bytes, c.metadata); }
 void fields(auto& io, Is<Reply> auto& r) {
   io(r.verdict, r.cause, r.log, r.failed_on_host_code, r.log_varies, r.code, r.metadata,
-     r.has_calls, r.separate, r.dependencies, r.lists_dependencies, r.headers, r.architectures, r.verbatim, r.programs,
-     r.hidden_code);
+     r.has_calls, r.separate, r.dependencies, r.lists_dependencies, r.headers, r.architectures,
+     r.verbatim, r.programs, r.hidden_code);
 }
 
 /// A hash of all that is in the workers, their embedded headers included. The build computes it.

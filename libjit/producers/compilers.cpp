@@ -121,7 +121,8 @@ void Compilers::visit_working(Backend backend, const RequestContext& context, co
   }
   if (any_works) return;
   const std::lock_guard lock(mutex_);
-  const std::string cause = faults.empty() ? " was found: " + search(backend)->remedy() : " works:" + faults;
+  const std::string cause =
+      faults.empty() ? " was found: " + search(backend)->remedy() : " works:" + faults;
   throw ToolchainError(concat("no compiler for ", name_of(backend), cause,
                               "\n  searched: ", join(search(backend)->searched())));
 }

@@ -15,17 +15,23 @@ void fields(auto& io, Is<Description> auto& d) { io(d.recipe, d.roots, d.target)
 
 }  // namespace
 
-Digest history_id(const Request& request) { return memory_key(request.source, request.specialization, {}); }
-
-std::string describe_for_history(const Request& request) {
-  return encode(Description{recipe_of(request), data_of(request.source).roots, request.target.str()});
+Digest history_id(const Request& request) {
+  return memory_key(request.source, request.specialization, {});
 }
 
-Target target_in(const std::string& description) { return Target::parse(decode<Description>(description).target); }
+std::string describe_for_history(const Request& request) {
+  return encode(
+      Description{recipe_of(request), data_of(request.source).roots, request.target.str()});
+}
+
+Target target_in(const std::string& description) {
+  return Target::parse(decode<Description>(description).target);
+}
 
 Request RequestReader::read(const std::string& description) {
   auto [recipe, roots, target] = decode<Description>(description);
-  const Specialization specialization = Specialization::parse(std::exchange(recipe.specialization, {}));
+  const Specialization specialization =
+      Specialization::parse(std::exchange(recipe.specialization, {}));
   const std::string identity = encode(std::pair(recipe, roots));
   if (!templates_.contains(identity)) {
     TemplateData data = cache::template_of(recipe, [&](Digest digest) {

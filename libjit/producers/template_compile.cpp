@@ -120,7 +120,8 @@ const Tool* TemplateCompile::tool() {
 void TemplateCompile::prepare(const RequestContext& context) {
   frontends::check_request(request_);
   if (owner_.config_.compile == CompilePolicy::forbid) return;
-  if (!is_toolchain_chosen_) toolchain_ = owner_.compilers_.choose(request_.source, request_.target, context);
+  if (!is_toolchain_chosen_)
+    toolchain_ = owner_.compilers_.choose(request_.source, request_.target, context);
   if (status.miss && kind_ == ActionKind::compile) read_ahead();
 }
 
@@ -130,26 +131,44 @@ void TemplateCompile::read_ahead() {
   if (!sequence) return;
   const Target& target = request_.target;
   const Target before = target_in(sequence->own);
-  if (before.backend() != target.backend() || (before == target && !actions::ReadAhead::is_stale(*this))) return;
+  if (before.backend() != target.backend() ||
+      (before == target && !actions::ReadAhead::is_stale(*this)))
+    return;
 
   struct Maker {
     RequestReader reader;
     BatchGrouper groups{};
   };
   // A device's compiler may not be the first that knows its target.
-  const ToolchainPtr chosen = frontends::is_compiler_driver(toolchain_.value()->setup.compiler) ? nullptr : *toolchain_;
-  const auto make = [&owner = owner_, maker = std::make_shared<Maker>(Maker{RequestReader(owner_.local_.entries)}),
+  const ToolchainPtr chosen =
+      frontends::is_compiler_driver(toolchain_.value()->setup.compiler) ? nullptr : *toolchain_;
+  const auto make = [&owner = owner_,
+                     maker = std::make_shared<Maker>(Maker{RequestReader(owner_.local_.entries)}),
                      before, target, chosen](const std::string& description) {
     Request request = maker->reader.read(description);
     if (request.target == before) request.target = target;
     auto action = std::make_unique<TemplateCompile>(owner, request);
     action->batch = maker->groups.producer_for(request);
-    if (chosen && request.target == target && !frontends::requested_driver(request.source.options().options, target.backend())) {
+    if (chosen && request.target == target &&
+        !frontends::requested_driver(request.source.options().options, target.backend())) {
       action->use(chosen);
     }
     return action;
   };
   owner_.read_ahead_.start(std::move(*sequence), make, follow_up);
+}
+
+PchFolder TemplateCompile::pch_folder() const {
+  constexpr std::uint64_t least_worth_keeping = 200'000'000;
+  const Config& config = owner_.config_;
+  const frontends::Toolchain& toolchain = *toolchain_.value();
+  const std::uint64_t share = config.max_cache_size / 10;
+  if (toolchain.setup.compiler != frontends::Compiler::nvrtc || share < least_worth_keeping ||
+      config.recompile || config.trust_shared_cache) {
+    return {};
+  }
+  const std::string cache = owner_.local_.database.folder();
+  return {cache.empty() ? "" : concat(cache, '/', PchFolder::name), share, toolchain.identity};
 }
 
 Result TemplateCompile::produce(const RequestContext& context) {
@@ -168,6 +187,7 @@ std::vector<Result> TemplateCompile::produce_together(std::span<TemplateCompile*
   const auto make_job = [&](const frontends::OwnNames& own_names) {
     frontends::Job job = frontends::make_job(requests, own_names);
     if (job.debug) job.sources_dir = debug_sources_dir(first.owner_.local_, first.key);
+    job.pch_folder = first.pch_folder();
     return job;
   };
   const auto run = [&](const frontends::Job& job) {
@@ -187,7 +207,8 @@ std::vector<Result> TemplateCompile::produce_together(std::span<TemplateCompile*
     }
   }
   if (reply.verdict != frontends::Verdict::built) {
-    if (reply.lists_dependencies && reply.cause.empty() && !job.is_batch) compiles[0]->failed_with = reply.dependencies;
+    if (reply.lists_dependencies && reply.cause.empty() && !job.is_batch)
+      compiles[0]->failed_with = reply.dependencies;
     throw explain_rejection(first.name(), first.toolchain_.value()->setup, job, reply,
                             request.specialization.arguments());
   }
@@ -272,7 +293,8 @@ void TemplateCompile::explain(const cache::Entry& entry, std::vector<std::string
 
 ResultPtr TemplateCompile::publish(StoredResult result) {
   if (kind_ == ActionKind::compile && !roots().frozen) {
-    owner_.read_ahead_.note(*this, history_id(request_), std::bind_front(describe_for_history, request_));
+    owner_.read_ahead_.note(*this, history_id(request_),
+                            std::bind_front(describe_for_history, request_));
   }
   if (data_of(request_.source).options.debug) {
     write_debug_sources(owner_.local_, owner_.log_, request_.source, result);

@@ -20,7 +20,8 @@ namespace kjit::producers {
 class TemplateCompiler {
  public:
   TemplateCompiler(const Config& config, const Log& log, cache::LocalCache& local,
-                   actions::ActionCache& cache, Compilers& compilers, actions::ReadAhead& read_ahead)
+                   actions::ActionCache& cache, Compilers& compilers,
+                   actions::ReadAhead& read_ahead)
       : config_(config),
         log_(log),
         local_(local),
@@ -81,6 +82,7 @@ class TemplateCompile final : public actions::Action {
 
  private:
   void read_ahead();
+  PchFolder pch_folder() const;
   std::string condition_for(const std::string& program) const;
   std::string replaced_program(const cache::Entry& entry) const;
   bool may_use_name(const cache::Entry& entry, std::string_view name) const;

@@ -87,7 +87,8 @@ Catalog::Sequence Catalog::read_sequences(std::span<const Key> firsts) {
   const Store::Replies replies = client_.get(names);
   Sequence all;
   for (std::size_t i = 0; i < names.size(); ++i) {
-    const Sequence one = unpack(names[i], replies[i], [](std::string_view body) { return decode<Sequence>(body); });
+    const Sequence one =
+        unpack(names[i], replies[i], [](std::string_view body) { return decode<Sequence>(body); });
     all.insert(all.end(), one.begin(), one.end());
   }
   return all;
@@ -95,7 +96,8 @@ Catalog::Sequence Catalog::read_sequences(std::span<const Key> firsts) {
 
 void Catalog::write_sequences(std::span<const Sequence> sequences) {
   std::vector<Object> objects;
-  for (const Sequence& one : sequences) objects.push_back(signer_.sign(sequence_name({one.at(0).first}), encode(one)));
+  for (const Sequence& one : sequences)
+    objects.push_back(signer_.sign(sequence_name({one.at(0).first}), encode(one)));
   client_.put(objects);
 }
 

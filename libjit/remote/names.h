@@ -35,7 +35,9 @@ inline std::string entry_set_name(const Key& key, Digest toolchain) {
 
 /// A list of the entries that a program used, from this key's on. It came with format 2, which has
 /// nothing else.
-inline std::string sequence_name(const Key& key) { return concat(key.str(), std::string(28, '0'), "0025"); }
+inline std::string sequence_name(const Key& key) {
+  return concat(key.str(), std::string(28, '0'), "0025");
+}
 inline bool is_sequence(std::string_view name) { return name.ends_with("0025"); }
 
 /// Nothing for an object of another format.

@@ -19,7 +19,8 @@ constexpr std::uint64_t most_code_bytes = 64 << 20;
 
 }  // namespace
 
-Prefetcher::Prefetcher(const Config& config, Catalog& catalog, CircuitBreaker& breaker, os::Executor& executor, FetchBlobs fetch_blobs)
+Prefetcher::Prefetcher(const Config& config, Catalog& catalog, CircuitBreaker& breaker,
+                       os::Executor& executor, FetchBlobs fetch_blobs)
     : is_on_(config.read_ahead && config.compile != CompilePolicy::forbid),
       may_write_(!config.remote.read_only),
       catalog_(catalog),
@@ -33,7 +34,8 @@ void Prefetcher::note_use(Item item, Origin origin) try {
   const std::lock_guard lock(mutex_);
   if (!is_on_ || used_.size() == most_recorded) return;
   used_.push_back(item);
-  if (!seen_.insert(item).second || (origin != Origin::remote && origin != Origin::compiled)) return;
+  if (!seen_.insert(item).second || (origin != Origin::remote && origin != Origin::compiled))
+    return;
   if (++unforeseen_ >= fewest_to_save) saver_.wake();
   if (origin != Origin::remote || ++single_fetches_ > most_looked_up) return;
   to_look_up_.push_back({item.first});
@@ -54,7 +56,8 @@ void Prefetcher::work() {
     breaker_.read([&] { items = catalog_.read_sequences(keys); });
     lock.lock();
     std::erase_if(items, [&](Item item) { return !seen_.insert(item).second; });
-    items.resize(std::min({items.size(), longest_sequence, most_recorded - std::min(most_recorded, fetched_.size())}));
+    items.resize(std::min({items.size(), longest_sequence,
+                           most_recorded - std::min(most_recorded, fetched_.size())}));
     if (items.empty()) continue;
     for (const Item& item : items) fetched_[item];
     to_look_up_.clear();

@@ -1,5 +1,5 @@
-// Fills a new node in bulk. A program that fetches entries one by one leaves their order in the store,
-// and the next to start on that order gets the rest in one exchange.
+// Fills a new node in bulk. A program that fetches entries one by one leaves their order in the
+// store, and the next to start on that order gets the rest in one exchange.
 #pragma once
 
 #include <condition_variable>
@@ -14,12 +14,14 @@
 
 namespace kjit::remote {
 
-/// Safe to share between threads. What it fetches is checked like any download, when it is asked for.
+/// Safe to share between threads. What it fetches is checked like any download, when it is asked
+/// for.
 class Prefetcher {
  public:
   using Item = Catalog::Sequence::value_type;
   using FetchBlobs = std::function<void(std::span<EntrySet>)>;
-  Prefetcher(const Config& config, Catalog& catalog, CircuitBreaker& breaker, os::Executor& executor, FetchBlobs fetch_blobs);
+  Prefetcher(const Config& config, Catalog& catalog, CircuitBreaker& breaker,
+             os::Executor& executor, FetchBlobs fetch_blobs);
 
   /// After each request that a program made by itself.
   void note_use(Item item, Origin origin);

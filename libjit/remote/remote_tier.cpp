@@ -34,7 +34,8 @@ RemoteTier::RemoteTier(Endpoint endpoint, const Config& config, const Log& log,
       breaker_(std::move(endpoint.url), client_, log, local.statistics),
       catalog_(client_, config.remote, std::bind_front(&CircuitBreaker::note_refusal, &breaker_)),
       leases_(client_, breaker_, times(lease_term, config.remote.timeout)),
-      prefetcher_(config, catalog_, breaker_, executor, std::bind_front(&RemoteTier::fetch_blobs, this)),
+      prefetcher_(config, catalog_, breaker_, executor,
+                  std::bind_front(&RemoteTier::fetch_blobs, this)),
       uploader_(client_, catalog_, breaker_, leases_, executor, local.statistics, log,
                 std::min(config.wait_timeout, times(wait_at_exit, config.remote.timeout))) {}
 

@@ -49,7 +49,9 @@ class RemoteTier {
   std::vector<ClusterLease> take_leases(std::span<const FetchRequest> requests);
 
   /// After each request that a program made by itself.
-  void note_use(const Key& key, Digest toolchain, Origin origin) { prefetcher_.note_use({key, toolchain}, origin); }
+  void note_use(const Key& key, Digest toolchain, Origin origin) {
+    prefetcher_.note_use({key, toolchain}, origin);
+  }
 
   LocalWriteBack write_back;
 

@@ -90,8 +90,9 @@ Source source_from(const SourceState& state) {
   return rebuilt(text, entry, std::move(options), path);
 }
 
-Launchable unloaded(const Source& source, const nb::args& arguments, nb::handle device, nb::handle defines,
-                    const Strings& options, const std::optional<std::string>& target) {
+Launchable unloaded(const Source& source, const nb::args& arguments, nb::handle device,
+                    nb::handle defines, const Strings& options,
+                    const std::optional<std::string>& target) {
   return {KernelRecipe{with_options(source, options), specialization_from(arguments, defines),
                        target ? std::optional(Target::parse(*target)) : std::nullopt},
           runtime_from(device).device().info().id};
@@ -170,8 +171,10 @@ void bind_templates(nb::module_& module) {
           nb::sig("def try_kernel(self, *arguments: object, device: Device | str | None = None, "
                   "defines: Mapping[str, object] | None = None, options: Sequence[str] = (), "
                   "target: str | None = None) -> Kernel | None"),
-          "The kernel, if it is in memory or on this machine's disk.\n\nOtherwise it starts to get it ready in "
-          "the background, and returns None at once. A later call gives the kernel, or raises its error.")
+          "The kernel, if it is in memory or on this machine's disk.\n\nOtherwise it starts to get "
+          "it ready in "
+          "the background, and returns None at once. A later call gives the kernel, or raises its "
+          "error.")
       .def(
           "submit",
           [](const Source& self, const nb::args& arguments, nb::handle device, nb::handle defines,
@@ -188,8 +191,9 @@ void bind_templates(nb::module_& module) {
           "options"_a = nb::tuple(), "target"_a = nb::none(),
           nb::sig("def submit(self, *arguments: object, device: Device | str | None = None, "
                   "defines: Mapping[str, object] | None = None, options: Sequence[str] = (), "
-                  "target: str | None = None) -> kjit._futures.KernelFuture[Kernel]"),
-          "Starts `kernel` in the background. Gives a `concurrent.futures.Future`, which can also be awaited.")
+                  "target: str | None = None) -> KernelFuture[Kernel]"),
+          "Starts `kernel` in the background. Gives a `concurrent.futures.Future`, which can also "
+          "be awaited.")
       .def(
           "module",
           [](const Source& self, const Strings& names, nb::handle device, nb::handle defines,

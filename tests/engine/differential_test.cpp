@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "os/environment.h"
+#include "os/files.h"
 #include "support/random_project.h"
 #include "support/sandbox.h"
 #include "support/verdict.h"
@@ -44,6 +45,26 @@ class Differential : public EachFrontend {
     fresh->refresh();
     return meaning_of(
         [&] { return fresh->compile(request.source, request.specialization, target); });
+  }
+
+  /// A program's run: a new engine asks for the same kernels as last time, one by one. So it reads
+  /// ahead after a change, and its new worker takes a precompiled header from the cache's folder.
+  void run_program() {
+    history += "run the program\n";
+    Engine program(config);
+    const Template source = project.source();
+    for (const Specialization& arguments :
+         {Specialization{float32, 1}, {int32, 2}, {float32, 3}, project.arguments()}) {
+      const Request request{source, arguments, target};
+      history += concat("  ask for ", request.str(), '\n');
+      const std::string served =
+          meaning_of([&] { return program.compile(source, arguments, target); });
+      ASSERT_EQ(served, compiled_alone(request)) << history;
+      ++compared;
+    }
+    const Stats counted = program.stats();
+    const std::uint64_t misses = counted.misses_new + counted.misses_header;
+    read_ahead += counted.compiles - std::min(counted.compiles, misses);
   }
 
   /// One request goes the ordinary way, and several as a batch.
@@ -92,6 +113,7 @@ class Differential : public EachFrontend {
     const auto kind = random() % 6;
     if (kind == 0) ask(2 + random() % 4);
     if (kind == 1) replay();
+    if (kind == 2 || kind == 3) run_program();
     if (!HasFailure()) ask(1);
   }
 
@@ -103,15 +125,19 @@ class Differential : public EachFrontend {
   std::optional<Engine> fresh;
   std::string history = concat("seed ", seed, '\n');
   unsigned compared = 0;
+  std::uint64_t read_ahead = 0;
 };
 ON_EACH_FRONTEND(Differential);
 
 TEST_P(Differential, EveryAnswerIsThatOfAFreshCompile) {
+  run_program();
   ask(1);
   for (unsigned left = setting("DIFFERENTIAL_STEPS", 12); left > 0 && !HasFailure(); --left) step();
   const Stats counted = engine->stats();
   std::cout << "seed " << seed << ", " << target.str() << ": " << compared << " answers compared, "
-            << counted.disk_hits << " of them hits and " << counted.failures << " errors\n";
+            << counted.disk_hits << " of them hits and " << counted.failures << " errors; "
+            << read_ahead << " read ahead, and "
+            << os::entries_starting(config.cache_dir + "/pch", "").size() << " files in pch/\n";
   EXPECT_THAT(warnings(), IsEmpty());
   if (os::variable("DIFFERENTIAL_SEED").empty()) {
     EXPECT_GT(counted.disk_hits, 0);

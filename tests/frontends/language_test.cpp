@@ -216,12 +216,15 @@ TEST_F(Language, AWarpRunsInStepThroughVolatileSharedMemoryAndConverges) {
   EXPECT_THAT(result_of("for (int i = 0; i < 4; ++i) { x[t] += __popc(__activemask());"
                         "  if (lane % 2 == i % 2) x[t] += 100 * __popc(__ballot(1)); }"),
               ElementsAre(3328, 3328, 3328, 1664));
-  EXPECT_THAT(result_of("atomicAdd((int*)s + t / 32, 1); x[t] = s[t / 32];"), ElementsAre(33, 33, 33, 17));
-  EXPECT_THAT(result_of("for (int i = 0; i < 4; ++i) s[t - lane + (lane + i) % 32] = i; __syncthreads(); x[t] = s[t];"),
+  EXPECT_THAT(result_of("atomicAdd((int*)s + t / 32, 1); x[t] = s[t / 32];"),
+              ElementsAre(33, 33, 33, 17));
+  EXPECT_THAT(result_of("for (int i = 0; i < 4; ++i) s[t - lane + (lane + i) % 32] = i; "
+                        "__syncthreads(); x[t] = s[t];"),
               ElementsAre(3, 3, 3, 3));
-  EXPECT_THAT(result_of("while (atomicCAS((int*)s, 1, 0) != 1) {} s[1] = s[1] + 1; atomicExch((int*)s, 1);"
-                        "__syncthreads(); x[t] = s[1];"),
-              ElementsAre(81, 81, 81, 81));
+  EXPECT_THAT(
+      result_of("while (atomicCAS((int*)s, 1, 0) != 1) {} s[1] = s[1] + 1; atomicExch((int*)s, 1);"
+                "__syncthreads(); x[t] = s[1];"),
+      ElementsAre(81, 81, 81, 81));
   // As from Volta on, threads meet by their mask, at whatever place.
   EXPECT_THAT(result_of("if (lane % 2) x[t] = __shfl_xor_sync(~0U, t, 1); else x[t] = "
                         "-__shfl_xor_sync(~0U, t, 1);"),

@@ -135,7 +135,8 @@ TEST_P(WholeFile, NothingThatShapesDeviceCodeIsTakenForHostCode) {
       register int unused_too;
       static_assert(width<float> == 32 && sizeof(pick(1.5f)) == 8 && Layer().cin == 3);
       static_assert(sizeof(Handles) == 24 && sizeof(Packed) == 5 && __BYTE_ORDER != __BIG_ENDIAN);
-    })cuda", "");
+    })cuda",
+                        "");
   EXPECT_EQ(compile(source).kernels().size(), 1);
 }
 
@@ -144,7 +145,9 @@ TEST_P(WholeFile, AMistakeInDeviceCodeIsReportedAsItself) {
   const int its_line = static_cast<int>(std::ranges::count(with_typo, '\n')) + 1;
   EXPECT_THAT(error({with_typo, "k"}),
               AllOf(Has("typo", line(its_line)), Not(Has("omp.h")), Not(Has("host code"))));
-  EXPECT_THAT(error({"__global__ void k(int* p) {\n#ifdef __CUDA_ARCH__\n*p = typo;\n#endif\n}\nint main() { cudaFree(0); }", "k"}),
+  EXPECT_THAT(error({"__global__ void k(int* p) {\n#ifdef __CUDA_ARCH__\n*p = "
+                     "typo;\n#endif\n}\nint main() { cudaFree(0); }",
+                     "k"}),
               Has("typo", line(3)));
   // With no sign of a host program, nothing is taken for host code.
   EXPECT_THAT(error({"__global__ void k() {}\nint oops oops;", "k"}), Has(line(2)));
@@ -167,7 +170,9 @@ TEST_P(WholeFile, AKernelThatNeedsHostCodeIsOfferedACompilerThatTakesIt) {
 
 TEST_P(WholeFile, AnEditToAHeaderThatHadHostCodeIsSeen) {
   const auto source = Template::from_file(
-      write("k.cu", "#include <vector>\n#include \"n.h\"\n__global__ void k(Data) {}\nint main() {}"), "k");
+      write("k.cu",
+            "#include <vector>\n#include \"n.h\"\n__global__ void k(Data) {}\nint main() {}"),
+      "k");
   for (const unsigned size : {4U, 8U}) {
     write("n.h", concat("#include <iostream>\nstruct Data { char bytes[", size, "]; };"));
     EXPECT_EQ(compile(source).kernels().at(0).parameters.at(0).size, size);

@@ -77,9 +77,9 @@ void messages(std::string_view input) {
     job.roots.folder(dependency.root);
     if (job.roots.frozen) job.roots.find_frozen(dependency.root, dependency.path);
   }
-  require(
-      std::string_view(explain_rejection("k<T>", job, reply, {"T"}).what()).starts_with("can't"),
-      "any log can be explained");
+  require(std::string_view(explain_rejection("k<T>", {}, job, reply, {"T"}).what())
+              .starts_with("can't"),
+          "any log can be explained");
   require(portable_log(job, reply).size() <= reply.log.size(), "a stored log is no longer");
 }
 

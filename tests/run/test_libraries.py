@@ -3,7 +3,18 @@
 import re
 
 import pytest
-from machine import HIPRTC, HIPRTC_6, KERNEL, NVJITLINK, NVRTC, NVRTC_12, NVRTC_13_5, needs, rtc
+from machine import (
+    HIPRTC,
+    HIPRTC_6,
+    KERNEL,
+    NVJITLINK,
+    NVRTC,
+    NVRTC_12,
+    NVRTC_13_5,
+    client,
+    needs,
+    rtc,
+)
 
 TEMPLATE = """
 #include "given.h"
@@ -143,3 +154,13 @@ class TestNvJitLink:
     def test_it_fails_where_and_as_the_library_does(self, machine, link, files):
         machine.write("bad.ptx", ".version 8.0\n.target sm_90\nnonsense\n")
         assert machine.run([link, *files]).printed == machine.bare([link, *files]).printed
+
+
+def test_a_stale_program_has_those_that_followed_it_compiled_ahead(machine):
+    command = client("many_programs.py", NVRTC, 4)
+    machine.write("factor.h", "#define FACTOR 100\n")
+    assert machine.run(command).counts == (0, 4)
+    machine.write("factor.h", "#define FACTOR 200\n")
+    served = machine.run([*command, 8])
+    assert served.printed == machine.bare(command).printed
+    assert served.counts == (0, 4)

@@ -153,7 +153,8 @@ std::string RandomProject::change_side_file() {
 
 std::string RandomProject::change_source() {
   const auto sometimes = [&](const std::string& text) { return below(3) == 0 ? text : ""; };
-  std::string text = R"(#include "ballast.h"
+  std::string text = sometimes(concat("#include <", (home_ / "fixed/nested.h").string(), ">\n")) +
+                     R"(#include "ballast.h"
 #include "types.h"
 #ifndef EXTRA
 #define EXTRA 9

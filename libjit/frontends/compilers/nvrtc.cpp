@@ -60,6 +60,7 @@ void NvrtcCompiler::check_precompiled_header(void* program) {
   std::size_t needed = 0;
   if (status == vendor::Nvrtc::pch_heap_exhausted && api_.pch_heap_needed(program, &needed) == 0) {
     api_.set_pch_heap(needed);
+    has_first_heap_ = false;
   }
 }
 

@@ -20,6 +20,9 @@ class NvrtcCompiler {
   bool has_precompiled_headers() const { return api_.pch_status != nullptr; }
   /// Whether the last compile made the one that `--create-pch` asked for.
   bool made_precompiled_header() const { return made_precompiled_header_; }
+  /// Headers hold addresses in the library and in its heap, which moves when it has to grow.
+  const void* address() const { return reinterpret_cast<const void*>(api_.compile); }
+  bool has_first_heap() const { return has_first_heap_; }
 
  private:
   void check_precompiled_header(void* program);
@@ -28,6 +31,7 @@ class NvrtcCompiler {
   vendor::Nvrtc api_{library_};
   int version_ = 0;
   bool made_precompiled_header_ = false;
+  bool has_first_heap_ = true;
 };
 
 }  // namespace kjit::frontends

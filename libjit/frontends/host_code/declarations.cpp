@@ -24,7 +24,8 @@ bool is_attribute(std::string_view word) {
 }
 
 bool has_statement(Tokens body) {
-  return std::ranges::any_of(body, [](const Token& t) { return t == ";" || t == "_Pragma" || t == "{" || t == "}"; });
+  return std::ranges::any_of(
+      body, [](const Token& t) { return t == ";" || t == "_Pragma" || t == "{" || t == "}"; });
 }
 
 bool is_unbalanced(Tokens body) {
@@ -42,7 +43,8 @@ class Parser::Reader {
 
   /// Nothing if the tokens only open a namespace or the like.
   std::optional<Declaration> read() {
-    Step step = parser_.complete_macros_.contains(peek()) || peek() == "_Pragma" ? read_macro_call() : Step::more;
+    Step step = parser_.complete_macros_.contains(peek()) || peek() == "_Pragma" ? read_macro_call()
+                                                                                 : Step::more;
     while (step == Step::more) step = read_token();
     if (step == Step::no_declaration) return std::nullopt;
     made_.tokens = tokens_.first(at_);
@@ -113,7 +115,8 @@ class Parser::Reader {
       if (class_key_.empty()) class_key_ = word;
     } else if (is_attribute(word) || (parser_.macros_.takes_arguments(word) && peek() == "(")) {
       if (peek() == "(") take_group();
-    } else if (word != "final" && (peek() == "(" || !word.starts_with("__") || !word.ends_with("__"))) {
+    } else if (word != "final" &&
+               (peek() == "(" || !word.starts_with("__") || !word.ends_with("__"))) {
       name_ = word;
       made_.is_qualified = before != nullptr && (*before == "::" || *before == "~");
       if (word != "operator") return;

@@ -25,7 +25,8 @@ const Names& host_headers() {
       "string_view system_error thread typeindex typeinfo unordered_map unordered_set valarray "
       "variant vector version "
       // C and POSIX
-      "alloca.h byteswap.h cpuid.h ctype.h cxxabi.h dirent.h dlfcn.h endian.h err.h errno.h error.h "
+      "alloca.h byteswap.h cpuid.h ctype.h cxxabi.h dirent.h dlfcn.h endian.h err.h errno.h "
+      "error.h "
       "execinfo.h fcntl.h features.h fenv.h getopt.h glob.h libgen.h locale.h malloc.h netdb.h "
       "poll.h pthread.h pwd.h regex.h sched.h semaphore.h setjmp.h signal.h spawn.h stdarg.h "
       "strings.h syslog.h termios.h time.h unistd.h wchar.h wctype.h "
@@ -73,7 +74,8 @@ const Names& host_functions() {
 /// And these only after `std::`.
 const Names& host_members_of_std() {
   static const Names names = words_of(
-      "cout cerr cin string wstring string_view to_string stoi vector map unordered_map set unordered_set list "
+      "cout cerr cin string wstring string_view to_string stoi vector map unordered_map set "
+      "unordered_set list "
       "deque queue stack function any optional variant thread mutex atomic chrono filesystem sort "
       "make_unique make_shared exception allocator hash mt19937 random_device ios basic_ostream "
       "basic_istream");

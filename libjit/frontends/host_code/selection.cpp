@@ -49,12 +49,11 @@ bool Selection::uses_host_name(Tokens tokens) const {
 }
 
 Selection::Selection(const Program& program, Tokens wanted, const Names& required)
-    : macros_(program.macros()),
-      required_(required),
-      marking_macros_(macros_.where(has_keyword)) {
+    : macros_(program.macros()), required_(required), marking_macros_(macros_.where(has_keyword)) {
   for (const Program::File& file : program.files()) {
     for (std::size_t i = 2; i < file.tokens.size(); ++i) {
-      if (file.tokens[i - 2] == "namespace" && file.tokens[i] == "{") own_names_.insert(file.tokens[i - 1].text);
+      if (file.tokens[i - 2] == "namespace" && file.tokens[i] == "{")
+        own_names_.insert(file.tokens[i - 1].text);
     }
     for_each_declaration(file.declarations, [&](const Declaration& one) {
       if (one.tokens[0] != "using" && (one.has_body || one.kind != Declaration::Kind::function)) {

@@ -45,7 +45,7 @@ class Selection {
   const Names& required_;
   const Names marking_macros_;
   Names host_names_;  // Of macros and unmarked functions that use the host, even through others.
-  Names own_names_;  // What the program declares is no library's, whatever it is called.
+  Names own_names_;   // What the program declares is no library's, whatever it is called.
   Names marked_names_;
   Names defined_kernels_;
   bool found_host_code_ = false;

@@ -31,8 +31,8 @@ void create_diagnostics(clang::CompilerInstance& compiler, clang::DiagnosticCons
 #endif
 }
 
-bool execute(clang::FrontendAction& action, const std::vector<std::string>& arguments, const char* unit_name,
- const std::string& unit, std::string& log) {
+bool execute(clang::FrontendAction& action, const std::vector<std::string>& arguments,
+             const char* unit_name, const std::string& unit, std::string& log) {
   llvm::raw_string_ostream messages(log);
   std::vector<const char*> command = c_strings(arguments);
   command.push_back(unit_name);

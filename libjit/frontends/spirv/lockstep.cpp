@@ -9,10 +9,12 @@
 namespace kjit::frontends::spirv {
 namespace {
 
-/// What a load, store or atomic that may be of shared memory reaches. Null for any other instruction.
+/// What a load, store or atomic that may be of shared memory reaches. Null for any other
+/// instruction.
 const llvm::Value* shared_object(const llvm::Instruction& access) {
   const llvm::Value* address = llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(access)
- ? access.getOperand(0) : llvm::getLoadStorePointerOperand(&access);
+                                   ? access.getOperand(0)
+                                   : llvm::getLoadStorePointerOperand(&access);
   if (address == nullptr) return nullptr;
   const llvm::Value* object = llvm::getUnderlyingObject(address, 0);
   const unsigned space = object->getType()->getPointerAddressSpace();

@@ -138,7 +138,8 @@ class SpirvFrontend final : public Frontend {
     return precompile_header(arguments, unit_prelude(job));
   }
 
-  Reply translate(const Job& job, Snapshot& snapshot, bool with_lines, const std::string& prelude) const {
+  Reply translate(const Job& job, Snapshot& snapshot, bool with_lines,
+                  const std::string& prelude) const {
     const bool is_cuda = job.language == Language::cuda;
     FileView files(setup_, job, snapshot,
                    is_cuda ? std::vector<std::string>{"standard", "spirv", "portable", "cluda"}
@@ -147,7 +148,8 @@ class SpirvFrontend final : public Frontend {
     prefer_typed_pointers(context);
     Reply reply;
     std::vector<std::string> arguments = arguments_for(job, files, with_lines);
-    if (!prelude.empty()) arguments.insert(arguments.end(), {"-include-pch", prelude, "-fno-validate-pch"});
+    if (!prelude.empty())
+      arguments.insert(arguments.end(), {"-include-pch", prelude, "-fno-validate-pch"});
     const auto module = run_clang(
         context, arguments,
         unit_head(job, files.source_path()) + unit_tail(job) + (is_cuda ? kernel_table(job) : ""),

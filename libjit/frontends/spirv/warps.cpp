@@ -85,8 +85,7 @@ void meet_before(llvm::Instruction& instruction, Wait wait) {
   llvm::IRBuilder<> builder(&instruction);
   const llvm::FunctionCallee meet = instruction.getModule()->getOrInsertFunction(
       meet_name, builder.getVoidTy(), builder.getInt32Ty(), builder.getInt32Ty());
-  llvm::CallInst* call =
-      builder.CreateCall(meet, {builder.getInt32(wait), builder.getInt32(0)});
+  llvm::CallInst* call = builder.CreateCall(meet, {builder.getInt32(wait), builder.getInt32(0)});
   call->setCallingConv(llvm::cast<llvm::Function>(call->getCalledOperand())->getCallingConv());
   call->setConvergent();
 }
@@ -97,7 +96,8 @@ bool is_spinning(const llvm::Loop& loop) {
   bool polls = false;
   for (const llvm::BasicBlock* block : loop.blocks()) {
     for (const llvm::Instruction& instruction : *block) {
-      if (instruction.isAtomic() || (instruction.isVolatile() && llvm::isa<llvm::LoadInst>(instruction))) {
+      if (instruction.isAtomic() ||
+          (instruction.isVolatile() && llvm::isa<llvm::LoadInst>(instruction))) {
         const auto is_fixed = [&](const llvm::Value* operand) {
           const auto* cast = llvm::dyn_cast<llvm::CastInst>(operand);
           return loop.isLoopInvariant(cast != nullptr ? cast->getOperand(0) : operand);
@@ -118,7 +118,8 @@ void yield_in_spin_loops(llvm::Function& kernel) {
   const llvm::LoopInfo loops(dominators);
   std::vector<std::pair<llvm::BasicBlock*, llvm::SmallVector<llvm::BasicBlock*>>> back_edges;
   for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
-    if (loop->isInnermost() && is_spinning(*loop)) loop->getLoopLatches(back_edges.emplace_back(loop->getHeader(), 0).second);
+    if (loop->isInnermost() && is_spinning(*loop))
+      loop->getLoopLatches(back_edges.emplace_back(loop->getHeader(), 0).second);
   }
   for (const auto& [header, latches] : back_edges) {
     meet_before(*llvm::SplitBlockPredecessors(header, latches, "")->getTerminator(), for_others);

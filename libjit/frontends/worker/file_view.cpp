@@ -71,6 +71,15 @@ std::string FileView::embedded_path(std::string_view name) {
 std::string FileView::begin_marker() { return concat("#include \"", mount, "marker/begin\"\n"); }
 std::string FileView::end_marker() { return concat("#include \"", mount, "marker/end\"\n"); }
 
+std::string FileView::resume_marker() { return concat("#include \"", mount, "marker/resume\"\n"); }
+
+bool FileView::has_shown(std::string_view name) const {
+  return std::ranges::any_of(
+             made_up_, [&](const auto& file) { return uses_name(file.second.bytes, name); }) ||
+         std::ranges::any_of(headers_,
+                             [&](const auto& file) { return uses_name(file.second, name); });
+}
+
 Found FileView::made_up(const std::string& identity, const auto& make) {
   Text& text = made_up_[identity];
   if (text.number == 0) text = {std::string(make()), new_file_number()};
@@ -111,7 +120,7 @@ Found FileView::find_source() {
 Found FileView::find_mounted(std::string_view folder, const std::string& name) {
   if (name.empty()) return any_folder;
   if (folder == "marker") {
-    phase_ = name == "begin" ? Phase::in_source : Phase::after_source;
+    phase_ = name == "end" ? Phase::after_source : Phase::in_source;
     has_read_source_ = has_read_source_ || name == "begin";
     return made_up("marker " + name, [] { return "\n"; });
   }

@@ -43,6 +43,10 @@ class FileView final : public PathRedirector {
   /// compiler looks at is a header.
   static std::string begin_marker();
   static std::string end_marker();
+  /// Stands for the first, after a precompiled header that holds it.
+  static std::string resume_marker();
+  /// Whether an identifier stands in any file that the compiler has been given.
+  bool has_shown(std::string_view name) const;
   /// False if the compiler took the source from a precompiled header.
   bool has_read_source() const { return has_read_source_; }
 

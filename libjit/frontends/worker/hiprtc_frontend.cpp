@@ -50,7 +50,8 @@ std::string undo_renaming() {
 class HiprtcFiles final : public PathRedirector {
  public:
   enum class Mode { keep_output, hide_header };
-  HiprtcFiles(PathRedirector& view, std::string prelude, Mode mode) : view_(view), prelude_(std::move(prelude)), mode_(mode) {
+  HiprtcFiles(PathRedirector& view, std::string prelude, Mode mode)
+      : view_(view), prelude_(std::move(prelude)), mode_(mode) {
     install_redirector(this);
   }
   HiprtcFiles(const HiprtcFiles&) = delete;
@@ -58,9 +59,12 @@ class HiprtcFiles final : public PathRedirector {
   ~HiprtcFiles() override { install_redirector(&view_); }
 
   Found redirect(std::string_view path, FileUse use) override {
-    if (use == FileUse::write || !path.starts_with(os::parent_dir(prelude_) + "/comgr-")) return view_.redirect(path, use);
-    if (mode_ == Mode::hide_header && path.ends_with("/hiprtc_runtime.h")) return {Found::Kind::file, "\n", number_};
-    if (mode_ == Mode::keep_output && use == FileUse::read && contains(path, "/output/") && path.ends_with(".bc")) {
+    if (use == FileUse::write || !path.starts_with(os::parent_dir(prelude_) + "/comgr-"))
+      return view_.redirect(path, use);
+    if (mode_ == Mode::hide_header && path.ends_with("/hiprtc_runtime.h"))
+      return {Found::Kind::file, "\n", number_};
+    if (mode_ == Mode::keep_output && use == FileUse::read && contains(path, "/output/") &&
+        path.ends_with(".bc")) {
       std::ignore = ::link(std::string(path).c_str(), prelude_.c_str());
     }
     return view_.redirect(path, use);
@@ -75,7 +79,8 @@ class HiprtcFiles final : public PathRedirector {
 
 class HiprtcFrontend final : public Frontend {
  public:
-  explicit HiprtcFrontend(const Setup& setup) : setup_(setup), hiprtc_(setup), prelude_(setup.scratch_dir) {
+  explicit HiprtcFrontend(const Setup& setup)
+      : setup_(setup), hiprtc_(setup), prelude_(setup.scratch_dir) {
     // It looks for clang's own headers under the current folder, which must not be the user's.
     if (::chdir(setup.scratch_dir.c_str()) != 0) throw os::SystemError("chdir");
   }
@@ -88,7 +93,8 @@ class HiprtcFrontend final : public Frontend {
   }
 
  private:
-  std::vector<std::string> options_for(const Job& job, const FileView& files, bool renames = true) const {
+  std::vector<std::string> options_for(const Job& job, const FileView& files,
+                                       bool renames = true) const {
     std::vector<std::string> options = files.include_options();
     options.push_back((setup_.version < 6000 ? "--gpu-architecture=" : "--offload-arch=") +
                       job.target);
@@ -128,20 +134,24 @@ class HiprtcFrontend final : public Frontend {
     HiprtcFiles own_files(files, path, HiprtcFiles::Mode::keep_output);
     std::vector<std::string> options = options_for(job, files);
     options.insert(options.end(), {"-Xclang", "-emit-pch", "-Xclang", "-fmodules-embed-all-files"});
-    hiprtc_.compile({.name = "kjit-prelude.hip", .source = undo_renaming() + unit_prelude(job), .options = options});
+    hiprtc_.compile({.name = "kjit-prelude.hip",
+                     .source = undo_renaming() + unit_prelude(job),
+                     .options = options});
     return os::read_file(path, 4) == "CPCH";
   }
 
   Reply compile_with(const std::string& prelude, const Job& job, Snapshot& snapshot) const {
     FileView files(setup_, job, snapshot, {"standard", "hip", "portable", "cluda"});
-    Invocation call{.name = "kjit-unit.hip",
-                    .source = concat(prelude.empty() ? undo_renaming() : "", "#line 1 \"kjit-unit.hip\"\n",
-                                     unit_head(job, files.source_path()), unit_tail(job), kernel_table(job)),
-                    .options = options_for(job, files, prelude.empty())};
+    Invocation call{
+        .name = "kjit-unit.hip",
+        .source = concat(prelude.empty() ? undo_renaming() : "", "#line 1 \"kjit-unit.hip\"\n",
+                         unit_head(job, files.source_path()), unit_tail(job), kernel_table(job)),
+        .options = options_for(job, files, prelude.empty())};
     std::optional<HiprtcFiles> own_files;
     if (!prelude.empty()) {
       own_files.emplace(files, prelude, HiprtcFiles::Mode::hide_header);
-      call.options.insert(call.options.end(), {"-Xclang", "-include-pch", "-Xclang", prelude, "-Xclang", "-fno-validate-pch"});
+      call.options.insert(call.options.end(), {"-Xclang", "-include-pch", "-Xclang", prelude,
+                                               "-Xclang", "-fno-validate-pch"});
     }
     Compilation made = hiprtc_.compile(call);
     made.log = without_temporary_dirs(made.log);

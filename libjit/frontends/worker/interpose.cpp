@@ -140,7 +140,8 @@ void install_redirector(PathRedirector* redirector) {
 }
 
 std::uint32_t new_file_number() {
-  static std::uint32_t last = 0;
+  // A precompiled header holds the numbers of the worker that made it, so each starts elsewhere.
+  static auto last = static_cast<std::uint32_t>(random_digest().low);
   return last = last % 999'999'999 + 1;
 }
 

@@ -59,9 +59,14 @@ bool is_about_host_code(std::string_view log) {
 
 /// Whether it fails for PTX, or for a header or built-in function that only NVIDIA has.
 bool needs_nvidia(std::string_view log) {
-  const auto is_about_ptx = [](std::string_view error) { return contains_word(error, "asm") || contains(error, "inline assembly"); };
-  const auto is_built_in = [](std::string_view name) { return name.starts_with("__") || name.starts_with("clock"); };
-  return !formats::missing_header(log).empty() || std::ranges::any_of(formats::errors_in(log), is_about_ptx) ||
+  const auto is_about_ptx = [](std::string_view error) {
+    return contains_word(error, "asm") || contains(error, "inline assembly");
+  };
+  const auto is_built_in = [](std::string_view name) {
+    return name.starts_with("__") || name.starts_with("clock");
+  };
+  return !formats::missing_header(log).empty() ||
+         std::ranges::any_of(formats::errors_in(log), is_about_ptx) ||
          std::ranges::any_of(formats::undeclared_names(log), is_built_in);
 }
 
@@ -105,7 +110,8 @@ class Retries {
     Job as_nvidia = job;
     add_nvidia_macros(as_nvidia);
     Reply first = without_host_code(as_nvidia);
-    if (first.verdict == Verdict::rejected && as_nvidia.defines != job.defines && needs_nvidia(first.log)) {
+    if (first.verdict == Verdict::rejected && as_nvidia.defines != job.defines &&
+        needs_nvidia(first.log)) {
       Reply second = without_host_code(job);
       if (formats::errors_in(second.log).size() < formats::errors_in(first.log).size())
         return second;
@@ -129,7 +135,8 @@ class Retries {
   bool shows_host_code(std::string_view log) const {
     if (program_.includes_host_header() ||
         host_code::is_host_header(formats::missing_header(log)) ||
-        contains(log, "'global' attributes are not compatible") || contains(log, "explicitly marked as a __host__")) {
+        contains(log, "'global' attributes are not compatible") ||
+        contains(log, "explicitly marked as a __host__")) {
       return true;
     }
     const host_code::Names none;
@@ -171,8 +178,10 @@ class Retries {
 
   /// A source that knows of HIP has branches of its own for it.
   void add_nvidia_macros(Job& job) const {
-    const bool knows_hip = job.name.ends_with(".hip") || program_.mentions("hip_runtime") ||
-                           (setup_.compiler == Compiler::hiprtc && (program_.mentions("__HIPCC__") || program_.mentions("__HIP_PLATFORM_AMD__")));
+    const bool knows_hip =
+        job.name.ends_with(".hip") || program_.mentions("hip_runtime") ||
+        (setup_.compiler == Compiler::hiprtc &&
+         (program_.mentions("__HIPCC__") || program_.mentions("__HIP_PLATFORM_AMD__")));
     if (setup_.compiler == Compiler::nvrtc || knows_hip) return;
     define(job, "__NVCC__", "1");
     define(job, "__CUDA_ARCH__", "750");

@@ -5,6 +5,7 @@
 #include "frontends/selection.h"
 #include "frontends/worker/attempts.h"
 #include "frontends/worker/frontend.h"
+#include "frontends/worker/leading_includes.h"
 #include "frontends/worker/link_frontend.h"
 #include "frontends/worker/nvrtc_log.h"
 #include "frontends/worker/precompiled.h"
@@ -14,6 +15,7 @@
 namespace kjit::frontends {
 namespace {
 
+constexpr const char* unit_name = "kjit-unit.cu";
 constexpr int first_with_no_cache_option = 12090;
 
 /// Chooses the output that the target asks for. The lowered names are those of each kernel and its
@@ -87,20 +89,39 @@ class NvrtcFrontend final : public Frontend {
   };
 
   /// The reply is the one that a compile without a precompiled header gives, its log included.
+  ///
+  /// A header of the whole source, with its defines, serves other template arguments. One of only
+  /// its leading includes serves other defines and other sources too.
   Reply compile(const Job& job, Snapshot& snapshot) {
-    const Digest source =
-        nvrtc_.has_precompiled_headers() ? digest_of_source(job, snapshot) : Digest{};
-    const std::string pch = precompiled_.option_for(source, snapshot);
+    if (!nvrtc_.has_precompiled_headers()) return attempt(job, snapshot, "").reply;
+    precompiled_.use_store(
+        {nvrtc_.has_first_heap() ? job.pch_folder : PchFolder{}, nvrtc_.address()});
+    const Digest whole = digest_of_source(job, snapshot);
+    if (const std::string pch = precompiled_.option_for(whole, snapshot); !pch.empty()) {
+      return compile_whole(job, snapshot, whole, pch);
+    }
+    const auto includes = split_leading_includes(job);
+    std::optional<Reply> reply = includes ? compile_after(*includes, job, snapshot) : std::nullopt;
+    bool includes_serve = reply.has_value();
+    if (!reply) reply = attempt(job, snapshot, "").reply;
+    if (reply->verdict != Verdict::built) return std::move(*reply);
+    if (includes && !includes_serve) {
+      includes_serve =
+          precompiled_.note_compile(digest_of_includes(job, snapshot, *includes), snapshot);
+    }
+    if (!includes_serve || contains(includes->rest, "include"))
+      precompiled_.note_compile(whole, snapshot);
+    return std::move(*reply);
+  }
+
+  Reply compile_whole(const Job& job, Snapshot& snapshot, Digest source, const std::string& pch) {
     Attempt first = attempt(job, snapshot, pch);
     Reply& reply = first.reply;
-    if (pch.empty()) {
-      if (nvrtc_.has_precompiled_headers() && reply.verdict == Verdict::built) {
-        precompiled_.note_compile(source, snapshot);
-      }
-    } else if (first.has_made_pch && reply.verdict == Verdict::built) {
+    const bool is_making = pch.starts_with("--create");
+    if (first.has_made_pch && reply.verdict == Verdict::built) {
       precompiled_.note_created(snapshot);
       if (!reply.log.empty()) separate_warnings(job, snapshot, source, reply.log);
-    } else if (pch.starts_with("--use") && !first.has_read_source) {
+    } else if (!is_making && !first.has_read_source) {
       const std::string& earlier = precompiled_.warnings();
       if (!earlier.empty()) reply.log = earlier + without_remark(reply.log);
     } else if (reply.verdict != Verdict::built || contains(reply.log, "precompiled header") ||
@@ -110,7 +131,52 @@ class NvrtcFrontend final : public Frontend {
       if (plain.log != reply.log) precompiled_.give_up();
       return plain;
     }
+    if (is_making) precompiled_.share();
     return std::move(reply);
+  }
+
+  /// Nothing if the job must be compiled in full.
+  std::optional<Reply> compile_after(const LeadingIncludes& includes, const Job& job,
+                                     Snapshot& snapshot) {
+    const Digest digest = digest_of_includes(job, snapshot, includes);
+    std::string pch = precompiled_.option_for(digest, snapshot);
+    if (pch.starts_with("--create")) {
+      pch = precompile(includes, job, pch) ? precompiled_.option_for(digest, snapshot) : "";
+    }
+    if (!pch.starts_with("--use")) return std::nullopt;
+    Job rest = job;
+    rest.source = includes.rest;
+    Attempt quick = [&] {
+      FileView files = view_for(rest, snapshot);
+      const std::string tail = unit_after_includes(job, files.source_path()) + unit_tail(job);
+      return run_nvrtc(rest, files, unit_includes(job, includes.lines), tail, pch);
+    }();
+    if (quick.has_read_source) precompiled_.give_up();
+    // The unit's lines have other numbers here.
+    const bool is_good = !quick.has_read_source && quick.reply.verdict == Verdict::built &&
+                         !contains(quick.reply.log, unit_name);
+    return is_good ? std::optional(std::move(quick.reply)) : std::nullopt;
+  }
+
+  /// It has a snapshot of its own, since the header depends on none of the job's other files.
+  bool precompile(const LeadingIncludes& includes, Job job, const std::string& pch) {
+    job.kernels.clear();
+    Snapshot snapshot(setup_, job.roots);
+    bool is_fit = false;
+    bool is_made = false;
+    {
+      FileView files = view_for(job, snapshot);
+      const Attempt made =
+          run_nvrtc(job, files, unit_includes(job, includes.lines), FileView::end_marker(), pch);
+      is_made = made.has_made_pch;
+      is_fit = made.reply.verdict == Verdict::built && made.reply.log.empty() &&
+               std::ranges::none_of(
+                   job.defines, [&](const auto& define) { return files.has_shown(define.first); });
+    }
+    if (!is_fit) return precompiled_.give_up(), false;
+    if (is_made) precompiled_.note_created(snapshot);
+    precompiled_.share();
+    return is_made;
   }
 
   /// Finds the part of a log that is about the source: the part that using the header leaves out.
@@ -141,12 +207,26 @@ class NvrtcFrontend final : public Frontend {
         .finish();
   }
 
+  Digest digest_of_includes(const Job& job, Snapshot& snapshot,
+                            const LeadingIncludes& includes) const {
+    return Hasher("precompiled includes")
+        .add("text", unit_includes(job, includes.lines))
+        .add("headers", encode(job.headers))
+        .add("options", encode(options_for(job, view_for(job, snapshot))))
+        .finish();
+  }
+
   Attempt attempt(const Job& job, Snapshot& snapshot, const std::string& pch) {
     FileView files = view_for(job, snapshot);
+    return run_nvrtc(job, files, unit_head(job, files.source_path()), unit_tail(job), pch);
+  }
+
+  /// `head` is the part that the precompiled header holds.
+  Attempt run_nvrtc(const Job& job, FileView& files, const std::string& head,
+                    const std::string& tail, const std::string& pch) {
     // Its lines have the same numbers either way, since a log may name them.
-    Invocation call{.name = "kjit-unit.cu",
-                    .source = concat(unit_head(job, files.source_path()),
-                                     pch.empty() ? "\n" : "#pragma nv_hdrstop\n", unit_tail(job)),
+    Invocation call{.name = unit_name,
+                    .source = concat(head, pch.empty() ? "\n" : "#pragma nv_hdrstop\n", tail),
                     .options = options_for(job, files)};
     if (!pch.empty()) {
       // Warning 639 says that its heap is too small for the header, which the next try mends.

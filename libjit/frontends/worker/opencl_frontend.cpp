@@ -10,10 +10,11 @@ namespace {
 
 using namespace vendor;
 
-/// PoCL's binary has code for any size of block. Beside it is the bitcode, from which PoCL would compile
-/// again in the host at each size's first launch. Under another name, it doesn't find that.
+/// PoCL's binary has code for any size of block. Beside it is the bitcode, from which PoCL would
+/// compile again in the host at each size's first launch. Under another name, it doesn't find that.
 std::string without_pocls_bitcode(std::string binary) {
-  if (!binary.starts_with("poclbin") || os::variable("POCL_WORK_GROUP_SPECIALIZATION") == "1") return binary;
+  if (!binary.starts_with("poclbin") || os::variable("POCL_WORK_GROUP_SPECIALIZATION") == "1")
+    return binary;
   return replace_all(binary, "program.bc", "program.no");
 }
 

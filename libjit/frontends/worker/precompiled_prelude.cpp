@@ -13,10 +13,12 @@ Reply PrecompiledPrelude::run(const Job& job, const std::function<bool(const std
                               const std::function<Reply(const std::string&)>& compile) {
   constexpr std::size_t most_variants = 8;
   // An option may name a file, and line information would name the header's temporary folder.
-  if (job.language != Language::cuda || job.debug || includes_by_option(job) || !paths_in_options(job).empty()) {
+  if (job.language != Language::cuda || job.debug || includes_by_option(job) ||
+      !paths_in_options(job).empty()) {
     return compile("");
   }
-  const Digest digest = Hasher("prelude").add("text", unit_prelude(job)).add("options", encode(job.options)).finish();
+  const Digest digest =
+      Hasher("prelude").add("text", unit_prelude(job)).add("options", encode(job.options)).finish();
   const std::string path = path_of(digest);
   const auto known = std::ranges::find(recent_, digest, &Variant::digest);
   if (known == recent_.end()) {

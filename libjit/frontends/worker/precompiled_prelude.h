@@ -1,4 +1,5 @@
-// For clang, which spends most of a small compile on kjit's prelude and on hipRTC's built-in header.
+// For clang, which spends most of a small compile on kjit's prelude and on hipRTC's built-in
+// header.
 #pragma once
 
 #include <functional>

@@ -58,6 +58,13 @@ const Snapshot::File* Snapshot::keep(const std::string& identity, std::string by
   return &place->second;
 }
 
+bool Snapshot::holds(const std::vector<Dependency>& dependencies) {
+  auto before = by_path_;
+  const bool is_unchanged = adopt(dependencies);
+  by_path_ = std::move(before);
+  return is_unchanged;
+}
+
 bool Snapshot::adopt(const std::vector<Dependency>& dependencies) {
   const auto identify = [&](Root root, const std::string& path) {
     const File* const file = find(root, path);

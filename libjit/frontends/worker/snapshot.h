@@ -31,7 +31,9 @@ class Snapshot {
     by_path_.try_emplace({root, path.ends_with('/') ? path : path + (path.empty() ? "./" : "/")});
   }
 
-  /// Whether these files are still as they were. If so, they become dependencies of this job too.
+  /// Whether these files are still as they were.
+  bool holds(const std::vector<Dependency>& dependencies);
+  /// The same. If so, they become dependencies of this job too.
   bool adopt(const std::vector<Dependency>& dependencies);
 
   std::vector<Dependency> dependencies() const;

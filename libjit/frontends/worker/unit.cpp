@@ -18,6 +18,21 @@ std::string target_macros(const Job& job) {
                 " 1\n#define KJIT_TARGET \"", job.target, "\"\n#define KJIT_TARGET_", name, " 1\n");
 }
 
+std::string define_each(const NamedTexts& defines) {
+  return join(defines, "", [](const auto& define) {
+    return concat("#define ", define.first, ' ', define.second, '\n');
+  });
+}
+
+std::string undefine_each(const NamedTexts& defines) {
+  return join(defines, "",
+              [](const auto& define) { return concat("#undef ", define.first, '\n'); });
+}
+
+std::string include_assert() {
+  return concat("#include \"", FileView::embedded_path("standard/assert.h"), "\"\n");
+}
+
 std::string include_each(const std::vector<std::string>& headers) {
   return join(headers, "",
               [](const std::string& name) { return concat("#include <", name, ">\n"); });
@@ -35,12 +50,11 @@ std::string unit_prelude(const Job& job) {
 }
 
 std::string unit_head(const Job& job, std::string_view source_path) {
-  std::string unit = unit_prelude(job) + FileView::begin_marker() + include_each(job.define_headers);
-  for (const auto& [name, value] : job.defines) unit += concat("#define ", name, ' ', value, '\n');
-  if (job.language == Language::cuda) {
-    // The defines may have NDEBUG among them.
-    unit += concat("#include \"", FileView::embedded_path("standard/assert.h"), "\"\n");
-  }
+  std::string unit =
+      unit_prelude(job) + FileView::begin_marker() + include_each(job.define_headers);
+  unit += define_each(job.defines);
+  // The defines may have NDEBUG among them.
+  if (job.language == Language::cuda) unit += include_assert();
   for (const std::string& option : job.options) {
     if (!option.starts_with(pre_include_option)) continue;
     const std::string name = option.substr(pre_include_option.size());
@@ -51,17 +65,27 @@ std::string unit_head(const Job& job, std::string_view source_path) {
   return concat(unit, "#include \"", source_path, "\"\n");
 }
 
+std::string unit_includes(const Job& job, std::string_view includes) {
+  // A header that makes one of these names by pasting tokens then fails to compile.
+  NamedTexts poisoned = job.defines;
+  for (auto& [name, value] : poisoned) value = "@";
+  return concat(unit_prelude(job), FileView::begin_marker(), include_each(job.define_headers),
+                define_each(poisoned), include_assert(), includes, undefine_each(poisoned));
+}
+
+std::string unit_after_includes(const Job& job, std::string_view source_path) {
+  return concat(FileView::resume_marker(), define_each(job.defines), "#include \"", source_path,
+                "\"\n");
+}
+
 std::string unit_tail(const Job& job) {
   std::string unit;
   if (job.language == Language::cuda && (!job.kernels.empty() || job.is_batch)) {
     // A define such as N or T must not rewrite a header that the user never asked for.
-    for (const auto& [name, value] : job.defines) unit += concat("#undef ", name, '\n');
-    unit += include_each(job.argument_headers);
+    unit += undefine_each(job.defines) + include_each(job.argument_headers);
     unit += concat("#include \"", FileView::embedded_path("kjit/signature.h"), "\"\n");
     // The kernels' names may use them. NVRTC has no `push_macro` to bring them back with.
-    for (const auto& [name, value] : job.defines) {
-      unit += concat("#define ", name, ' ', value, '\n');
-    }
+    unit += define_each(job.defines);
   }
   return unit + FileView::end_marker();
 }

@@ -14,10 +14,15 @@ namespace kjit::frontends {
 
 /// The unit's start, which depends on no file of the user's.
 std::string unit_prelude(const Job& job);
-/// From the start to the end of the user's source. It has only preprocessor lines, so it can be precompiled.
+/// From the start to the end of the user's source. It has only preprocessor lines, so it can be
+/// precompiled.
 std::string unit_head(const Job& job, std::string_view source_path);
 /// The rest.
 std::string unit_tail(const Job& job);
+/// The head in two parts, of which the first is the same for any values of the defines. They mean
+/// what the head does only if no header in `includes` mentions a define.
+std::string unit_includes(const Job& job, std::string_view includes);
+std::string unit_after_includes(const Job& job, std::string_view source_path);
 
 /// A name expression whose lowered name holds the kernel's parameters. For NVRTC.
 std::string signature_expression(const std::string& kernel);

@@ -210,8 +210,9 @@ KJIT_API kjit_status kjit_kernel_get_for_target(kjit_engine* engine, const kjit_
                                                 kjit_kernel** kernel);
 /// The same without waiting: if the kernel is not on this machine yet, it starts the work and gives
 /// NULL. `target` may be NULL.
-KJIT_API kjit_status kjit_kernel_try_get(kjit_engine* engine, const kjit_template* source, const char* specialization,
-                                         const kjit_device* device, const char* target, kjit_kernel** kernel);
+KJIT_API kjit_status kjit_kernel_try_get(kjit_engine* engine, const kjit_template* source,
+                                         const char* specialization, const kjit_device* device,
+                                         const char* target, kjit_kernel** kernel);
 
 /// The last three are zero where the binary doesn't record them.
 typedef struct kjit_kernel_info {

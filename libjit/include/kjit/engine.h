@@ -78,7 +78,8 @@ class KJIT_API Engine {
   /// The kernel, if it is in memory or a local tier. Otherwise it starts to get it ready in the
   /// background, and returns nothing at once. A later call gives the kernel, or throws as `kernel`
   /// would have.
-  std::optional<Kernel> try_kernel(const Template& source, const Specialization& specialization, const Device& device,
+  std::optional<Kernel> try_kernel(const Template& source, const Specialization& specialization,
+                                   const Device& device,
                                    const std::optional<Target>& target = std::nullopt);
 
   /// Builds the named kernels, such as `scan<int, 4>`, into one module. No names means every
@@ -127,7 +128,8 @@ class KJIT_API Engine {
   bool contains(const Request& request);
   Explanation explain(const Request& request);
 
-  /// Forgets what is in memory, compile errors included, so that the next requests look at headers and compilers again.
+  /// Forgets what is in memory, compile errors included, so that the next requests look at headers
+  /// and compilers again.
   void refresh();
 
   /// Starts each compiler that is found, to ask what it supports.

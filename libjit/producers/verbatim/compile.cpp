@@ -193,7 +193,8 @@ void fields(auto& io, Is<PastCall> auto& c) {
 }
 
 PastCall past_form_of(const Call& call, const std::string& folder) {
-  PastCall past{call.tool, folder, call.job.name, hash(call.job.source), {}, call.job.options, call.job.kernels};
+  PastCall past{call.tool, folder,           call.job.name,   hash(call.job.source),
+                {},        call.job.options, call.job.kernels};
   for (const auto& [name, text] : call.job.headers) past.headers.emplace_back(name, hash(text));
   return past;
 }
@@ -223,20 +224,25 @@ class EarlyCompile final : OwnCall, public VerbatimCompile {
 };
 
 /// Only the calls of the same tool, since no other is known to be loaded.
-void read_ahead(producers::Services& services, Tools& tools, const VerbatimCompile& missed, ToolKind kind, const ToolchainPtr& tool) {
+void read_ahead(producers::Services& services, Tools& tools, const VerbatimCompile& missed,
+                ToolKind kind, const ToolchainPtr& tool) {
   auto sequence = services.read_ahead.recall(missed, missed.key);
   if (!sequence) return;
-  services.read_ahead.start(std::move(*sequence), [&services, &tools, kind, tool](const std::string& description) {
-    const auto text = [&](Digest digest) {
-      const Bytes bytes = services.local.entries.blob(digest);
-      return bytes ? *bytes : throw Error("its source is no longer stored");
-    };
-    const auto past = decode<PastCall>(description);
-    if (past.tool != kind) return std::unique_ptr<EarlyCompile>();
-    frontends::Invocation call{past.name, text(past.source), {}, past.options, past.name_expressions};
-    for (const auto& [name, digest] : past.headers) call.headers.emplace_back(name, text(digest));
-    return std::make_unique<EarlyCompile>(services.compilers, tools, library_call(kind, std::move(call), past.folder), tool);
-  });
+  services.read_ahead.start(
+      std::move(*sequence), [&services, &tools, kind, tool](const std::string& description) {
+        const auto text = [&](Digest digest) {
+          const Bytes bytes = services.local.entries.blob(digest);
+          return bytes ? *bytes : throw Error("its source is no longer stored");
+        };
+        const auto past = decode<PastCall>(description);
+        if (past.tool != kind) return std::unique_ptr<EarlyCompile>();
+        frontends::Invocation call{
+            past.name, text(past.source), {}, past.options, past.name_expressions};
+        for (const auto& [name, digest] : past.headers)
+          call.headers.emplace_back(name, text(digest));
+        return std::make_unique<EarlyCompile>(
+            services.compilers, tools, library_call(kind, std::move(call), past.folder), tool);
+      });
 }
 
 Outcome outcome_of(const actions::Action::Status& status, const PathMap& map) {
@@ -255,17 +261,18 @@ Outcome compile(producers::Services& services, Tools& tools, Call call, const To
   const std::string folder = call.job.roots.source_dir;
   const PathMap map(call);
   call.job.roots = map.roots();
-  VerbatimCompile action(services.compilers, tools, call, map, tool,
-                         recipe_of(call, map));
+  VerbatimCompile action(services.compilers, tools, call, map, tool, recipe_of(call, map));
   try {
     // A link's inputs change with the compiles before it, and a command has a process to itself.
-    const bool has_history = tools.serves_program && !is_command(call.tool) && call.tool != ToolKind::nvjitlink;
+    const bool has_history =
+        tools.serves_program && !is_command(call.tool) && call.tool != ToolKind::nvjitlink;
     if (!services.cache.find(action) && has_history && actions::ReadAhead::is_stale(action)) {
       read_ahead(services, tools, action, call.tool, tool);
     }
     services.cache.get(action);
     if (has_history) {
-      services.read_ahead.note(action, action.key, [past = past_form_of(call, folder)] { return encode(past); });
+      services.read_ahead.note(action, action.key,
+                               [past = past_form_of(call, folder)] { return encode(past); });
     }
     Outcome outcome = outcome_of(action.status, map);
     outcome.was_compiled |= tools.take_compiled_early(action.key);

@@ -15,7 +15,8 @@ using producers::ToolchainPtr;
 /// Safe to share between threads. It starts no process.
 class Tools {
  public:
-  explicit Tools(producers::Compilers& compilers, bool in_program = false) : serves_program(in_program), compilers_(compilers) {}
+  explicit Tools(producers::Compilers& compilers, bool in_program = false)
+      : serves_program(in_program), compilers_(compilers) {}
 
   /// Whether the calls are a running program's, and not a replay's.
   const bool serves_program;

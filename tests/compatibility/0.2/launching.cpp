@@ -15,6 +15,17 @@ TEST(Engine, BuildsAKernelForAChosenTarget) {
   EXPECT_EQ(out.to_vector<std::int32_t>()[0], 1);
 }
 
+TEST(Engine, GivesAKernelWithoutWaiting) {
+  const Device device = Device::open("cpu");
+  const Template source = Template::from_file("counter.cu", "fetch");
+  Config config = Config::from_environment();
+  config.read_ahead = false;
+  Engine engine(config);
+  engine.kernel(source, {}, device);
+  EXPECT_TRUE(engine.try_kernel(source, {}, device));
+  EXPECT_TRUE(engine.try_kernel(source, {}, device, device.target()));
+}
+
 TEST(Engine, CachesAnyBytes) {
   using Outputs = std::map<std::string, std::string>;
   EXPECT_EQ(Engine().cached("plans", "one", [] { return std::string("first"); }), "first");

@@ -119,6 +119,15 @@ static void describes_a_kernel(void) {
   kjit_template_destroy(source);
 }
 
+static void asks_without_waiting(void) {
+  kjit_template* source = template_of("__global__ void later() {}", NULL);
+  kjit_kernel* kernel = NULL;
+  while (kernel == NULL) OK(kjit_kernel_try_get(engine, source, NULL, device, NULL, &kernel));
+  OK(kjit_launch(kernel, &one_thread, NULL, 0));
+  kjit_kernel_destroy(kernel);
+  kjit_template_destroy(source);
+}
+
 static kjit_status build_plan(void* text, kjit_outputs* outputs) {
   return kjit_outputs_add(outputs, "plan", text, strlen(text));
 }
@@ -143,6 +152,7 @@ int main(void) {
   loads_a_ready_binary();
   links();
   describes_a_kernel();
+  asks_without_waiting();
   caches_any_bytes();
   kjit_device_destroy(device);
   kjit_engine_destroy(engine);

@@ -48,6 +48,13 @@ def test_kernels():
             kernel.launch(1, 1, **needs_cuda)
 
 
+def test_asking_without_waiting():
+    template = kjit.Template("template <int N> __global__ void k() {}", "k")
+    request = {"device": "cpu", "defines": {"A": 1}, "options": ["-DB"], "target": "spirv64"}
+    assert isinstance(template.submit(1, **request).result(), kjit.Kernel)
+    assert isinstance(template.try_kernel(1, **request), kjit.Kernel)
+
+
 def test_any_bytes():
     for built in b"first", b"second":
         assert kjit.cached(namespace="python", key="key", build=built.strip) == b"first"

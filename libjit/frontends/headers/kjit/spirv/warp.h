@@ -12,7 +12,8 @@ extern "C" unsigned __kjit_share(unsigned wait, unsigned mask, unsigned word);
 
 namespace __kjit {
 
-/// What a thread waits for. The last is a spinning thread's, which only lets the others have a turn.
+/// What a thread waits for. The last is a spinning thread's, which only lets the others have a
+/// turn.
 enum wait : unsigned { has_returned, for_block, for_mask, for_convergence, for_others };
 
 __KJIT_INLINE int thread_rank() {
@@ -82,7 +83,8 @@ __KJIT_INLINE unsigned schedule_warp(const unsigned* stops, const unsigned* mask
     alive |= (unsigned)(waits != has_returned) << i;
     masked |= (unsigned)(waits == for_mask) << i;
     spinning |= (unsigned)(waits == for_others) << i;
-    if (waits == for_mask || waits == for_convergence) first = min(first, stops[i] | (unsigned)(waits == for_mask) << 31);
+    if (waits == for_mask || waits == for_convergence)
+      first = min(first, stops[i] | (unsigned)(waits == for_mask) << 31);
   }
   unsigned ready = 0;
   for (unsigned rest = masked; rest != 0;) {
