@@ -93,6 +93,7 @@ void meet_before(llvm::Instruction& instruction, Wait wait) {
 /// Whether all that a loop does is to try one place in memory until another thread changes it. The
 /// loop of a lock-free update compares with something new each time, and needs no one's help.
 bool is_spinning(const llvm::Loop& loop) {
+  if (!loop.isInnermost()) return false;
   bool polls = false;
   for (const llvm::BasicBlock* block : loop.blocks()) {
     for (const llvm::Instruction& instruction : *block) {
@@ -112,13 +113,21 @@ bool is_spinning(const llvm::Loop& loop) {
   return polls;
 }
 
+/// Whether a barrier in place of a convergence could hold up the thread that others are spinning for.
+bool may_converge_under_a_lock(llvm::Function& kernel) {
+  const llvm::DominatorTree dominators(kernel);
+  const llvm::LoopInfo loops(dominators);
+  return llvm::any_of(calls_to(kernel, meet_name), may_wait_for_convergence) &&
+         llvm::any_of(loops.getLoopsInPreorder(), [](const llvm::Loop* loop) { return is_spinning(*loop); });
+}
+
 /// The thread that holds a lock may be waiting for the round to end.
 void yield_in_spin_loops(llvm::Function& kernel) {
   const llvm::DominatorTree dominators(kernel);
   const llvm::LoopInfo loops(dominators);
   std::vector<std::pair<llvm::BasicBlock*, llvm::SmallVector<llvm::BasicBlock*>>> back_edges;
   for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
-    if (loop->isInnermost() && is_spinning(*loop))
+    if (is_spinning(*loop))
       loop->getLoopLatches(back_edges.emplace_back(loop->getHeader(), 0).second);
   }
   for (const auto& [header, latches] : back_edges) {
@@ -201,7 +210,7 @@ std::vector<llvm::CallInst*> warp_operations(llvm::Function& kernel) {
 void converge_before(llvm::Instruction& instruction) { meet_before(instruction, for_convergence); }
 
 bool whole_block_meets(llvm::Function& kernel) {
-  return first_partial(kernel, all_stops(kernel)) == nullptr;
+  return first_partial(kernel, all_stops(kernel)) == nullptr && !may_converge_under_a_lock(kernel);
 }
 
 void lower_warp_operations(llvm::Function& kernel) {

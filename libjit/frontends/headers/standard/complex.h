@@ -55,9 +55,19 @@ template <class _T> constexpr complex<_T> conj(complex<_T> __z) { return {__z.re
 template <class _T> _T abs(complex<_T> __z) { return ::hypot(__z.real(), __z.imag()); }
 template <class _T> _T arg(complex<_T> __z) { return ::atan2(__z.imag(), __z.real()); }
 template <class _T> complex<_T> polar(_T __r, _T __angle = _T()) { return {__r * ::cos(__angle), __r * ::sin(__angle)}; }
-template <class _T> complex<_T> exp(complex<_T> __z) { return __z.imag() == 0 ? complex<_T>(::exp(__z.real()), __z.imag()) : std::polar(::exp(__z.real()), __z.imag()); }
+template <class _T> constexpr complex<_T> __times_i(complex<_T> __z) { return {-__z.imag(), __z.real()}; }
+template <class _T> constexpr complex<_T> __over_i(complex<_T> __z) { return {__z.imag(), -__z.real()}; }
+
+// Infinities, NaNs and signed zeros give the results of C's Annex G.
+template <class _T> complex<_T> exp(complex<_T> __z) {
+  const _T __r = ::exp(__z.real()), __y = __z.imag();
+  if (__y == 0) return {__r, __y};
+  if (::isinf(__z.real()) && !::isfinite(__y)) return {__r, __r == 0 ? __r : __y - __y};
+  return std::polar(__r, __y);
+}
 template <class _T> complex<_T> log(complex<_T> __z) { return {::log(std::abs(__z)), std::arg(__z)}; }
 template <class _T> complex<_T> sqrt(complex<_T> __z) {
+  if (::isinf(__z.imag())) return {::fabs(__z.imag()), __z.imag()};
   const _T __big = ::sqrt(std::abs(__z) / 2 + ::fabs(__z.real()) / 2);
   const _T __small = __big == 0 ? _T(0) : ::fabs(__z.imag()) / (2 * __big);
   return __z.real() >= 0 ? complex<_T>(__big, ::copysign(__small, __z.imag())) : complex<_T>(__small, ::copysign(__big, __z.imag()));
@@ -66,42 +76,71 @@ template <class _T, class _U> complex<_T> pow(complex<_T> __z, _U __power) {
   const complex<_T> __p(__power);
   return __p == _T(0) ? complex<_T>(1) : __z == _T(0) ? complex<_T>() : std::exp(__p * std::log(__z));
 }
-template <class _T> complex<_T> sinh(complex<_T> __z) { return {::sinh(__z.real()) * ::cos(__z.imag()), ::cosh(__z.real()) * ::sin(__z.imag())}; }
-template <class _T> complex<_T> cosh(complex<_T> __z) { return {::cosh(__z.real()) * ::cos(__z.imag()), ::sinh(__z.real()) * ::sin(__z.imag())}; }
-template <class _T> complex<_T> sin(complex<_T> __z) { return {::sin(__z.real()) * ::cosh(__z.imag()), ::cos(__z.real()) * ::sinh(__z.imag())}; }
-template <class _T> complex<_T> cos(complex<_T> __z) { return {::cos(__z.real()) * ::cosh(__z.imag()), -::sin(__z.real()) * ::sinh(__z.imag())}; }
-template <class _T> complex<_T> log10(complex<_T> __z) { return std::log(__z) / _T(M_LN10); }
-template <class _T> complex<_T> proj(complex<_T> __z) { return ::isinf(__z.real()) || ::isinf(__z.imag()) ? complex<_T>(INFINITY, ::copysign(_T(0), __z.imag())) : __z; }
+template <class _T> complex<_T> sinh(complex<_T> __z) {
+  const _T __x = __z.real(), __y = __z.imag();
+  if (__y == 0) return {::sinh(__x), __y};
+  if (!::isfinite(__y) && (__x == 0 || ::isinf(__x))) return {__x, __y - __y};
+  return {::sinh(__x) * ::cos(__y), ::cosh(__x) * ::sin(__y)};
+}
+template <class _T> complex<_T> cosh(complex<_T> __z) {
+  const _T __x = __z.real(), __y = __z.imag();
+  if (__y == 0) return {::cosh(__x), ::copysign(_T(1), __x) * __y};
+  if (!::isfinite(__y) && __x == 0) return {__y - __y, __x};
+  if (!::isfinite(__y) && ::isinf(__x)) return {::fabs(__x), __y - __y};
+  return {::cosh(__x) * ::cos(__y), ::sinh(__x) * ::sin(__y)};
+}
+template <class _T> complex<_T> sin(complex<_T> __z) { return std::__over_i(std::sinh(std::__times_i(__z))); }
+template <class _T> complex<_T> cos(complex<_T> __z) { return std::cosh(std::__times_i(__z)); }
 template <class _T> complex<_T> pow(_T __x, complex<_T> __power) { return std::pow(complex<_T>(__x), __power); }
 
-// The rest follow Kahan's "Branch cuts for complex elementary functions", which keeps zeros' signs.
-template <class _T> constexpr complex<_T> __times_i(complex<_T> __z) { return {-__z.imag(), __z.real()}; }
-template <class _T> constexpr complex<_T> __over_i(complex<_T> __z) { return {__z.imag(), -__z.real()}; }
+// Sources for release 0.1 had to define the rest themselves. Declared this way, these lose to theirs.
+template <class _Z> struct __part_of {};
+template <class _T> struct __part_of<complex<_T>> { using type = _T; };
+#define __KJIT_OF_COMPLEX template <class _Z, class _T = typename __part_of<_Z>::type> _Z
+
+__KJIT_OF_COMPLEX log10(_Z __z) { return std::log(__z) / _T(M_LN10); }
+__KJIT_OF_COMPLEX proj(_Z __z) { return ::isinf(__z.real()) || ::isinf(__z.imag()) ? _Z(INFINITY, ::copysign(_T(0), __z.imag())) : __z; }
+
+// These follow Kahan's "Branch cuts for complex elementary functions", which keeps zeros' signs.
 template <class _T> complex<_T> __root_of_one_plus(complex<_T> __z) { return std::sqrt(complex<_T>(1 + __z.real(), __z.imag())); }
-template <class _T> complex<_T> tanh(complex<_T> __z) {
-  if (::fabs(__z.real()) > 22) return {::copysign(_T(1), __z.real()), 2 * ::sin(2 * __z.imag()) * ::exp(-2 * ::fabs(__z.real()))};
-  const _T __t = ::tan(__z.imag()), __s = ::sinh(__z.real()), __b = 1 + __t * __t;
-  return complex<_T>(__b * ::sqrt(1 + __s * __s) * __s, __t) / (1 + __b * __s * __s);
+// Whether 1 is lost beside it, so that an inverse sine's size is the logarithm of twice its own.
+template <class _T> bool __is_huge(complex<_T> __z) { return ::fabs(__z.real()) > _T(1e9) || ::fabs(__z.imag()) > _T(1e9); }
+template <class _T> _T __log_of_twice(complex<_T> __z) { return ::log(std::abs(__z / _T(2))) + _T(2 * M_LN2); }
+__KJIT_OF_COMPLEX tanh(_Z __z) {
+  const _T __x = __z.real(), __y = __z.imag();
+  if (__y == 0) return {::tanh(__x), __y};
+  if (!::isfinite(__y) && __x == 0) return {__x, __y - __y};
+  if (!::isfinite(__y) && ::isinf(__x)) return {::copysign(_T(1), __x), ::copysign(_T(0), __y)};
+  if (::fabs(__x) > 22 && ::isfinite(__y)) return {::copysign(_T(1), __x), 4 * ::sin(__y) * ::cos(__y) * ::exp(-2 * ::fabs(__x))};
+  const _T __t = ::tan(__y), __s = ::sinh(__x), __b = 1 + __t * __t;
+  return _Z(__b * ::sqrt(1 + __s * __s) * __s, __t) / (1 + __b * __s * __s);
 }
-template <class _T> complex<_T> asin(complex<_T> __z) {
-  const complex<_T> __m = std::__root_of_one_plus(-__z), __p = std::__root_of_one_plus(__z);
+__KJIT_OF_COMPLEX asin(_Z __z) {
+  if (__z.real() == 0) return {__z.real(), ::asinh(__z.imag())};
+  if (std::__is_huge(__z)) return {::atan2(__z.real(), ::fabs(__z.imag())), ::copysign(std::__log_of_twice(__z), __z.imag())};
+  const _Z __m = std::__root_of_one_plus(-__z), __p = std::__root_of_one_plus(__z);
   return {::atan2(__z.real(), (__m * __p).real()), ::asinh((std::conj(__m) * __p).imag())};
 }
-template <class _T> complex<_T> acos(complex<_T> __z) {
-  const complex<_T> __m = std::__root_of_one_plus(-__z), __p = std::__root_of_one_plus(__z);
+__KJIT_OF_COMPLEX acos(_Z __z) {
+  if (__z.real() == 0) return {_T(M_PI_2), -::asinh(__z.imag())};
+  if (std::__is_huge(__z)) return {::atan2(::fabs(__z.imag()), __z.real()), -::copysign(std::__log_of_twice(__z), __z.imag())};
+  const _Z __m = std::__root_of_one_plus(-__z), __p = std::__root_of_one_plus(__z);
   return {2 * ::atan2(__m.real(), __p.real()), ::asinh((std::conj(__p) * __m).imag())};
 }
-template <class _T> complex<_T> acosh(complex<_T> __z) {
-  const complex<_T> __w = std::acos(__z);
+__KJIT_OF_COMPLEX acosh(_Z __z) {
+  const _Z __w = std::acos(__z);
   return {::fabs(__w.imag()), ::copysign(__w.real(), __z.imag())};
 }
-template <class _T> complex<_T> atanh(complex<_T> __z) {
+__KJIT_OF_COMPLEX atanh(_Z __z) {
   const _T __x = ::fabs(__z.real()), __y = __z.imag(), __distance = ::hypot(1 - __x, __y);
-  return {::copysign(::log1p(__x / __distance / __distance * 4) / 4, __z.real()), ::atan2(2 * __y, (1 - __x) * (1 + __x) - __y * __y) / 2};
+  if (__x == 0) return {__z.real(), ::atan(__y)};
+  if (::isinf(__x) || ::isinf(__y)) return {::copysign(_T(0), __z.real()), ::isnan(__y) ? __y : ::copysign(_T(M_PI_2), __y)};
+  return {::copysign(::log1p(__x / __distance / __distance * 4) / 4, __z.real()), ::atan2(__y, ((1 - __x) * (1 + __x) - __y * __y) / 2) / 2};
 }
-template <class _T> complex<_T> tan(complex<_T> __z) { return std::__over_i(std::tanh(std::__times_i(__z))); }
-template <class _T> complex<_T> atan(complex<_T> __z) { return std::__over_i(std::atanh(std::__times_i(__z))); }
-template <class _T> complex<_T> asinh(complex<_T> __z) { return std::__times_i(std::asin(std::__over_i(__z))); }
+__KJIT_OF_COMPLEX tan(_Z __z) { return std::__over_i(std::tanh(std::__times_i(__z))); }
+__KJIT_OF_COMPLEX atan(_Z __z) { return std::__over_i(std::atanh(std::__times_i(__z))); }
+__KJIT_OF_COMPLEX asinh(_Z __z) { return std::__times_i(std::asin(std::__over_i(__z))); }
+#undef __KJIT_OF_COMPLEX
 
 // A real number is a complex one too, and an integer counts as a double.
 template <class _T> using __as_real = enable_if_t<is_arithmetic_v<_T>, conditional_t<is_integral_v<_T>, double, _T>>;

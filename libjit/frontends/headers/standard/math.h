@@ -29,11 +29,8 @@
 #endif
 
 #ifndef FP_NAN
-#define FP_NAN 0
-#define FP_INFINITE 1
-#define FP_ZERO 2
-#define FP_SUBNORMAL 3
-#define FP_NORMAL 4
+// Not macros, since CUTLASS declares these names for NVRTC itself.
+enum { FP_NAN, FP_INFINITE, FP_ZERO, FP_SUBNORMAL, FP_NORMAL };
 #endif
 #ifndef FP_ILOGB0
 #define FP_ILOGB0 (-2147483647 - 1)
