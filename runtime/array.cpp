@@ -142,7 +142,7 @@ void Array::update(Array (*function)(const Operand&, const Operand&), const Oper
 }
 
 Array Array::copy_to(const Runtime& destination) const {
-  if (destination.device() == runtime().device()) {
+  if (is_dry(destination) || destination.device() == runtime().device()) {
     return result_of("copy", shape(), destination, node_of(*this));
   }
   std::vector<char> staged(bytes_of(*this));

@@ -77,6 +77,7 @@ class StreamImpl : public Resource {
   virtual void wait(EventImpl& event) = 0;
   virtual void* native() = 0;
   virtual bool is_capturing() { return false; }
+  virtual detail::GraphRef graph() { return nullptr; }
 
   /// These two return when the copy is complete.
   virtual void write(Location to, const void* from, std::size_t bytes) = 0;

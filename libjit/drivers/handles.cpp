@@ -144,6 +144,8 @@ std::chrono::duration<double> Event::since(const Event& start) const {
 void Stream::synchronize() const { polled("synchronize", usable(data_)).synchronize(); }
 Event Stream::record() const { return Access::make<Event>(usable(data_).record()); }
 bool Stream::is_capturing() const { return usable(data_).is_capturing(); }
+
+detail::GraphRef detail::graph_of(const Stream& stream) { return usable(Access::data(stream)).graph(); }
 Device Stream::device() const { return device_of(*data_); }
 
 void* Stream::native() const {

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <cmath>
 #include <complex>
 
 #include "foreign.h"
@@ -5,8 +7,6 @@
 
 namespace kjit::python {
 namespace {
-
-using BinaryFunction = Array (*)(const Operand&, const Operand&);
 
 bool is_operand(nb::handle value) {
   return PyNumber_Check(value.ptr()) != 0 || nb::isinstance<nb::list>(value) ||
@@ -27,7 +27,7 @@ void bind_operator(nb::class_<Array>& type, const std::string& name, BinaryFunct
     if (is_reflected && is_comparison) return;
     define((is_reflected ? "__r" : "__") + name + "__", [=](const Array& self, nb::handle other) {
       if (!is_operand(other)) return nb::borrow(Py_NotImplemented);
-      const Operand y = operand_from(other, &self);
+      const Operand y = operand_from(other, &self, function);
       return nb::cast(
           released([&] { return is_reflected ? function(y, self) : function(self, y); }));
     });
@@ -90,6 +90,9 @@ void bind_python_methods(nb::class_<Array>& type) {
             "Waits for the elements, and copies them into a NumPy array."},
            {"tolist", ") -> typing.Any", "Waits for the elements, and gives them as nested lists."},
            {"item", ") -> typing.Any", "The only element, as a Python number."},
+           {"reshape", ", *shape: int | Sequence[int], copy: bool | None = None) -> Array", "As `kjit.reshape`. The extents may also come one by one."},
+           {"astype", ", dtype: object, *, copy: bool = True) -> Array", "As `kjit.astype`."},
+           {"sum", ", axis: int | Sequence[int] | None = None, dtype: object = None, *, keepdims: bool = False) -> Array", "As `kjit.sum`."},
            {"__array__", ", dtype: object = None, copy: bool | None = None) -> typing.Any"},
            {"__array_namespace__", ", *, api_version: str | None = None) -> typing.Any"},
            {"__matmul__", ", other: Array, /) -> Array"},
@@ -135,8 +138,20 @@ std::optional<Scalar> scalar_from(nb::handle value) {
   throw InvalidArgument("an integer of more than 64 bits is out of range; make it a float");
 }
 
-Operand operand_from(nb::handle value, const Array* beside) {
+bool is_huge(nb::handle value) {
+  std::int64_t small = 0;
+  std::uint64_t large = 0;
+  return PyLong_Check(value.ptr()) && !PyBool_Check(value.ptr()) && !nb::try_cast(value, small) && !nb::try_cast(value, large);
+}
+
+Operand operand_from(nb::handle value, const Array* beside, BinaryFunction function) {
   if (const Array* array = array_or_null(value)) return *array;
+  if (beside != nullptr && is_huge(value)) {
+    if (is_inexact(beside->dtype()) || function == &divide) return static_cast<double>(nb::float_(value));
+    // Rounded to a float, it could equal one of the array's integers.
+    constexpr std::array<BinaryFunction, 6> comparisons{equal, not_equal, less, less_equal, greater, greater_equal};
+    if (std::ranges::count(comparisons, function) != 0) return nb::borrow(value) < nb::int_(0) ? -HUGE_VAL : HUGE_VAL;
+  }
   if (const auto scalar = scalar_from(value)) return *scalar;
   const nb::object device = beside != nullptr ? nb::cast(beside->runtime()) : nb::none();
   return nb::cast<Array>(call(python_function("kjit", "asarray"), value, "device"_a = device));
@@ -156,6 +171,11 @@ void bind_array(nb::module_& module) {
           nb::sig("def shape(self) -> tuple[int, ...]"), "The extent of each axis.")
       .def_prop_ro("ndim", &Array::rank, "The number of axes.")
       .def_prop_ro("size", &Array::size, "The number of elements.")
+      .def_prop_ro(
+          "nbytes", [](const Array& self) { return self.size() * element_bytes(self); }, "The size of its elements together.")
+      .def_prop_ro(
+          "strides", [](const Array& self) { return tuple_of(byte_strides(self)); },
+          nb::sig("def strides(self) -> tuple[int, ...]"), "The step along each axis, in bytes.")
       .def_prop_ro("is_contiguous", &Array::is_contiguous,
                    "Whether it is in row-major order, without gaps.")
       .def_prop_ro(
@@ -170,13 +190,15 @@ void bind_array(nb::module_& module) {
           "A contiguous copy.")
       .def(
           "to_device",
-          [](const Array& self, nb::handle device) {
+          [](const Array& self, nb::handle device, nb::handle stream) {
+            if (!stream.is_none()) throw InvalidArgument("to_device: it takes no stream; call it inside `with stream:`");
             const Runtime there = runtime_from(device);
             return there.device() == self.runtime().device()
                        ? self
                        : released([&] { return self.copy_to(there); });
           },
-          nb::sig("def to_device(self, device: Device | str, /) -> Array"),
+          nb::arg(), nb::kw_only(), "stream"_a = nb::none(),
+          nb::sig("def to_device(self, device: Device | str, /, *, stream: None = None) -> Array"),
           "Itself, or a copy on another device.")
       .def("__getitem__", get_item, nb::arg().none())
       .def("__setitem__", set_item, nb::arg().none(), nb::arg())

@@ -19,6 +19,7 @@ void bind_templates(nb::module_& module);
 void bind_kernels(nb::module_& module);
 void bind_array(nb::module_& module);
 void bind_functions(nb::module_& module);
+void bind_selection(nb::module_& module);
 void bind_cache(nb::module_& module);
 void bind_cached(nb::module_& module);
 void bind_linear(nb::module_& module);
@@ -40,8 +41,13 @@ inline const Array* array_or_null(nb::handle value) {
 
 /// Python's own numbers only: NumPy's have a dtype.
 std::optional<Scalar> scalar_from(nb::handle value);
-/// Anything else is copied to where `beside` is.
-Operand operand_from(nb::handle value, const Array* beside);
+/// Whether it is an integer that 64 bits don't hold.
+bool is_huge(nb::handle value);
+inline bool is_inexact(DType dtype) { return dtype >= float16; }
+
+using BinaryFunction = Array (*)(const Operand&, const Operand&);
+/// Anything else is copied to where `beside` is. `function` is the one that it is for, if any.
+Operand operand_from(nb::handle value, const Array* beside, BinaryFunction function = nullptr);
 
 inline std::string type_of(nb::handle value) { return nb::inst_name(value).c_str(); }
 /// Of any library's array, and zero for anything else.
@@ -49,6 +55,12 @@ inline int axes_of(nb::handle value) {
   return nb::cast<int>(nb::getattr(value, "ndim", nb::int_(0)));
 }
 inline nb::tuple tuple_of(const Extents& extents) { return nb::tuple(nb::cast(extents)); }
+inline std::int64_t element_bytes(const Array& array) { return static_cast<std::int64_t>(size_of(array.dtype())); }
+inline Extents byte_strides(const Array& array) {
+  Extents strides = array.strides();
+  for (std::int64_t& stride : strides) stride *= element_bytes(array);
+  return strides;
+}
 inline nb::dict dict_of(std::initializer_list<std::pair<const char*, nb::object>> items) {
   nb::dict result;
   for (const auto& [name, value] : items) result[name] = value;

@@ -23,7 +23,7 @@ IntPair dlpack_device_of(const Array& array) {
 /// The first element, with this thread's stream ordered after all work on it.
 char* first_element(const Array& array) {
   return static_cast<char*>(array.memory().address()) +
-         array.offset() * static_cast<std::int64_t>(size_of(array.dtype()));
+         array.offset() * element_bytes(array);
 }
 
 /// Makes the elements ready for the consumer, as DLPack's `stream` asks.
@@ -87,15 +87,13 @@ nb::dict cuda_interface(const Array& array) {
     throw nb::attribute_error("the array is not on a CUDA device");
   }
   has_shared_gpu_memory = true;
-  Extents strides = array.strides();
-  for (std::int64_t& stride : strides) stride *= static_cast<std::int64_t>(size_of(array.dtype()));
   const auto address =
       reinterpret_cast<std::uintptr_t>(released([&] { return first_element(array); }));
   const auto stream = reinterpret_cast<std::uintptr_t>(array.runtime().stream().native());
   nb::dict fields;
   fields["version"] = 3;
   fields["shape"] = tuple_of(array.shape());
-  fields["strides"] = array.is_contiguous() ? nb::none() : nb::object(tuple_of(strides));
+  fields["strides"] = array.is_contiguous() ? nb::none() : nb::object(tuple_of(byte_strides(array)));
   fields["typestr"] = type_string(array.dtype());
   fields["data"] = nb::make_tuple(array.size() == 0 ? 0 : address, array.is_read_only());
   fields["stream"] = stream == 0 ? 1 : stream;

@@ -4,14 +4,6 @@
 namespace kjit::python {
 namespace {
 
-/// A library function that takes only what nanobind converts, run without the GIL.
-template <class Result, class... Arguments>
-auto without_gil(Result (*function)(Arguments...)) {
-  return [function](Arguments... arguments) {
-    return released([&] { return function(arguments...); });
-  };
-}
-
 Scalar number_from(nb::handle value) {
   if (const auto scalar = scalar_from(value)) return *scalar;
   if (nb::hasattr(value, "item") && axes_of(value) == 0) {
@@ -25,17 +17,6 @@ Axes axes_from(nb::handle axis) {
   if (std::int64_t one = 0; nb::try_cast(axis, one)) return one;
   if (Extents several; nb::try_cast(axis, several)) return several;
   throw nb::type_error(("an axis is an integer or a tuple of them, not " + type_of(axis)).c_str());
-}
-
-std::vector<Operand> operands_from(const auto& values) {
-  const Array* first = nullptr;
-  for (const nb::handle value : values) {
-    if (first == nullptr) first = array_or_null(value);
-  }
-  std::vector<Operand> operands;
-  operands.reserve(values.size());
-  for (const nb::handle value : values) operands.push_back(operand_from(value, first));
-  return operands;
 }
 
 /// A user's kernel must write to the caller's array, and never to a copy of it.
@@ -83,8 +64,7 @@ std::optional<Array> import_array(nb::handle object, nb::handle device, std::opt
 
 void bind_elementwise(nb::module_& module) {
   const auto doc = [](const char* name) {
-    return std::string("The array API standard's `") + name +
-           "` of each element, as NumPy computes it.";
+    return std::string("The `") + name + "` of each element.";
   };
   const auto unary = [&](const char* name, Array (*function)(const Array&)) {
     module.def(name, without_gil(function), doc(name).c_str());
@@ -95,7 +75,8 @@ void bind_elementwise(nb::module_& module) {
     module.def(
         name,
         [function](nb::handle x, nb::handle y) {
-          const auto operands = operands_from(std::array{x, y});
+          const Array* const beside = array_or_null(x) != nullptr ? array_or_null(x) : array_or_null(y);
+          const std::array operands{operand_from(x, beside, function), operand_from(y, beside, function)};
           return released([&] { return function(operands[0], operands[1]); });
         },
         nb::sig(signature.c_str()), doc(name).c_str());
@@ -134,7 +115,9 @@ void bind_reductions(nb::module_& module) {
         },
         "x"_a, "axis"_a.none(), "keepdims"_a);
   }
-  module.def("_cumulative_sum", without_gil(cumulative_sum));
+  module.def("_cumulative_sum", without_gil(cumulative_sum))
+      .def("_cumulative_prod", without_gil(cumulative_prod))
+      .def("_softmax", without_gil(softmax));
 }
 
 void bind_custom(nb::module_& module) {
@@ -178,7 +161,7 @@ void bind_functions(nb::module_& module) {
       .def("_empty", without_gil(empty))
       .def("_full",
            [](const Extents& shape, nb::handle value, DType dtype, const Runtime& on) {
-             const Scalar number = number_from(value);
+             const Scalar number = number_from(is_huge(value) && is_inexact(dtype) ? nb::float_(value) : nb::borrow(value));
              return released([&] { return full(shape, number, dtype, on); });
            })
       .def("_arange",
@@ -194,8 +177,8 @@ void bind_functions(nb::module_& module) {
       .def("_concatenate", without_gil(concatenate))
       .def("_take", without_gil(take))
       .def("_fused",
-           [](const nb::callable& function, const nb::tuple& arguments, const nb::dict& keywords) {
-             runtime::Fusion fusion;
+           [](const std::string& name, const nb::callable& function, const nb::tuple& arguments, const nb::dict& keywords) {
+             runtime::Fusion fusion(name);
              try {
                nb::object result = call(function, *arguments, **keywords);
                released([&] { fusion.close(); });

@@ -73,4 +73,12 @@ auto released(const auto& work) {
   }
 }
 
+/// A library function that takes only what nanobind converts, run without the GIL.
+template <class Result, class... Arguments>
+auto without_gil(Result (*function)(Arguments...)) {
+  return [function](Arguments... arguments) {
+    return released([&] { return function(arguments...); });
+  };
+}
+
 }  // namespace kjit::python

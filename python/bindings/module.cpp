@@ -74,6 +74,7 @@ NB_MODULE(_core, module) {
   bind_devices(module);
   bind_array(module);
   bind_functions(module);
+  bind_selection(module);
   bind_kernels(module);
   bind_templates(module);
   bind_cache(module);

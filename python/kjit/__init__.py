@@ -17,6 +17,7 @@ __array_api_version__: str = "2024.12"
 # take to find. So it waits for its first use, which templates, launches and dtypes are not.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ._inspection import NamespaceInfo
     from ._namespace import *
 else:
     globals().update(DType.__members__)
@@ -39,6 +40,13 @@ else:
 
 
 del TYPE_CHECKING
+
+
+def __array_namespace_info__() -> "NamespaceInfo":
+    """The devices, dtypes and capabilities, as the array API standard gives them."""
+    from ._inspection import NamespaceInfo
+
+    return NamespaceInfo()
 
 
 @_atexit.register

@@ -1,6 +1,8 @@
 """Arrays from Python's numbers and from other libraries' arrays."""
 
 import struct
+from collections.abc import Sequence
+from numbers import Number
 from typing import Any
 
 from . import _core
@@ -18,9 +20,27 @@ FORMATS = {
 }  # fmt: skip
 
 
+def _holds_objects(obj: object) -> bool:
+    return getattr(getattr(obj, "dtype", None), "kind", "") == "O"
+
+
+def _in_plain_layout(obj: Any, copy: bool | None) -> Any:
+    """An object with its elements as a kernel reads them: aligned, and in this machine's byte order."""
+    protocols = "__dlpack__", "__cuda_array_interface__", "__array_interface__"
+    if hasattr(obj, "__array__") and not any(hasattr(obj, name) for name in protocols):
+        obj = obj.__array__() if copy is not False else obj.__array__(copy=False)
+    if not hasattr(getattr(obj, "dtype", None), "isnative") or not hasattr(obj, "__array_interface__"):
+        return obj
+    if obj.dtype.isnative and obj.flags.aligned and not any(step % obj.itemsize for step in obj.strides):
+        return obj
+    if copy is False:
+        raise InvalidArgument("copy=False: the elements are unaligned, or in another byte order")
+    return obj.astype(obj.dtype.newbyteorder("="), order="C")
+
+
 def _flatten(nested: Any) -> tuple[list[int], list[Any], list[Any]]:
     """The shape of nested sequences, their numbers, and the arrays and numbers they came from."""
-    if isinstance(nested, list | tuple | range):
+    if isinstance(nested, Sequence) and not isinstance(nested, str | bytes):
         if set(map(type, nested)) <= NUMBER_TYPES:
             return [len(nested)], list(nested), list(nested)
         shapes, numbers, sources = zip(*map(_flatten, nested), strict=True)
@@ -28,9 +48,11 @@ def _flatten(nested: Any) -> tuple[list[int], list[Any], list[Any]]:
             if shape != shapes[0]:
                 raise InvalidArgument(f"asarray: {shapes[0]} and {shape} are not one shape")
         return [len(nested), *shapes[0]], _joined(numbers), _joined(sources)
+    if _holds_objects(nested):
+        return _flatten(nested.tolist())
     if hasattr(nested, "dtype"):
         return list(nested.shape), _flatten(nested.tolist())[1], [nested]
-    if not isinstance(nested, int | float | complex):
+    if not isinstance(nested, Number):
         raise TypeError(f"asarray: a {type(nested).__name__} is no number and no array")
     return [], [nested], [nested]
 
@@ -42,6 +64,8 @@ def _joined(lists: tuple[list[Any], ...]) -> list[Any]:
 def _from_numbers(nested: Any, dtype: DTypeLike | None, device: Device) -> Array:
     shape, numbers, sources = _flatten(nested)
     wanted = dtype_for(dtype, *sources)
+    if dtype is None and wanted == DType.int64 and numbers and max(numbers) >> 63 == 1:
+        wanted = DType.uint64 if min(numbers) >> 63 == 1 else DType.float64  # As in NumPy.
     packed = wanted
     if isdtype(wanted, "integral"):
         numbers = [int(x) for x in numbers]
@@ -79,6 +103,8 @@ def asarray(
             raise InvalidArgument(f"copy=False: the array is on {obj.device.id}")
         if copy and array.device == obj.device:
             array = array.copy()
+    elif _holds_objects(obj := _in_plain_layout(obj, copy)) and copy is not False:
+        return _from_numbers(obj, dtype, _core._device(device))
     elif (imported := _core._import(obj, device, copy, False)) is not None:
         array = imported
     elif copy is False:

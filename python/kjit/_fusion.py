@@ -24,9 +24,10 @@ def fuse(function: Callable[P, R], /) -> Callable[P, R]:
     """Runs a function's elementwise operations, and a reduction at their end, as one kernel.
 
     The results are the unfused function's, bit for bit. It is called each time, so it may use any
-    variable, branch or operation; a new number compiles nothing.
+    variable, branch or operation; a new number compiles nothing. Its kernels take its name.
     """
-    return wrapped(function, _core._fused)
+    name = getattr(function, "__name__", "")
+    return wrapped(function, functools.partial(_core._fused, name if name.isidentifier() else ""))
 
 
 def exact_shapes(function: Callable[P, R], /) -> Callable[P, R]:

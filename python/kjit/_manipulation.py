@@ -9,8 +9,8 @@ from ._creation import ShapeLike, extents
 
 __all__ = [
     "broadcast_arrays", "broadcast_shapes", "broadcast_to", "concat", "concatenate", "expand_dims",
-    "flip", "moveaxis", "permute_dims", "reshape", "roll", "squeeze", "stack", "take", "tile",
-    "unstack",
+    "flip", "moveaxis", "permute_dims", "repeat", "reshape", "roll", "squeeze", "stack", "take",
+    "take_along_axis", "tile", "unstack",
 ]  # fmt: skip
 
 
@@ -126,6 +126,16 @@ def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
 def take(x: Array, indices: Array, /, *, axis: int | None = None) -> Array:
     """The elements at these indices along an axis, or of `x` flattened. Waits to check them."""
     return _core._take(reshape(x, -1) if axis is None else x, indices, axis or 0)
+
+
+def take_along_axis(x: Array, indices: Array, /, *, axis: int = -1) -> Array:
+    """The elements at indices that differ from line to line, as `argsort` gives them."""
+    return _core._take_along_axis(x, indices, axis)
+
+
+def repeat(x: Array, repeats: int | Array, /, *, axis: int | None = None) -> Array:
+    """Repeats each element along an axis, or of `x` flattened. Waits for an array of counts."""
+    return _core._repeat(reshape(x, x.size) if axis is None else x, repeats, axis or 0)
 
 
 def roll(x: Array, /, shift: ShapeLike, *, axis: ShapeLike | None = None) -> Array:

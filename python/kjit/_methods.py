@@ -8,9 +8,10 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from . import _core
+from . import _core, _manipulation, _statistics
 from ._conversion import FORMATS
 from ._core import Array, DType, InvalidArgument
+from ._creation import ShapeLike
 from ._dtypes import astype, isdtype, kind_of
 from ._printing import representation
 
@@ -61,6 +62,14 @@ def numpy(self: Array) -> Any:
     host = np.empty(self.shape, name)
     self._read_into(host.reshape(-1).view("uint8"))
     return host
+
+
+def reshape(self: Array, *shape: Any, copy: bool | None = None) -> Array:
+    return _manipulation.reshape(self, shape[0] if len(shape) == 1 else shape, copy=copy)
+
+
+def sum(self: Array, axis: ShapeLike | None = None, dtype: object = None, *, keepdims: bool = False) -> Array:
+    return _statistics.sum(self, axis=axis, dtype=dtype, keepdims=keepdims)
 
 
 def __array__(self: Array, dtype: object = None, copy: bool | None = None) -> Any:

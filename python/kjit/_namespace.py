@@ -10,5 +10,7 @@ from ._fusion import *
 from ._installation import *
 from ._linear import *
 from ._manipulation import *
+from ._random import *
+from ._searching import *
 from ._statistics import *
 from ._tuning import *

@@ -8,14 +8,14 @@ import math
 
 from . import _core
 from ._core import Array, DType, InvalidArgument
-from ._creation import ShapeLike, zeros
+from ._creation import ShapeLike, full
 from ._dtypes import DTypeLike, astype, iinfo, isdtype
 from ._fusion import fuse
 from ._manipulation import along, checked_axes, concat
 
 __all__ = [
-    "all", "any", "argmax", "argmin", "clip", "count_nonzero", "cumulative_sum", "diff", "max",
-    "mean", "min", "prod", "std", "sum", "var",
+    "all", "any", "argmax", "argmin", "clip", "count_nonzero", "cumulative_prod",
+    "cumulative_sum", "diff", "max", "mean", "min", "prod", "softmax", "std", "sum", "var",
 ]  # fmt: skip
 
 
@@ -113,23 +113,34 @@ def std(
 
 
 @fuse
-def cumulative_sum(
-    x: Array,
-    /,
-    *,
-    axis: int | None = None,
-    dtype: DTypeLike | None = None,
-    include_initial: bool = False,
-) -> Array:
-    """The running sums along an axis, which only a vector may leave out."""
+def _scan(name: str, neutral: int, x: Array, axis: int | None, dtype: DTypeLike | None, include_initial: bool) -> Array:
     if axis is None and x.ndim > 1:
-        raise InvalidArgument(f"cumulative_sum: the shape {x.shape} needs an axis")
-    result = _in(_core._cumulative_sum(_in(x if x.ndim else x[None], dtype), axis or 0), dtype)
+        raise InvalidArgument(f"{name}: the shape {x.shape} needs an axis")
+    result = _in(getattr(_core, f"_{name}")(_in(x if x.ndim else x[None], dtype), axis or 0), dtype)
     if not include_initial:
         return result
     shape = list(result.shape)
     shape[axis or 0] = 1
-    return concat([zeros(shape, dtype=result.dtype, device=x.device), result], axis=axis or 0)
+    return concat([full(shape, neutral, dtype=result.dtype, device=x.device), result], axis=axis or 0)
+
+
+def cumulative_sum(
+    x: Array, /, *, axis: int | None = None, dtype: DTypeLike | None = None, include_initial: bool = False
+) -> Array:
+    """The running sums along an axis, which only a vector may leave out."""
+    return _scan("cumulative_sum", 0, x, axis, dtype, include_initial)
+
+
+def cumulative_prod(
+    x: Array, /, *, axis: int | None = None, dtype: DTypeLike | None = None, include_initial: bool = False
+) -> Array:
+    """The running products along an axis, which only a vector may leave out."""
+    return _scan("cumulative_prod", 1, x, axis, dtype, include_initial)
+
+
+def softmax(x: Array, /, *, axis: int = -1) -> Array:
+    """The exponentials, scaled to a sum of 1 along an axis. Large elements don't overflow."""
+    return _core._softmax(x, axis)
 
 
 def diff(

@@ -32,6 +32,12 @@ std::int64_t size_of(const Extents& shape) {
   return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies());
 }
 
+Extents spliced(Extents list, std::size_t axis, const Extents& with) {
+  const auto at = list.erase(list.begin() + static_cast<std::ptrdiff_t>(axis));
+  list.insert(at, with.begin(), with.end());
+  return list;
+}
+
 Extents row_major_strides(const Extents& shape) {
   Extents strides(shape.size());
   std::int64_t stride = 1;

@@ -18,6 +18,8 @@ std::int64_t size_of(const Extents& shape);
 using kjit::size_of;
 
 Extents row_major_strides(const Extents& shape);
+/// `list`, with the item at `axis` replaced by several.
+Extents spliced(Extents list, std::size_t axis, const Extents& with);
 
 /// Widens `shape` to take in `other`.
 void broadcast(std::string_view operation, Extents& shape, const Extents& other);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <list>
+#include <map>
 #include <span>
 
 #include "core/errors.h"
@@ -22,15 +23,14 @@ bool is_own_and_whole(const View& view) {
          view.shape == deferred.shape && view.offset == 0 && view.is_contiguous();
 }
 
-/// One kernel for those of a group that are still deferred.
+/// One kernel for several deferred results.
 struct Outputs {
-  explicit Outputs(std::span<const std::shared_ptr<Storage>> group) {
-    for (const auto& storage : group) {
-      if (!nodes.emplace_back(node_in(*storage))) continue;
-      const Extents& shape = storage->deferred.shape;
-      const auto whole = std::make_shared<View>(View{storage, shape, row_major_strides(shape)});
-      program.store(program.add_slot(Role::out, whole), *nodes.back());
-    }
+  /// Leaves out one that has been computed.
+  void add(const std::shared_ptr<Storage>& storage) {
+    if (!nodes.emplace_back(node_in(*storage))) return;
+    const Extents& shape = storage->deferred.shape;
+    const auto whole = std::make_shared<View>(View{storage, shape, row_major_strides(shape)});
+    program.store(program.add_slot(Role::out, whole), *nodes.back());
   }
   std::vector<NodeRef> nodes;
   FusedKernel program;
@@ -63,7 +63,8 @@ void compute_together(std::span<const std::shared_ptr<Storage>> group) {
     locks.emplace_back(storage->deferred);
     storage->allocate();
   }
-  Outputs outputs(group);
+  Outputs outputs;
+  for (const auto& storage : group) outputs.add(storage);
   const Operation& operation = outputs.program.finish();
   if (!operation.slots.empty()) {
     run_elementwise(operation, group[0]->deferred.shape, group[0]->runtime);
@@ -71,22 +72,31 @@ void compute_together(std::span<const std::shared_ptr<Storage>> group) {
   for (const auto& storage : group) set_node(*storage, nullptr);
 }
 
+/// How many of these, from the first on, fit one kernel.
+std::size_t count_that_fit(std::span<const std::shared_ptr<Storage>> alike) {
+  Outputs outputs;
+  for (std::size_t count = 0; count < alike.size(); ++count) {
+    outputs.add(alike[count]);
+    if (count > 0 && !outputs.program.fits_a_kernel(alike[0]->deferred.shape.size())) return count;
+  }
+  return alike.size();
+}
+
 /// Those of one shape share a kernel, and so the work that they have in common.
-void compute(Storages rest) {
-  while (!rest.empty()) {
-    Storages group{rest.front()};
-    std::erase_if(rest, [&](const std::shared_ptr<Storage>& next) {
-      if (next == group[0]) return true;
-      if (next->deferred.shape != group[0]->deferred.shape ||
-          &state_of(next->runtime) != &state_of(group[0]->runtime)) {
-        return false;
-      }
-      group.push_back(next);
-      if (Outputs(group).program.fits_a_kernel(next->deferred.shape.size())) return true;
-      group.pop_back();
-      return false;
-    });
-    compute_together(group);
+void compute(const Storages& all) {
+  if (all.size() == 1) return compute_together(all);
+  std::map<std::pair<const State*, Extents>, std::size_t> numbers;
+  std::vector<Storages> groups;
+  for (const auto& storage : all) {
+    const auto [place, is_new] = numbers.try_emplace({Inside::data(storage->runtime).get(), storage->deferred.shape}, groups.size());
+    (is_new ? groups.emplace_back() : groups[place->second]).push_back(storage);
+  }
+  for (std::span<const std::shared_ptr<Storage>> rest : groups) {
+    while (!rest.empty()) {
+      const std::size_t count = count_that_fit(rest);
+      compute_together(rest.first(count));
+      rest = rest.subspan(count);
+    }
   }
 }
 
@@ -119,7 +129,7 @@ void compute_deferred() {
   std::erase_if(
       own, [](const auto& each) { return each->deferred.thread != std::this_thread::get_id(); });
   if (own.empty()) return;
-  compute(std::move(own));
+  compute(own);
   still_deferred();  // So that writes find the registry empty again.
 }
 
@@ -130,9 +140,12 @@ const Buffer& ready_to_read(const View& view) {
 
 void prepare_to_write(const View& view) {
   materialize(view.storage);
+  // Or each of many writes would look through each of many results.
+  constexpr std::size_t most_searched = 64;
+  if (still_deferred().size() > most_searched) compute_deferred();
   Storages readers = still_deferred();
   std::erase_if(readers, [&](const auto& storage) { return !reads(*storage, view); });
-  compute(std::move(readers));
+  compute(readers);
 }
 
 bool redefine(const View& view, const NodeRef& node) {
@@ -181,6 +194,10 @@ Array result_of(std::string_view operation, Extents shape, const Runtime& on, No
 }
 
 Fusion::Fusion() { ++open_fusions; }
+
+Fusion::Fusion(std::string_view name) : Fusion() {
+  if (!name.empty()) name_ = std::make_unique<KernelName>(name);
+}
 
 Fusion::~Fusion() {
   try {

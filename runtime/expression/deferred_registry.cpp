@@ -21,6 +21,7 @@ void note(const View& whole, NodeRef node) {
   const std::lock_guard lock(mutex);
   if (noted().size() == noted().capacity()) {
     std::erase_if(noted(), [](const auto& weak) { return weak.expired(); });
+    noted().reserve(2 * noted().size());
   }
   noted().push_back(whole.storage);
   is_empty = false;

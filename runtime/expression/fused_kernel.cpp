@@ -16,6 +16,11 @@ void add_two_bytes(std::string& identity, std::size_t number) {
   identity += {static_cast<char>(number), static_cast<char>(number >> 8)};
 }
 
+/// Whether it has a quick way for small arguments.
+bool is_of_angle(const Node& node) {
+  return (node.function == "sin" || node.function == "cos") && widened(node.dtype) == float32;
+}
+
 }  // namespace
 
 FusedKernel::FusedKernel() {
@@ -72,7 +77,9 @@ bool FusedKernel::fits_a_kernel(std::size_t rank) const {
          operation_.scalar_words.size() <= Operation::max_scalars;
 }
 
-Operation& FusedKernel::finish(std::string before, std::string after) {
+Operation& FusedKernel::finish(std::string_view name, std::string before, std::string after) {
+  name_ = name;
+  operation_.identity += name;
   before_ = std::move(before);
   after_ = std::move(after);
   operation_.identity += before_;
@@ -91,15 +98,45 @@ std::string FusedKernel::expression(const Step& step) const {
     const bool widens = !takes_narrow && is_narrow(node.arguments[i]->dtype);
     value += text(i == 0 ? "" : ", ", widens ? "widen(n" : "n", step.from[i], widens ? ")" : "");
   }
-  if (!node.function.empty()) value = text("functions::", node.function, "(", value, ")");
+  if (!node.function.empty()) value = text("functions::", node.function, is_of_angle(node) ? "<IsQuick>(" : "(", value, ")");
   return text("to<", kernel_type(node.dtype), ">(", value, ")");
 }
 
+std::string FusedKernel::label() const {
+  std::vector<std::string_view> parts;
+  for (const Step& step : steps_) {
+    // Names with an underscore in front are only parts of a named operation.
+    if (!step.node->function.empty() && !step.node->function.starts_with('_')) parts.push_back(step.node->function);
+  }
+  if (!name_.empty()) parts.push_back(name_);
+  std::vector<DType> dtypes;
+  for (const OperandSlot& slot : operation_.slots) {
+    if (slot.role == Role::in || slot.role == Role::place) dtypes.push_back(slot.dtype());
+  }
+  const DType result = operation_.slots[0].dtype();
+  if (parts.empty()) parts.emplace_back(dtypes.empty() ? "full" : dtypes[0] == result ? "copy" : "astype");
+  if (dtypes.empty() || parts[0] == "astype") dtypes.push_back(result);
+
+  if (parts.size() > 1 && !KernelName::current().empty()) return label_for(KernelName::current(), dtypes);
+  constexpr std::size_t most_shown = 4;
+  std::string name;
+  for (std::size_t i = parts.size() - std::min(parts.size(), most_shown); i < parts.size(); ++i) {
+    name += text(name.empty() ? "" : "+", parts[i]);
+  }
+  return label_for(name, dtypes);
+}
+
 Code FusedKernel::write() const {
-  Code code{.before = before_};
+  Code code{.before = before_, .label = label()};
+  std::string small_angles;
   for (std::size_t n = 0; const Step& step : steps_) {
     code.dtypes.push_back(step.node->dtype);
     code.body += text("  const auto n", n++, " = ", expression(step), ";\n");
+    if (is_of_angle(*step.node)) small_angles += text(" & functions::is_small_angle(widen(n", step.from[0], "))");
+    if (step.node->function.starts_with("random_")) code.before = "#include \"random.cuh\"\n" + before_;
+  }
+  if (!small_angles.empty()) {
+    code.quick_test = text("  constexpr bool IsQuick = true;\n", code.body, "  return true", small_angles, ";\n");
   }
   for (const auto& [slot, node] : stores_) code.body += text("  v", slot, " = n", node, ";\n");
   code.body += after_;

@@ -23,8 +23,9 @@ class FusedKernel {
   /// Whether one kernel can take it, and a reduction's slots too, over a shape of this rank.
   bool fits_a_kernel(std::size_t rank) const;
 
-  /// `before` and `after` go around the nodes' code, which knows node 3 as `n3`.
-  Operation& finish(std::string before = {}, std::string after = {});
+  /// `before` and `after` go around the nodes' code, which knows node 3 as `n3`. `name`, a literal,
+  /// says what they do.
+  Operation& finish(std::string_view name = {}, std::string before = {}, std::string after = {});
 
  private:
   struct Step {
@@ -32,10 +33,12 @@ class FusedKernel {
     std::array<std::uint16_t, 3> from;  ///< Its arguments' numbers, its slot or its scalar.
   };
   std::string expression(const Step& step) const;
+  std::string label() const;
   Code write() const;
 
   std::vector<Step> steps_;
   std::vector<std::pair<std::size_t, std::size_t>> stores_;
+  std::string_view name_;
   std::string before_;
   std::string after_;
   Operation operation_;

@@ -50,6 +50,12 @@ NodeRef load(ViewRef view) {
   return std::make_shared<Node>(Node{.dtype = dtype, .view = std::move(view)});
 }
 
+NodeRef offsets(Extents shape, Extents strides) {
+  return load(std::make_shared<View>(View{nullptr, std::move(shape), std::move(strides)}));
+}
+
+NodeRef index_constant(std::int64_t number) { return holding(int64, number); }
+
 NodeRef convert(NodeRef node, DType dtype) {
   return node->dtype == dtype ? std::move(node) : call({}, dtype, {std::move(node)});
 }

@@ -25,11 +25,14 @@ struct Node {
 
 /// Reads the view's elements, or without storage, their offsets.
 NodeRef load(ViewRef view);
+/// Each element is the sum of its indices times the strides.
+NodeRef offsets(Extents shape, Extents strides);
 NodeRef convert(NodeRef node, DType dtype);
 NodeRef call(std::string_view function, DType dtype, std::array<NodeRef, 3> arguments);
 
 bool fits(const Number& number, DType integer);
 /// Throws InvalidArgument unless the dtype can hold the number, after cutting off any fraction.
 NodeRef constant(std::string_view operation, const Number& number, DType dtype);
+NodeRef index_constant(std::int64_t number);
 
 }  // namespace kjit::runtime

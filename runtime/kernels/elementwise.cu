@@ -4,23 +4,46 @@
 
 using namespace arrays;
 
-template <int Width, class Index, class... Operand>
+template <int Width, bool IsQuick = false, class Index, class... Operand>
 __device__ void visit(const Scalars& scalars, const Offsets<Index>& at, const Offsets<Index>& step,
                       Operand... operands) {
   const auto use = [&](auto... packs) {
 #pragma unroll
-    for (int l = 0; l < Width; ++l) apply(scalars, packs.lane[l]...);
+    for (int l = 0; l < Width; ++l) apply<IsQuick>(scalars, packs.lane[l]...);
     (operands.put(at.of[Operand::slot], packs), ...);
   };
   with_packs<Width>(at, step, use, operands...);
 }
 
+/// A loop with a branch for rare arguments is not vectorized. So each stretch is first searched for
+/// those, and without any it takes a loop that has no such branch.
+template <class Index, class... Operand>
+__device__ void visit_row(const Scalars& scalars, const Offsets<Index>& at, const Offsets<Index>& step, Index columns, Operand... operands) {
+#ifdef HAS_QUICK_TEST
+  constexpr Index stretch = 512;
+  for (Index first = 0; first < columns; first += stretch) {
+    const Index end = smaller(first + stretch, columns);
+    int rare = 0;
+    for (Index c = first; c < end; ++c) {
+      with_packs<1>(at.moved(step, c), step, [&](auto... packs) { rare += !is_quick(scalars, packs.lane[0]...); }, operands...);
+    }
+    if (rare == 0) {
+      for (Index c = first; c < end; ++c) visit<1, true>(scalars, at.moved(step, c), step, operands...);
+    } else {
+      for (Index c = first; c < end; ++c) visit<1>(scalars, at.moved(step, c), step, operands...);
+    }
+  }
+#else
+  for (Index c = 0; c < columns; ++c) visit<1>(scalars, at.moved(step, c), step, operands...);
+#endif
+}
+
 /// One thread to a block, and plain loops that the driver's compiler vectorizes.
-template <class Index, int Rank, int Width, unsigned Still>
+template <class Index, int Rank, bool IsDense, unsigned Still>
 __global__ void elementwise_cpu(const Plan<Index, Rank, 1> plan, PARAMETERS) {
   const auto& walk = plan.walk();
   const Scalars scalars = plan.scalars;
-  const auto step = steps < Width != 0, Still > (walk.inner.stride[0]);
+  const auto step = steps<IsDense, Still>(walk.inner.stride[0]);
   const auto row_step = walk.outer.stride[0];
   const Index across = divide_up(walk.inner.size, plan.inner_tile);
   const Index tiles = across * divide_up(walk.outer.size, plan.outer_tile);
@@ -34,18 +57,18 @@ __global__ void elementwise_cpu(const Plan<Index, Rank, 1> plan, PARAMETERS) {
       auto at = walk.outer.locate(plan.start.moved(step, column), row);
       const Index stop = smaller(end, row - row % walk.outer.extent[0] + walk.outer.extent[0]);
       for (; row < stop; ++row, at = at.moved(row_step, 1)) {
-        for (Index c = 0; c < columns; ++c) visit<1>(scalars, at.moved(step, c), step, OPERANDS);
+        visit_row(scalars, at, step, columns, OPERANDS);
       }
     }
   }
 }
 
 /// A thread to each pack of a tile. `inner_tile` is in packs, and a power of two.
-template <class Index, int Rank, int Width, unsigned Still>
+template <class Index, int Rank, bool IsDense, unsigned Still>
 __global__ void elementwise_gpu(const Plan<Index, Rank, 1> plan, PARAMETERS) {
-  constexpr int width = Width != 0 ? Width : 1;
+  constexpr int width = IsDense ? pack_width : 1;
   const auto& walk = plan.walk();
-  const auto step = steps < Width != 0, Still > (walk.inner.stride[0]);
+  const auto step = steps<IsDense, Still>(walk.inner.stride[0]);
   const Index across = divide_up(walk.inner.size, plan.inner_tile * width);
   const Index tiles = across * divide_up(walk.outer.size, plan.outer_tile);
   const Index own_row = threadIdx.x >> (__ffs(int(plan.inner_tile)) - 1);

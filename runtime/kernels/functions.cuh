@@ -3,6 +3,9 @@
 #pragma once
 
 #include "numbers.cuh"
+#ifdef KJIT_BACKEND_OPENCL
+#include "vector_math.cuh"
+#endif
 
 // clang-format off
 namespace arrays::functions {
@@ -66,21 +69,34 @@ FROM_C(sin) FROM_C(cos) FROM_C(tan) FROM_C(asin) FROM_C(acos) FROM_C(atan)
 FROM_C(sinh) FROM_C(cosh) FROM_C(tanh) FROM_C(asinh) FROM_C(acosh) FROM_C(atanh)
 BINARY(atan2, ::atan2(x, y)) BINARY(hypot, ::hypot(x, y)) BINARY(copysign, ::copysign(x, y))
 BINARY(logaddexp, x == y ? x + T(0.693147180559945309417) : maximum(x, y) + ::log1p(::exp(-::fabs(x - y))))
+
+// `IsQuick` promises that `is_small_angle` holds.
+#ifdef KJIT_BACKEND_OPENCL
+using vector_math::exp, vector_math::tanh, vector_math::is_small_angle;
+#define OF_ANGLE(name) \
+  template <bool IsQuick> __device__ float name(float x) { return IsQuick || is_small_angle(x) ? vector_math::name(x) : ::name(x); }
+#else
+__device__ inline bool is_small_angle(float) { return true; }
+#define OF_ANGLE(name) template <bool> __device__ float name(float x) { return ::name(x); }
+#endif
+OF_ANGLE(sin) OF_ANGLE(cos)
+
 FROM_C(erf) UNARY(rsqrt, 1 / ::sqrt(x))
 UNARY(relu, x < T(0) ? T(0) : x)
 UNARY(gelu, x * ::erfc(x * T(-0.707106781186547524401)) / 2)
-UNARY(silu, x / (1 + ::exp(-x)))
+UNARY(silu, x / (1 + exp(-x)))
 ROUNDING(floor, floor) ROUNDING(ceil, ceil) ROUNDING(trunc, trunc) ROUNDING(round, rint)
-    // clang-format on
 
-    template <class T>
-    __device__ T abs(T x) {
+template <class T>
+__device__ T abs(T x) {
   if constexpr (is_integer<T>) {
     return x < T(0) ? subtract(T(0), x) : x;
   } else {
     return ::fabs(x);
   }
 }
+
+// clang-format on
 
 template <class T>
 __device__ T reciprocal(T x) {
@@ -161,10 +177,20 @@ __device__ T nextafter(T x, T y) {
   }
 }
 
+// Parts of other operations.
+
+__device__ inline long long _advance(long long x, long long y) { return add(x, y); }
+
+/// A negative index counts from the back. One that nobody could check is kept within the axis.
+__device__ inline long long _offset_at(long long index, long long extent, long long stride) {
+  return minimum(maximum(index < 0 ? index + extent : index, 0LL), extent - 1) * stride;
+}
+
 #undef UNARY
 #undef BINARY
 #undef WRAPPING
 #undef FROM_C
+#undef OF_ANGLE
 #undef ROUNDING
 #undef MIXED_SIGNS
 

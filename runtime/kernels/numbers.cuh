@@ -64,6 +64,15 @@ __device__ To to(From x) {
   }
 }
 
+/// A loop that every compiler unrolls, so that what it indexes can stay in registers.
+template <int Count, class Body>
+__device__ void unrolled(Body body) {
+  if constexpr (Count > 0) {
+    unrolled<Count - 1>(body);
+    body(std::integral_constant<int, Count - 1>());
+  }
+}
+
 /// The ends of a type's order.
 template <class T>
 __device__ T highest() {

@@ -11,6 +11,22 @@ struct alignas(Width == 1               ? alignof(T)
   T lane[Width];
 };
 
+/// Another library's bool may be any byte.
+template <class T>
+__device__ T load(const T* place) {
+  return *place;
+}
+__device__ inline bool load(const bool* place) { return *reinterpret_cast<const unsigned char*>(place) != 0; }
+
+template <int Width>
+__device__ Pack<bool, Width> load(const Pack<bool, Width>* place) {
+  const auto bytes = *reinterpret_cast<const Pack<unsigned char, Width>*>(place);
+  Pack<bool, Width> pack;
+#pragma unroll
+  for (int l = 0; l < Width; ++l) pack.lane[l] = bytes.lane[l] != 0;
+  return pack;
+}
+
 template <int Slot, class T>
 struct In {
   static constexpr int slot = Slot;
@@ -20,11 +36,11 @@ struct In {
   template <int Width, class Index>
   __device__ Pack<T, Width> fetch(Index offset, Index step) const {
     if constexpr (Width > 1) {
-      if (step != 0) return *reinterpret_cast<const Pack<T, Width>*>(data + offset);
+      if (step != 0) return load(reinterpret_cast<const Pack<T, Width>*>(data + offset));
     }
     Pack<T, Width> pack;
 #pragma unroll
-    for (int l = 0; l < Width; ++l) pack.lane[l] = data[offset];
+    for (int l = 0; l < Width; ++l) pack.lane[l] = load(data + offset);
     return pack;
   }
   template <class Index, class Lanes>

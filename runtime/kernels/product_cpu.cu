@@ -40,15 +40,6 @@ VECTOR_FMA(double, 2) VECTOR_FMA(double, 4) VECTOR_FMA(double, 8)
 #define ADD_PRODUCT(sum, scale, vector) sum += scale * vector
 #endif
 
-    /// A loop that every compiler unrolls, so that what it indexes can stay in registers.
-    template <int Count, class Body>
-    __device__ void unrolled(Body body) {
-  if constexpr (Count > 0) {
-    unrolled<Count - 1>(body);
-    body(Count - 1);
-  }
-}
-
 template <class T>
 struct Piece {
   T* panels;
@@ -136,7 +127,7 @@ __device__ void pack_rows(Wide<T>* to, int pitch, const Matrix<T>& a, Long row, 
 }
 
 /// Between pieces of k, the sums wait in `partial`: `c` itself, unless that would round them.
-template <class T, bool IsConvolution, int Activation, int Lanes, int Rows, int Vectors>
+template <class T, bool IsConvolution, int Activation, bool LeftIsAlong, bool RightIsAlong, int Lanes, int Rows, int Vectors>
 __global__ void product_cpu(const Problem p, const T* a, const T* b, const T* bias, T* c,
                             Wide<T>* partial) {
   using Sum = Wide<T>;

@@ -62,12 +62,12 @@ __device__ Total total_along(const Scalars& scalars, const Axes<Index, Rank>& in
 }
 
 /// For when a removed axis is the fastest in memory.
-template <class Index, int Rank, int Width, unsigned Still>
+template <class Index, int Rank, bool IsDense, unsigned Still>
 __global__ void reduce_along_cpu(const Plan<Index, Rank, Rank> plan, Result* result, PARAMETERS,
                                  Totals totals) {
   const auto& walk = plan.walk();
   const Scalars scalars = plan.scalars;
-  const auto step = steps < Width != 0, Still > (walk.inner.stride[0]);
+  const auto step = steps<IsDense, Still>(walk.inner.stride[0]);
   for_stretches(plan, [&](Index first, Index count, Index part) {
     auto at = walk.outer.locate(plan.start, first);
     for (Index k = first; k < first + count; ++k, at = at.moved(walk.outer.stride[0], 1)) {
@@ -81,12 +81,12 @@ __global__ void reduce_along_cpu(const Plan<Index, Rank, Rank> plan, Result* res
 }
 
 /// For when a kept axis is: a stretch of results grows side by side.
-template <class Index, int Rank, int Width, unsigned Still>
+template <class Index, int Rank, bool IsDense, unsigned Still>
 __global__ void reduce_across_cpu(const Plan<Index, Rank, Rank> plan, Result* result, PARAMETERS,
                                   Totals totals) {
   const auto& walk = plan.walk();
   const Scalars scalars = plan.scalars;
-  const auto step = steps < Width != 0, Still > (walk.outer.stride[0]);
+  const auto step = steps<IsDense, Still>(walk.outer.stride[0]);
   for_stretches(plan, [&](Index first, Index count, Index part) {
     Total total[most_columns];
     Value run[most_columns];
@@ -140,15 +140,15 @@ __device__ void scan(const Plan<Index, Rank, Rank>& plan, const Offsets<Index>& 
   });
 }
 
-template <class Index, int Rank, int, unsigned>
+template <class Index, int Rank, bool, unsigned>
 __global__ void scan_along_cpu(const Plan<Index, Rank, Rank> plan, Result* result, PARAMETERS,
                                Totals totals) {
   scan<1>(plan, Offsets<Index>{}, result, totals, OPERANDS);
 }
 
-template <class Index, int Rank, int Width, unsigned Still>
+template <class Index, int Rank, bool IsDense, unsigned Still>
 __global__ void scan_across_cpu(const Plan<Index, Rank, Rank> plan, Result* result, PARAMETERS,
                                 Totals totals) {
-  const auto step = steps < Width != 0, Still > (plan.walk().outer.stride[0]);
+  const auto step = steps<IsDense, Still>(plan.walk().outer.stride[0]);
   scan<most_columns>(plan, step, result, totals, OPERANDS);
 }

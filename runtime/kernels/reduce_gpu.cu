@@ -150,27 +150,27 @@ __device__ void scan(const Plan<Index, Rank, Rank>& plan, Result* result, Totals
 }
 
 /// For when a removed axis is the fastest in memory. A dense class has one, and aligned packs.
-template <class Index, int Rank, int Width, unsigned Still>
+template <class Index, int Rank, bool IsDense, unsigned Still>
 __global__ void reduce_along_gpu(const Plan<Index, Rank, Rank> plan, Result* result, PARAMETERS,
                                  Totals totals) {
-  const auto step = steps < Width != 0, Still > (plan.walk().inner.stride[0]);
-  reduce<true, Width != 0>(plan, step, result, totals, OPERANDS);
+  const auto step = steps<IsDense, Still>(plan.walk().inner.stride[0]);
+  reduce<true, IsDense>(plan, step, result, totals, OPERANDS);
 }
 
 /// For when a kept axis is. With one removed axis, a run's loads are all issued at once.
-template <class Index, int Rank, int, unsigned>
+template <class Index, int Rank, bool, unsigned>
 __global__ void reduce_across_gpu(const Plan<Index, Rank, Rank> plan, Result* result, PARAMETERS,
                                   Totals totals) {
   reduce<false, Rank == 1>(plan, plan.walk().inner.stride[0], result, totals, OPERANDS);
 }
 
-template <class Index, int Rank, int, unsigned>
+template <class Index, int Rank, bool, unsigned>
 __global__ void scan_along_gpu(const Plan<Index, Rank, Rank> plan, Result* result, PARAMETERS,
                                Totals totals) {
   scan<true>(plan, result, totals, OPERANDS);
 }
 
-template <class Index, int Rank, int, unsigned>
+template <class Index, int Rank, bool, unsigned>
 __global__ void scan_across_gpu(const Plan<Index, Rank, Rank> plan, Result* result, PARAMETERS,
                                 Totals totals) {
   scan<false>(plan, result, totals, OPERANDS);

@@ -1,7 +1,7 @@
 // The way through an operation's elements. The host lays these structs out, in launch/plan.cpp.
 #pragma once
 
-// Generated for each operation: `Scalars`, `apply`, any `Reducer`, `slots`, `unclassed`, and the
+// Generated for each operation: `Scalars`, `apply`, any `Reducer`, `slots`, `pack_width`, `unclassed`, and the
 // kernel's pointers as PARAMETERS and as OPERANDS.
 #include "operation.cuh"
 

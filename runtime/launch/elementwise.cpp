@@ -24,15 +24,6 @@ bool face_transposed_input(Plan& plan) {
   return false;
 }
 
-/// The most elements for which the widest slot still moves 16 bytes at once.
-int pack_width(const Operation& operation) {
-  std::size_t widest = 2;
-  for (const OperandSlot& slot : operation.slots) {
-    if (slot.is_classed()) widest = std::max(widest, size_of(slot.dtype()));
-  }
-  return static_cast<int>(16 / widest);
-}
-
 }  // namespace
 
 void run_elementwise(const Operation& operation, const Extents& shape, const Runtime& on) {
@@ -46,7 +37,7 @@ void run_elementwise(const Operation& operation, const Extents& shape, const Run
   const std::int64_t rows = plan.outer.size();
   std::int64_t columns = plan.inner.size();
 
-  const bool is_gpu = state_of(on).has_gpu_schedule;
+  const bool is_gpu = has_gpu_schedule(on);
   plan.classify(plan.inner.innermost(), is_gpu ? pack_width(operation) : 1);
   if (is_gpu) {
     columns = divide_up(columns, std::max(plan.width, 1));

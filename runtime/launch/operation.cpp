@@ -6,7 +6,6 @@
 
 #include "core/dtypes.h"
 #include "core/errors.h"
-#include "launch/kernel_files.h"
 
 namespace kjit::runtime {
 namespace {
@@ -46,7 +45,7 @@ std::string includes(const Operation& operation, const Code& code) {
   return lines;
 }
 
-std::string header_for(const Operation& operation) {
+std::string header_for(const Operation& operation, const Code& code) {
   // Only a user's kernel may write one element through two pointers, or read what it wrote.
   const bool may_alias =
       std::ranges::count(operation.slots, Role::writable, &OperandSlot::role) != 0;
@@ -66,31 +65,26 @@ std::string header_for(const Operation& operation) {
     scalars += text("  alignas(8) ", kernel_type(dtype), " s", k++, ";\n");
   }
 
-  const Code code = operation.write();
+  const std::string parameters = text("(const Scalars& scalars", lists.value, ")");
   return text("#pragma once\n", includes(operation, code), "\n#define PARAMETERS ", lists.parameter,
               "\n#define OPERANDS ", lists.operand, "\n\n", code.before,
               "\nnamespace arrays {\nconstexpr int slots = ", operation.slots.size(),
+              ";\nconstexpr int pack_width = ", pack_width(operation),
               ";\nconstexpr unsigned unclassed = ", unclassed, ";\nstruct Scalars {\n", scalars,
-              "};\n\n__device__ inline auto apply(const Scalars& scalars", lists.value, ") {\n",
-              code.body, "}\n}\n");
-}
-
-TemplateOptions options_for(Entry entry) {
-  TemplateOptions options{.name = std::string(entry.file)};
-  for (const auto& [name, content] : kernel_files()) {
-    if (name.ends_with(".cuh")) options.headers.emplace(name, content);
-  }
-  return options;
-}
-
-Template make_template(Entry entry, TemplateOptions options) {
-  const auto file = std::ranges::find(kernel_files(), entry.file, &KernelFile::name);
-  return {file->content, entry.name, std::move(options)};
+              "};\n\ntemplate <bool IsQuick = false>\n__device__ inline auto apply", parameters, " {\n", code.body, "}\n",
+              code.quick_test.empty() ? "" : text("#define HAS_QUICK_TEST\n__device__ inline bool is_quick", parameters, " {\n", code.quick_test, "}\n"),
+              "}\n");
 }
 
 }  // namespace
 
-Template template_for(Entry entry) { return make_template(entry, options_for(entry)); }
+int pack_width(const Operation& operation) {
+  std::size_t widest = 2;
+  for (const OperandSlot& slot : operation.slots) {
+    if (slot.is_classed()) widest = std::max(widest, size_of(slot.dtype()));
+  }
+  return static_cast<int>(16 / widest);
+}
 
 Template template_for(const Operation& operation, Entry entry) {
   constexpr std::size_t most_remembered = 1024;
@@ -105,14 +99,12 @@ Template template_for(const Operation& operation, Entry entry) {
   key += static_cast<char>(operation.scalar_types.size());
   for (const DType dtype : operation.scalar_types) key += static_cast<char>(dtype);
   key += operation.identity;
+  key += KernelName::current();
   if (const auto found = remembered.find(key); found != remembered.end()) return found->second;
 
-  TemplateOptions options = options_for(entry);
-  options.headers["operation.cuh"] = header_for(operation);
-  // A product that is contracted into a sum rounds differently from two operations.
-  options.options = {"--fmad=false"};
+  const Code code = operation.write();
   if (remembered.size() >= most_remembered) remembered.clear();
-  return remembered.emplace(key, make_template(entry, std::move(options))).first->second;
+  return remembered.emplace(key, make_template(entry, code.label, header_for(operation, code))).first->second;
 }
 
 }  // namespace kjit::runtime

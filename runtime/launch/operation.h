@@ -1,12 +1,11 @@
 // Describes an array operation: its operands, and its code for one element.
 #pragma once
 
-#include <kjit/template.h>
-
 #include <array>
 #include <functional>
 #include <string>
 
+#include "launch/templates.h"
 #include "memory/view.h"
 
 namespace kjit::runtime {
@@ -38,6 +37,9 @@ struct Code {
   std::string before;
   std::string body;
   std::vector<DType> dtypes;  ///< Any that it names, beyond those of the slots and scalars.
+  std::string label;
+  /// If there is one, a body that says whether `apply<true>` may do for an element.
+  std::string quick_test;
 };
 
 /// What to do for each element, and with which arrays and numbers.
@@ -59,16 +61,10 @@ struct Operation {
   std::function<Code()> write;
 };
 
-/// A kernel in one of the files under kernels/.
-struct Entry {
-  std::string_view file;
-  std::string_view name;
-};
+/// The most elements for which the widest slot still moves 16 bytes at once.
+int pack_width(const Operation& operation);
 
 /// The kernel's source, with the operation's code in it.
 Template template_for(const Operation& operation, Entry entry);
-
-/// The same for a kernel that needs no generated code.
-Template template_for(Entry entry);
 
 }  // namespace kjit::runtime

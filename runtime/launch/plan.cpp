@@ -17,7 +17,7 @@ constexpr Axis no_axis{1, {}};
 /// cost it nothing.
 std::size_t rank_class(const Plan& plan) {
   const std::size_t rank = std::max(plan.outer.axes().size(), plan.inner.axes().size());
-  return rank <= 1 && state_of(plan.runtime).has_gpu_schedule ? 1 : rank <= 4 ? 4 : max_rank;
+  return rank <= 1 && has_gpu_schedule(plan.runtime) ? 1 : rank <= 4 ? 4 : max_rank;
 }
 
 /// GPUs divide 32-bit numbers far faster. The margin is for a tile that ends past the array.
@@ -27,8 +27,7 @@ bool fits_32_bits(const Plan& plan) {
     const auto [low, high] = slot.view->span();
     return low > -most && high < most;
   };
-  return state_of(plan.runtime).has_gpu_schedule &&
-         plan.outer.size() * std::max<std::int64_t>(plan.inner.size(), 1) < most &&
+  return plan.outer.size() * std::max<std::int64_t>(plan.inner.size(), 1) < most &&
          std::ranges::all_of(plan.operation.slots, fits);
 }
 
@@ -192,12 +191,16 @@ void Plan::classify(const Axis& fastest, int pack) {
 }
 
 void Plan::launch(Entry entry, std::int64_t tiles, const Buffer* extra) const {
-  State& state = state_of(runtime);
-  const bool is_narrow = fits_32_bits(*this);
+  const bool is_huge = !fits_32_bits(*this);
+  const bool is_narrow = has_gpu_schedule(runtime) && !is_huge;
   const std::size_t rank = rank_class(*this);
   const Packed packed(*this, rank, is_narrow);
-  Specialization specialization{is_narrow ? int32 : int64, rank, width, still};
+  Specialization specialization{is_narrow ? int32 : int64, rank, width != 0, still};
+  // The CPU's code is the same, but a recording must tell a GPU's needs.
+  if (is_huge && !has_gpu_schedule(runtime)) specialization.define("IS_HUGE", 1);
   if (wants_exact_shapes()) specialization.define("EXACT_WALK", packed.walk());
+  if (is_dry(runtime)) return DryRun::note(template_for(operation, entry), specialization);
+  State& state = state_of(runtime);
   const Kernel kernel =
       runtime.engine().kernel(template_for(operation, entry), specialization, state.device);
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 
+#include "launch/dry_run.h"
 #include "launch/operation.h"
 
 namespace kjit::runtime {

@@ -35,7 +35,7 @@ void cut_into_parts(Plan& plan, std::int64_t tiles, std::int64_t shortest) {
 
 void share_out_on_gpu(Plan& plan, bool is_along, bool is_scan) {
   seat_threads(plan, is_along, divide_up(plan.inner.size(), is_scan ? 4 : 16));
-  cut_into_parts(plan, 8 * plan.runtime.device().info().compute_units, 64 * plan.inner_tile);
+  cut_into_parts(plan, 8 * info_of(plan.runtime).compute_units, 64 * plan.inner_tile);
   if (is_along && plan.inner.axes().size() <= 1) plan.classify(plan.inner.innermost(), 4);
 }
 
@@ -44,7 +44,7 @@ void share_out_on_cpu(Plan& plan, bool is_along) {
   const std::int64_t count = std::max<std::int64_t>(plan.inner.size(), 1);
   const std::int64_t columns = is_along ? 1 : std::min<std::int64_t>(plan.outer.size(), 1024);
   plan.outer_tile = std::max(columns, tile_elements / count);
-  cut_into_parts(plan, 4 * plan.runtime.device().info().compute_units,
+  cut_into_parts(plan, 4 * info_of(plan.runtime).compute_units,
                  divide_up(tile_elements / columns, 512) * 512);
   plan.classify(is_along ? plan.inner.innermost() : plan.outer.innermost(), 1);
 }
@@ -70,7 +70,7 @@ void run_reduction(const Operation& operation, const Reduction& reduction, const
   if (plan.outer.size() == 0 || (reduction.is_scan && plan.inner.size() == 0)) return;
 
   const bool is_along = fastest_is_removed.value_or(true);
-  const bool is_gpu = state_of(on).has_gpu_schedule;
+  const bool is_gpu = has_gpu_schedule(on);
   is_gpu ? share_out_on_gpu(plan, is_along, reduction.is_scan) : share_out_on_cpu(plan, is_along);
   const auto tiles = [&] { return divide_up(plan.outer.size(), plan.outer_tile); };
   const Entry last = entry_for(is_gpu, is_along, reduction.is_scan);

@@ -20,4 +20,12 @@ struct Reduction {
 /// The result's slot has the shape's rank.
 void run_reduction(const Operation& operation, const Reduction& reduction, const Runtime& on);
 
+struct SortedRows {
+  Array values;
+  std::optional<Array> positions;
+};
+
+/// Sorts a contiguous, computed array of integers or real numbers along its last axis.
+SortedRows run_sort(const Array& rows, bool is_descending, bool wants_positions);
+
 }  // namespace kjit::runtime

@@ -3,6 +3,7 @@
 #include "core/dtypes.h"
 #include "core/errors.h"
 #include "expression/deferred.h"
+#include "launch/templates.h"
 
 namespace kjit::runtime {
 
@@ -32,6 +33,7 @@ Array with_epilogue(const Array& sums, const std::optional<Array>& bias, Activat
     node = call("add", sums.dtype(), {node, convert(node_of(*bias), sums.dtype())});
   }
   node = call(functions.at(static_cast<std::size_t>(activation)), dtype, {node});
+  const KernelName name("bias_and_activation");
   return result_of("epilogue", sums.shape(), sums.runtime(), std::move(node));
 }
 

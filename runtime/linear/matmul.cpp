@@ -33,7 +33,7 @@ Array swapped(const Array& matrices) {
 /// memory, and that is all the work there is. It also serves the dtypes that have no tiled kernel.
 Array summed_products(const Array& a, const Array& b, DType dtype) {
   const DType wide = widened(dtype);
-  const auto total = fuse([&](const Array& x, const Array& y, std::int64_t axis) {
+  const auto total = fuse("matmul", [&](const Array& x, const Array& y, std::int64_t axis) {
     const Array products = in_dtype(x, wide) * in_dtype(y, wide);
     return dtype == bool_ ? any(products, axis, true) : sum(products, axis, true);
   });

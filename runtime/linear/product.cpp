@@ -28,6 +28,13 @@ std::string problem_name(const Product& product) {
   return problem_key(kind, {p.batches[0] * p.batches[1], p.m, p.n, p.k});
 }
 
+Specialization specialization_for(const Product& product, const Variant& variant) {
+  Specialization arguments{product.result.dtype(), product.is_convolution, static_cast<int>(product.activation),
+                           left_is_along(product.problem), right_is_along(product.problem)};
+  Variants::of(product.result.runtime()).specialize(arguments, variant, product);
+  return arguments;
+}
+
 /// A product's memory, ready for any variant.
 class Launcher {
  public:
@@ -49,22 +56,17 @@ class Launcher {
     Engine& engine = runtime_.engine();
     std::optional<Variant> variant =
         innermost != nullptr ? tune(problem)
-                             : engine.tuned(variants_.source(), problem, runtime_.device());
+                             : engine.tuned(variants_.source(product_), problem, runtime_.device());
     // A result from a bundle may come from a device with more room.
     if (!variant || !variants_.allows(*variant, product_)) {
       variant = variants_.default_for(product_);
     }
-    launch(*variant, engine.kernel(variants_.source(), specialize(*variant), runtime_.device()),
+    launch(*variant, engine.kernel(variants_.source(product_), specialize(*variant), runtime_.device()),
            runtime_.stream());
   }
 
  private:
-  Specialization specialize(const Variant& variant) const {
-    Specialization arguments{result_.dtype(), product_.is_convolution,
-                             static_cast<int>(product_.activation)};
-    variants_.specialize(arguments, variant, product_);
-    return arguments;
-  }
+  Specialization specialize(const Variant& variant) const { return specialization_for(product_, variant); }
 
   void launch(const Variant& variant, const Kernel& kernel, const Stream& stream) const {
     Problem p = product_.problem;
@@ -83,7 +85,7 @@ class Launcher {
     runtime_.stream().synchronize();
     const auto& asked = Inside::data(*innermost);
     const TuningTask task{
-        .source = variants_.source(),
+        .source = variants_.source(product_),
         .problem = problem,
         .space = variants_.space(),
         .allows = [&](const Variant& variant) { return variants_.allows(variant, product_); },
@@ -115,6 +117,11 @@ UseTuning::UseTuning(TuningTask::Budget budget, std::function<bool(const TuningP
     : data_{budget, std::move(progress), std::exchange(innermost, this)} {}
 UseTuning::~UseTuning() { innermost = data_.outer; }
 
-void runtime::run_product(const Product& product) { Launcher(product).run(); }
+void runtime::run_product(const Product& product) {
+  const Runtime& on = product.result.runtime();
+  if (!is_dry(on)) return Launcher(product).run();
+  const Variants& variants = Variants::of(on);
+  DryRun::note(variants.source(product), specialization_for(product, variants.default_for(product)));
+}
 
 }  // namespace kjit

@@ -10,7 +10,7 @@ namespace kjit::runtime {
 namespace {
 
 const DeviceInfo& device_of(const Product& product) {
-  return product.result.runtime().device().info();
+  return info_of(product.result.runtime());
 }
 std::int64_t sum_bytes(const Product& product) {
   return static_cast<std::int64_t>(size_of(widened(product.result.dtype())));
@@ -27,7 +27,7 @@ std::int64_t piece_of(std::int64_t extent, std::int64_t count, std::int64_t grai
 /// ROWS by VECTORS registers hold the sums. A packed piece is at most DEPTH deep and has at most
 /// KILOBYTES. Each core gets at least TURNS tiles.
 class CpuVariants final : public Variants {
-  const Template& source() const override { return source_; }
+  Entry entry() const override { return {"product_cpu.cu", "product_cpu"}; }
 
   std::vector<TuningTask::Axis> space() const override {
     return {{"ROWS", {4, 6, 8, 12}},
@@ -79,13 +79,18 @@ class CpuVariants final : public Variants {
     p.tile_rows = piece_of(p.m, divide_up(wanted, divide_up(p.n, p.tile_columns)), v["ROWS"]);
     return {.shared = static_cast<std::size_t>(p.tile_columns * column_bytes)};
   }
-
-  const Template source_ = template_for({"product_cpu.cu", "product_cpu"});
 };
+
+Variant gpu_default(DType dtype, std::int64_t rows, std::int64_t columns, bool fills_device) {
+  const std::int64_t side = fills_device && widened(dtype) == float32 ? 128 : 64;
+  return {{"ROWS", std::clamp<std::int64_t>(rows, 32, side)},
+          {"COLUMNS", std::clamp<std::int64_t>(columns, 32, side)},
+          {"DEPTH", is_narrow(dtype) ? 32 : 8}};
+}
 
 /// A block's tile is ROWS by COLUMNS, and DEPTH deep.
 class GpuVariants final : public Variants {
-  const Template& source() const override { return source_; }
+  Entry entry() const override { return {"product_gpu.cu", "product_gpu"}; }
 
   std::vector<TuningTask::Axis> space() const override {
     return {{"ROWS", {32, 64, 128}}, {"COLUMNS", {32, 64, 128}}, {"DEPTH", {8, 16, 32}}};
@@ -101,15 +106,10 @@ class GpuVariants final : public Variants {
     const Problem& p = product.problem;
     const std::int64_t results = bucket(p.m) * bucket(p.n) * bucket(p.batches[0] * p.batches[1]);
     const bool fills_device = results / (128 * 128) >= device_of(product).compute_units;
-    const std::int64_t side = fills_device && sum_bytes(product) == 4 ? 128 : 64;
-    return {{"ROWS", std::clamp<std::int64_t>(bucket(p.m), 32, side)},
-            {"COLUMNS", std::clamp<std::int64_t>(bucket(p.n), 32, side)},
-            {"DEPTH", is_narrow(product.result.dtype()) ? 32 : 8}};
+    return gpu_default(product.result.dtype(), bucket(p.m), bucket(p.n), fills_device);
   }
 
-  void specialize(Specialization& arguments, const Variant& v,
-                  const Product& product) const override {
-    arguments.add(left_is_along(product.problem)).add(right_is_along(product.problem));
+  void specialize(Specialization& arguments, const Variant& v, const Product&) const override {
     arguments.add(v["ROWS"]).add(v["COLUMNS"]).add(v["DEPTH"]);
   }
 
@@ -119,14 +119,24 @@ class GpuVariants final : public Variants {
     p.tile_depth = p.k;  // The sums never leave their registers.
     return {.block = gpu_threads};
   }
-
-  const Template source_ = template_for({"product_gpu.cu", "product_gpu"});
 };
 
 }  // namespace
 
+std::vector<Variant> gpu_defaults_for(DType dtype) {
+  std::vector<Variant> all;
+  for (const int rows : {32, 64, 128}) {
+    for (const int columns : {32, 64, 128}) all.push_back(gpu_default(dtype, rows, columns, true));
+  }
+  return all;
+}
+
+const Template& Variants::source(const Product& product) const {
+  return template_for(entry(), product.is_convolution ? "convolve" : "matmul", product.result.dtype());
+}
+
 const Variants& Variants::of(const Runtime& runtime) {
-  if (state_of(runtime).has_gpu_schedule) {
+  if (has_gpu_schedule(runtime)) {
     static const GpuVariants gpu;
     return gpu;
   }

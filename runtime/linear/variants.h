@@ -1,6 +1,7 @@
 // The variants of the product's kernels that the tuner chooses among.
 #pragma once
 
+#include "launch/templates.h"
 #include "linear/product.h"
 
 namespace kjit::runtime {
@@ -11,7 +12,8 @@ class Variants {
   static const Variants& of(const Runtime& runtime);
   virtual ~Variants() = default;
 
-  virtual const Template& source() const = 0;
+  const Template& source(const Product& product) const;
+  virtual Entry entry() const = 0;
   virtual std::vector<TuningTask::Axis> space() const = 0;
   virtual bool allows(const Variant& variant, const Product& product) const = 0;
   /// Depends only on the problem's bucket, as a stored result does.
@@ -23,6 +25,9 @@ class Variants {
   virtual LaunchConfig tile(Problem& problem, const Variant& variant,
                             const Product& product) const = 0;
 };
+
+/// Every variant that the GPU schedule may take by default for this dtype.
+std::vector<Variant> gpu_defaults_for(DType dtype);
 
 /// Whether each factor's elements are closest together along k.
 inline bool left_is_along(const Problem& p) { return std::abs(p.a.column) <= std::abs(p.a.row); }

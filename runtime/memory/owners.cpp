@@ -14,14 +14,18 @@ Owners::~Owners() {
   }
 }
 
-void Owners::keep(std::shared_ptr<void> owner, Usage& usage, const ScopeRef& scope) noexcept try {
+void Owners::keep(std::shared_ptr<void> owner, Block& block, const ScopeRef& scope) noexcept try {
+  for (GraphRef& graph : block.graphs.alive()) {
+    const std::lock_guard lock(mutex_);
+    kept_for_graphs_.emplace_back(std::move(graph), owner);
+  }
   // In a capture no event can tell when earlier work ends, and the graph may use the memory too.
-  if (scope->is_capturing() || usage.is_in_capture()) {
+  if (scope->is_capturing() || block.usage.is_in_capture()) {
     const std::lock_guard lock(mutex_);
     kept_for_good_.push_back(std::move(owner));
     return;
   }
-  usage.write(scope);
+  block.usage.write(scope);
   Event end = scope->stream.record();
   {
     const std::lock_guard lock(mutex_);
@@ -38,6 +42,10 @@ void Owners::drop_finished() {
   for (; !kept_.empty() && kept_.front().first.done(); kept_.pop_front()) {
     finished.push_back(std::move(kept_.front().second));
   }
+  kept_for_graphs_.remove_if([&](auto& kept) {
+    if (kept.first->is_destroyed) finished.push_back(std::move(kept.second));
+    return kept.second.use_count() == 0;
+  });
 }
 
 }  // namespace kjit::runtime

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <deque>
+#include <list>
 
-#include "memory/stream_scope.h"
+#include "memory/pool.h"
 
 namespace kjit::runtime {
 
@@ -16,13 +17,14 @@ class Owners {
   /// Waits for the work.
   ~Owners();
 
-  void keep(std::shared_ptr<void> owner, Usage& usage, const ScopeRef& scope) noexcept;
+  void keep(std::shared_ptr<void> owner, Block& block, const ScopeRef& scope) noexcept;
   void drop_finished();
 
  private:
   std::mutex mutex_;
   std::deque<std::pair<Event, std::shared_ptr<void>>> kept_;
   std::vector<std::shared_ptr<void>> kept_for_good_;
+  std::list<std::pair<GraphRef, std::shared_ptr<void>>> kept_for_graphs_;
 };
 
 }  // namespace kjit::runtime

@@ -23,8 +23,47 @@ Pool::Pool(Device device, const RuntimeOptions& options)
 
 std::unique_ptr<Block> Pool::take(std::size_t bytes, const ScopeRef& scope) {
   bytes = size_class(bytes);
-  std::unique_ptr<Block> block = take_idle(bytes, *scope);
-  return block ? std::move(block) : take_new(bytes, scope);
+  recover_from_graphs();
+  const GraphRef graph = graph_of(scope->stream);
+  std::unique_ptr<Block> block = graph ? take_temporary(bytes, graph) : nullptr;
+  if (!block) block = take_idle(bytes, *scope);
+  if (!block) block = take_new(bytes, scope);
+  block->born_in = graph;
+  return block;
+}
+
+bool Pool::hold_for_graph(std::unique_ptr<Block>& block) {
+  const std::vector<GraphRef> graphs = block->graphs.alive();
+  if (graphs.empty()) return false;
+  const std::lock_guard lock(mutex_);
+  HeldForGraph& held = held_[graphs[0]];
+  const bool is_temporary = graphs.size() == 1 && block->born_in == graphs[0];
+  Blocks& blocks = is_temporary ? held.temporaries[block->memory.bytes()] : held.others;
+  blocks.push_back(std::move(block));
+  return true;
+}
+
+std::unique_ptr<Block> Pool::take_temporary(std::size_t bytes, const GraphRef& graph) {
+  const std::lock_guard lock(mutex_);
+  Blocks& blocks = held_[graph].temporaries[bytes];
+  if (blocks.empty()) return nullptr;
+  std::unique_ptr<Block> block = std::move(blocks.back());
+  blocks.pop_back();
+  return block;
+}
+
+void Pool::recover_from_graphs() {
+  Blocks freed;
+  {
+    const std::lock_guard lock(mutex_);
+    for (auto it = held_.begin(); it != held_.end();) {
+      if (!(it++)->first->is_destroyed) continue;
+      HeldForGraph held = std::move(held_.extract(std::prev(it)).mapped());
+      std::ranges::move(held.others, std::back_inserter(freed));
+      for (auto& [bytes, blocks] : held.temporaries) std::ranges::move(blocks, std::back_inserter(freed));
+    }
+  }
+  for (std::unique_ptr<Block>& block : freed) give_back(std::move(block));
 }
 
 std::unique_ptr<Block> Pool::take_idle(std::size_t bytes, const StreamScope& scope) {
@@ -93,6 +132,7 @@ std::unique_ptr<Block> Pool::allocate(std::size_t bytes, const ScopeRef& scope) 
 }
 
 void Pool::give_back(std::unique_ptr<Block> block) noexcept try {
+  if (hold_for_graph(block)) return;
   const std::size_t bytes = block->memory.bytes();
   std::unique_lock lock(mutex_);
   stats_.bytes_in_use -= bytes;
@@ -118,6 +158,7 @@ void Pool::limit(std::uint64_t bytes) {
 }
 
 void Pool::release_idle() {
+  recover_from_graphs();
   decltype(idle_) blocks;  // Freed after the lock is.
   const std::lock_guard lock(mutex_);
   blocks.swap(idle_);

@@ -3,8 +3,10 @@
 
 #include <kjit/array/runtime.h>
 
+#include <map>
 #include <unordered_map>
 
+#include "memory/graphs.h"
 #include "memory/stream_scope.h"
 
 namespace kjit::runtime {
@@ -15,11 +17,13 @@ struct Block {
   explicit Block(Buffer bytes) : memory(std::move(bytes)) {}
   Buffer memory;
   Usage usage;
+  Graphs graphs;
+  GraphRef born_in;  ///< The graph that was being captured when its array got it.
   ScopeRef home;  ///< Where the host's allocator gave it out.
 };
 
 /// Keeps freed blocks for reuse, since freeing waits for the device. It holds at most about twice
-/// the most that was ever in use.
+/// the most that was ever in use. A block that a graph uses counts as in use until the graph ends.
 class Pool {
  public:
   Pool(Device device, const RuntimeOptions& options);
@@ -34,6 +38,16 @@ class Pool {
   RuntimeStats stats() const;
 
  private:
+  using Blocks = std::vector<std::unique_ptr<Block>>;
+  struct HeldForGraph {
+    /// The graph writes these before it reads them, so its later work may use them again.
+    std::unordered_map<std::size_t, Blocks> temporaries;
+    Blocks others;
+  };
+
+  bool hold_for_graph(std::unique_ptr<Block>& block);
+  std::unique_ptr<Block> take_temporary(std::size_t bytes, const GraphRef& graph);
+  void recover_from_graphs();
   std::unique_ptr<Block> take_idle(std::size_t bytes, const StreamScope& scope);
   std::unique_ptr<Block> take_new(std::size_t bytes, const ScopeRef& scope);
   std::unique_ptr<Block> allocate(std::size_t bytes, const ScopeRef& scope);
@@ -43,7 +57,8 @@ class Pool {
   const decltype(RuntimeOptions::release) host_release_;
 
   mutable std::mutex mutex_;
-  std::unordered_map<std::size_t, std::vector<std::unique_ptr<Block>>> idle_;
+  std::unordered_map<std::size_t, Blocks> idle_;
+  std::map<GraphRef, HeldForGraph> held_;
   RuntimeStats stats_;
   std::uint64_t peak_ = 0;
   std::uint64_t limit_ = UINT64_MAX;

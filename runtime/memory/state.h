@@ -40,10 +40,13 @@ struct Number {
 struct Inside {
   static auto& data(auto& handle) { return handle.data_; }
   static Array array(std::shared_ptr<const View> view) { return Array(std::move(view)); }
+  static Runtime without_state() { return Runtime(std::shared_ptr<State>()); }
   static Number number(const Scalar& s) { return {s.widest_, s.integer_, s.real_, s.imaginary_}; }
 };
 
 inline State& state_of(const Runtime& runtime) { return *Inside::data(runtime); }
+/// A dry run's has no state: its arrays have no memory, and its kernels are only listed.
+inline bool is_dry(const Runtime& runtime) { return !Inside::data(runtime); }
 /// One of these is null.
 inline const Array* array_in(const Operand& x) { return std::get_if<Array>(&Inside::data(x)); }
 inline const Scalar* scalar_in(const Operand& x) { return std::get_if<Scalar>(&Inside::data(x)); }

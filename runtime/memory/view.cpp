@@ -49,13 +49,14 @@ Storage::Storage(Runtime on, const Buffer& foreign, std::shared_ptr<void> owner)
 }
 
 Storage::~Storage() {
+  if (!block_) return;
   State& state = state_of(runtime);
-  if (block_ && is_pooled_) state.pool.give_back(std::move(block_));
-  if (owner_.use_count() != 0) state.owners.keep(std::move(owner_), block_->usage, state.scope());
+  if (is_pooled_) state.pool.give_back(std::move(block_));
+  if (owner_.use_count() != 0) state.owners.keep(std::move(owner_), *block_, state.scope());
 }
 
 void Storage::allocate() {
-  if (block_) return;
+  if (block_ || is_dry(runtime)) return;
   State& state = state_of(runtime);
   const auto count = static_cast<std::size_t>(count_);
   block_ = state.pool.take(count * size_of(dtype), state.scope());
@@ -63,13 +64,17 @@ void Storage::allocate() {
 }
 
 const Buffer& Storage::for_reading() {
-  block_->usage.read(state_of(runtime).scope());
+  const ScopeRef& scope = state_of(runtime).scope();
+  block_->usage.read(scope);
+  block_->graphs.add(graph_of(scope->stream));
   return *memory_;
 }
 
 const Buffer& Storage::for_writing() {
   allocate();
-  block_->usage.write(state_of(runtime).scope());
+  const ScopeRef& scope = state_of(runtime).scope();
+  block_->usage.write(scope);
+  block_->graphs.add(graph_of(scope->stream));
   return *memory_;
 }
 
@@ -128,7 +133,7 @@ bool coincide(const View& a, const View& b) {
 }
 
 void check_same_device(std::string_view operation, const Runtime& a, const Runtime& b) {
-  if (a.device() == b.device()) return;
+  if (Inside::data(a) == Inside::data(b) || a.device() == b.device()) return;
   const std::string& one = a.device().info().id;
   const std::string& other = b.device().info().id;
   refuse(operation, "one array is on ", one, " and one on ",

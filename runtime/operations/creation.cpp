@@ -5,6 +5,7 @@
 #include "core/dtypes.h"
 #include "core/errors.h"
 #include "expression/deferred.h"
+#include "launch/templates.h"
 
 namespace kjit {
 
@@ -15,11 +16,6 @@ namespace {
 Array filled(std::string_view operation, const Extents& shape, Scalar value, DType dtype,
              const Runtime& on) {
   return result_of(operation, shape, on, constant(operation, Inside::number(value), dtype));
-}
-
-/// Each element is the sum of its indices times the strides.
-NodeRef offsets(Extents shape, Extents strides) {
-  return load(std::make_shared<View>(View{nullptr, std::move(shape), std::move(strides)}));
 }
 
 /// Exact for any 64-bit integer, where the host has the bits.
@@ -76,6 +72,7 @@ Array arange(Scalar start, Scalar stop, Scalar step, DType dtype, const Runtime&
       call("equal", bool_, {index, constant("arange", Inside::number(1), int64)});
   const NodeRef value =
       call("where", computing, {is_second, next, call("add", computing, {from, rise})});
+  const KernelName name("arange");
   return result_of("arange", {count}, on, convert(value, dtype));
 }
 
@@ -84,7 +81,8 @@ Array eye(std::int64_t rows, std::int64_t columns, std::int64_t diagonal, DType 
   const NodeRef is_on =
       call("equal", bool_,
            {offsets({rows, columns}, {-1, 1}), constant("eye", Inside::number(diagonal), int64)});
-  return result_of("eye", {rows, columns}, on, convert(is_on, dtype));
+  const KernelName name("eye");
+  return result_of("eye", {rows, columns}, on, call("positive", dtype, {is_on}));
 }
 
 }  // namespace kjit

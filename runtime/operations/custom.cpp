@@ -77,6 +77,11 @@ Custom::Custom(std::string_view operation, std::string_view parameters, bool wri
                       "arrays::Here i, long long", has_own_n ? "" : " n",
                       ") {\n#line 1 \"expression\"\n", statements, ";\n}\n#line 1 \"generated\"\n");
   code_.body = text("  return custom_element(", passed, "{v", slot, "}, scalars.s", scalar, ");\n");
+  std::vector<DType> arrays;
+  for (const Declared& parameter : parameters_) {
+    if (parameter.is_pointer) arrays.push_back(parameter.dtype);
+  }
+  code_.label = label_for(name, arrays);
   identity_ = text("custom ", code_.before);
 }
 

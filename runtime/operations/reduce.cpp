@@ -1,5 +1,7 @@
 #include "operations/reduce.h"
 
+#include <kjit/array/fuse.h>
+
 #include "core/dtypes.h"
 #include "core/errors.h"
 #include "expression/deferred.h"
@@ -32,7 +34,7 @@ Extents collapsed(Extents shape, AxisSet removed) {
 /// Counts through the removed axes alone.
 NodeRef positions(const Extents& shape, AxisSet removed) {
   const Extents counted = collapsed(shape, ~removed);
-  return load(std::make_shared<View>(View{nullptr, counted, row_major_strides(counted)}));
+  return offsets(counted, row_major_strides(counted));
 }
 
 void run(const Reducer& reducer, const Array& x, const Array& results, AxisSet removed,
@@ -46,7 +48,7 @@ void run(const Reducer& reducer, const Array& x, const Array& results, AxisSet r
   const std::string type =
       text(reducer.name, "<", kernel_type(reducer.value), ", ", kernel_type(reducer.result), ">");
   const Operation& operation =
-      program.finish(text("namespace arrays { using Reducer = ", type, "; }\n"),
+      program.finish(reducer.operation, text("namespace arrays { using Reducer = ", type, "; }\n"),
                      text("  return ", returned, ";\n"));
   run_reduction(operation, {x.shape(), removed, view_of(x).get(), is_scan}, x.runtime());
 }
@@ -60,6 +62,14 @@ Array reduce(const Reducer& reducer, const Array& x, const Axes& axes, bool keep
   }
   run(reducer, x, reduced.results, reduced.removed, false);
   return reduced.finished(keep_dims);
+}
+
+Array scan(const Reducer& reducer, const Array& x, std::int64_t axis) {
+  check_computable(reducer.operation, x.dtype());
+  const AxisSet along = checked_axes(reducer.operation, {axis}, x.shape());
+  Array results = allocated(reducer.operation, x.shape(), reducer.result, x.runtime());
+  run(reducer, x, results, along, true);
+  return results;
 }
 
 /// Integers are summed and multiplied in 64 bits.
@@ -114,12 +124,22 @@ Array argmax(const Array& x, const Axes& axes, bool keep_dims) {
 }
 
 Array cumulative_sum(const Array& x, std::int64_t axis) {
-  const Reducer reducer = accumulating("cumulative_sum", "Sum", x.dtype());
-  check_computable(reducer.operation, x.dtype());
-  const AxisSet along = checked_axes(reducer.operation, {axis}, x.shape());
-  Array results = allocated(reducer.operation, x.shape(), reducer.result, x.runtime());
-  run(reducer, x, results, along, true);
-  return results;
+  return scan(accumulating("cumulative_sum", "Sum", x.dtype()), x, axis);
+}
+Array cumulative_prod(const Array& x, std::int64_t axis) {
+  return scan(accumulating("cumulative_prod", "Product", x.dtype()), x, axis);
+}
+
+Array softmax(const Array& x, std::int64_t axis) {
+  if (kind_of(x.dtype()) != Kind::floating) refuse("softmax", "it isn't defined for ", x.dtype());
+  check_computable("softmax", x.dtype());
+  checked_axis("softmax", axis, x.shape());
+  if (x.size() == 0) return x.copy();
+  const auto wide = [](const Array& any) { return astype(any, widened(any.dtype())); };
+  const Array greatest = max(x, axis, true);
+  const Array powers = fuse("softmax", [&] { return exp(wide(x) - wide(greatest)); })();
+  const Array total = sum(powers, axis, true);
+  return fuse([&] { return astype(powers / total, x.dtype()); })();
 }
 
 }  // namespace kjit

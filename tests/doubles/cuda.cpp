@@ -151,6 +151,15 @@ CUresult cuStreamGetCaptureInfo(CUstream stream, CUstreamCaptureStatus* status, 
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) { Gpu::exchange_capture_mode(mode); return CUDA_SUCCESS; }
 CUresult cuGraphInstantiateWithFlags(CUgraphExec* ready, CUgraph graph, unsigned long long) { return call(&Gpu::instantiate, out(ready), graph); }
 CUresult cuGraphLaunch(CUgraphExec ready, CUstream stream) { return call(&Gpu::replay, ready, stream); }
+CUresult cuUserObjectCreate(CUuserObject* object, void* data, CUhostFn destroy, unsigned references, unsigned flags) {
+  if (references != 1 || flags != CU_USER_OBJECT_NO_DESTRUCTOR_SYNC) return result(gpu.violation(invalid_value, "made an unexpected user object"));
+  return answer(object, reinterpret_cast<CUuserObject>(new std::shared_ptr<void>(data, destroy)));
+}
+CUresult cuGraphRetainUserObject(CUgraph graph, CUuserObject object, unsigned references, unsigned flags) {
+  if (references != 1 || flags != CU_GRAPH_USER_OBJECT_MOVE) return result(gpu.violation(invalid_value, "kept a reference to a user object"));
+  const std::unique_ptr<std::shared_ptr<void>> moved(reinterpret_cast<std::shared_ptr<void>*>(object));
+  return call(&Gpu::keep_in_graph, graph, *moved);
+}
 CUresult cuGraphExecDestroy(CUgraphExec ready) { return call(&Gpu::destroy, "executable graph", ready); }
 CUresult cuGraphDestroy(CUgraph graph) { return call(&Gpu::destroy, "graph", graph); }
 
@@ -159,6 +168,10 @@ CUresult cuGraphDestroy(CUgraph graph) { return call(&Gpu::destroy, "graph", gra
 #undef cuStreamGetCaptureInfo
 extern "C" CUresult cuEventElapsedTime(float* time, CUevent start, CUevent end) { return cuEventElapsedTime_v2(time, start, end); }
 extern "C" CUresult cuStreamGetCaptureInfo(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id) { return call(&Gpu::describe_capture, stream, status, id); }
+extern "C" CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph* graph, const CUgraphNode**, size_t*) {
+  const CUresult described = cuStreamGetCaptureInfo(stream, status, id);
+  return described != CUDA_SUCCESS ? described : call(&Gpu::captured_graph, stream, out(graph));
+}
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) { return call(&Gpu::load, out(module), image); }
 CUresult cuModuleUnload(CUmodule module) { return call(&Gpu::destroy, "module", module); }

@@ -84,6 +84,10 @@ class Gpu {
   void begin_capture(void* stream);
   void end_capture(void* stream, void** graph);
   void describe_capture(void* stream, void* status, void* id);
+  /// The handle serves only `keep_in_graph`.
+  void captured_graph(void* stream, void** graph);
+  /// The object lasts as long as the graph, its executables and their launches.
+  void keep_in_graph(void* graph, std::shared_ptr<void> object);
   void instantiate(void** ready, void* graph);
   void replay(void* ready, void* stream);
 
@@ -111,6 +115,7 @@ class Gpu {
     const Context* context;
     bool is_broken = false;
     std::vector<Step> steps;
+    std::vector<std::shared_ptr<void>> user_objects;
   };
   struct Object;
   struct Point {

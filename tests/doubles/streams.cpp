@@ -176,7 +176,8 @@ void Gpu::end_capture(void* stream, void** graph) {
   }
   if (!capture || capture->is_broken) throw broken_capture;
   create("graph", graph);
-  objects_[*graph]->capture = capture;
+  // Events may still point to the capture, and must not keep the graph's objects.
+  objects_[*graph]->capture = std::make_shared<Capture>(std::move(*capture));
 }
 
 void Gpu::describe_capture(void* stream, void* status, void* id) {
@@ -188,6 +189,17 @@ void Gpu::describe_capture(void* stream, void* status, void* id) {
   if (state == 1 && id != nullptr) std::memcpy(id, &capture->id, sizeof capture->id);
 }
 
+void Gpu::captured_graph(void* stream, void** graph) {
+  Capture* const capture = find("stream", stream)->capture.get();
+  if (graph != nullptr && capture != nullptr && !capture->is_broken) *graph = capture;
+}
+
+void Gpu::keep_in_graph(void* graph, std::shared_ptr<void> object) {
+  const auto capture = std::ranges::find(captures_, graph, &std::shared_ptr<Capture>::get);
+  if (capture == captures_.end()) refuse(invalid_value, "gave a user object to no graph");
+  (*capture)->user_objects.push_back(std::move(object));
+}
+
 void Gpu::instantiate(void** ready, void* graph) {
   const Pointer source = find("graph", graph);
   create("executable graph", ready);
@@ -195,9 +207,9 @@ void Gpu::instantiate(void** ready, void* graph) {
 }
 
 void Gpu::replay(void* ready, void* stream) {
-  for (const Step& step : find("executable graph", ready)->capture->steps) {
-    enqueue(*find("stream", stream), step);
-  }
+  const std::shared_ptr<Capture> graph = find("executable graph", ready)->capture;
+  for (const Step& step : graph->steps) enqueue(*find("stream", stream), step);
+  enqueue(*find("stream", stream), [graph] {});
 }
 
 }  // namespace doubles

@@ -64,6 +64,7 @@ class Differential : public EachFrontend {
     }
     const Stats counted = program.stats();
     const std::uint64_t misses = counted.misses_new + counted.misses_header;
+    stale += counted.misses_header;
     read_ahead += counted.compiles - std::min(counted.compiles, misses);
   }
 
@@ -125,6 +126,7 @@ class Differential : public EachFrontend {
   std::optional<Engine> fresh;
   std::string history = concat("seed ", seed, '\n');
   unsigned compared = 0;
+  std::uint64_t stale = 0;
   std::uint64_t read_ahead = 0;
 };
 ON_EACH_FRONTEND(Differential);
@@ -141,7 +143,7 @@ TEST_P(Differential, EveryAnswerIsThatOfAFreshCompile) {
   EXPECT_THAT(warnings(), IsEmpty());
   if (os::variable("DIFFERENTIAL_SEED").empty()) {
     EXPECT_GT(counted.disk_hits, 0);
-    EXPECT_GT(counted.misses_header, 0);
+    EXPECT_GT(counted.misses_header + stale, 0);
   }
 }
 

@@ -18,6 +18,7 @@ TEST_F(Histories, OfEditsRequestsPurgesAndRestartsFollowTheModel) {
   write("k.cl", "#include <a.h>\nstruct S { char bytes[VALUE]; };\nkernel void k(struct S s) {}");
   const auto source =
       Template::from_file(path("k.cl"), "k", {.include_dirs = {path("first"), path("second")}});
+  config.read_ahead = false;  // Its compiles come at no set time.
   EXPECT_TRUE(rc::check([&] {
     for (const char* folder : {"cache", "first"}) fs::remove_all(path(folder));
     write("second/a.h", "#define VALUE 1");

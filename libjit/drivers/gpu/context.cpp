@@ -49,6 +49,18 @@ CaptureId GpuContext::capture_of(void* stream) const {
   return id;
 }
 
+detail::GraphRef GpuContext::graph_of(void* stream) {
+  const CaptureId capture = capture_of(stream);
+  if (!capture) return nullptr;
+  const std::lock_guard lock(mutex_);
+  if (const auto known = graphs_.find(capture); known != graphs_.end()) return known->second;
+  std::erase_if(graphs_, [](const auto& graph) { return graph.second->is_destroyed.load(); });
+  const auto life = std::make_shared<detail::GraphLife>();
+  const Scope scope(*this);
+  api.watch_graph(stream, life);
+  return graphs_[capture] = life;
+}
+
 void GpuContext::retire(std::shared_ptr<void> resource) { retire(Resources{std::move(resource)}); }
 
 void GpuContext::retire(Resources resources) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <list>
+#include <map>
 #include <mutex>
 
 #include "drivers/gpu/api.h"
@@ -79,6 +80,7 @@ class GpuContext final : public Context {
   /// The default stream can't be used at all while a stream that is ordered with it is captured.
   bool is_default_stream_barred() const;
   CaptureId capture_of(void* stream) const;
+  detail::GraphRef graph_of(void* stream);
 
   /// Drops the resource after the next wait for kjit's work. It calls no driver, so an engine may
   /// end after the context has.
@@ -101,6 +103,7 @@ class GpuContext final : public Context {
   std::shared_ptr<StreamImpl> default_stream_;
   std::mutex mutex_;
   Resources retired_;
+  std::map<CaptureId, std::shared_ptr<detail::GraphLife>> graphs_;
 };
 
 /// Memory that `owner` keeps alive. With none, it is the host's to keep.

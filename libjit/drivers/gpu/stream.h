@@ -21,6 +21,7 @@ class GpuStream final : public StreamImpl {
   void wait(EventImpl& recorded) override;
   void* native() override { return stream_; }
   bool is_capturing() override { return gpu_.is_capturing(stream_); }
+  detail::GraphRef graph() override { return gpu_.graph_of(stream_); }
 
   void write(Location to, const void* from, std::size_t bytes) override;
   void read(void* to, Location from, std::size_t bytes) override;

@@ -60,6 +60,9 @@ Reply compile_cuda(const Setup& setup, Job job, Snapshot& snapshot, const Compil
       // Every request would have failed alone, and have been tried again in this way.
       bare = retry_as_nvcc(setup, job, snapshot, std::move(bare), without_kernels);
       if (bare.verdict == Verdict::built) reply = attempt(job);
+    } else if (common_part != nullptr && contains(common_part(reply.log), "): error: ")) {
+      // NVRTC reads a template's body only if it is instantiated.
+      reply = retry_as_nvcc(setup, job, snapshot, rejection(common_part(reply.log)), attempt);
     }
     reply.log_varies = job.is_batch && reply.verdict != Verdict::built;
   }

@@ -1,6 +1,7 @@
 #include "frontends/worker/precompiled_prelude.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/text.h"
 #include "frontends/worker/options.h"
@@ -8,6 +9,16 @@
 #include "os/files.h"
 
 namespace kjit::frontends {
+namespace {
+
+/// LLVM ends its process if it can't write the header.
+bool has_room_in(const std::string& dir) {
+  constexpr std::uintmax_t ample_bytes = 256 << 20;
+  std::error_code fault;
+  return std::filesystem::space(dir, fault).available >= ample_bytes && !fault;
+}
+
+}  // namespace
 
 Reply PrecompiledPrelude::run(const Job& job, const std::function<bool(const std::string&)>& make,
                               const std::function<Reply(const std::string&)>& compile) {
@@ -30,7 +41,7 @@ Reply PrecompiledPrelude::run(const Job& job, const std::function<bool(const std
     return compile("");
   }
   recent_.splice(recent_.begin(), recent_, known);
-  if (known->state == State::seen) known->state = make(path) ? State::made : State::unfit;
+  if (known->state == State::seen) known->state = has_room_in(dir_) && make(path) ? State::made : State::unfit;
   if (known->state == State::unfit) return compile("");
 
   Reply quick = compile(path);

@@ -5,6 +5,7 @@
 #include <kjit/target.h>
 
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <memory>
@@ -201,6 +202,15 @@ namespace detail {
 /// The GPU whose own memory has this address. Nothing for memory that any may reach, such as
 /// managed or pinned memory. It opens no context. Throws DeviceError if there is no driver.
 std::optional<int> cuda_ordinal_holding(const void* address);
+
+struct GraphLife {
+  /// Set once the graph, its copies and their launches have all ended. HIP never tells.
+  std::atomic<bool> is_destroyed{false};
+};
+using GraphRef = std::shared_ptr<const GraphLife>;
+
+/// The graph that the stream's work is going into, or null.
+GraphRef graph_of(const Stream& stream);
 
 }  // namespace detail
 }  // namespace kjit

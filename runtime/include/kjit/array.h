@@ -6,4 +6,6 @@
 #include <kjit/array/functions.h>
 #include <kjit/array/fuse.h>
 #include <kjit/array/linear.h>
+#include <kjit/array/random.h>
 #include <kjit/array/runtime.h>
+#include <kjit/array/selection.h>

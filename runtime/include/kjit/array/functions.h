@@ -67,6 +67,9 @@ KJIT_API Array all(const Array& x, const Axes& axes = {}, bool keep_dims = false
 KJIT_API Array argmin(const Array& x, const Axes& axes = {}, bool keep_dims = false);
 KJIT_API Array argmax(const Array& x, const Axes& axes = {}, bool keep_dims = false);
 KJIT_API Array cumulative_sum(const Array& x, std::int64_t axis = 0);
+KJIT_API Array cumulative_prod(const Array& x, std::int64_t axis = 0);
+/// The exponentials, scaled to a sum of 1 along the axis.
+KJIT_API Array softmax(const Array& x, std::int64_t axis = -1);
 
 inline Array operator+(const Array& x) { return positive(x); }
 inline Array operator-(const Array& x) { return negative(x); }

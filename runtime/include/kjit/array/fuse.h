@@ -2,6 +2,8 @@
 
 #include <kjit/export.h>
 
+#include <memory>
+#include <string>
 #include <type_traits>
 #include <utility>
 
@@ -9,11 +11,14 @@ namespace kjit {
 
 namespace runtime {
 
+class KernelName;
+
 /// While one is open, this thread's elementwise results are noted and not computed. Anything that
 /// needs their elements, or would change what they are made from, computes them first.
 class KJIT_API Fusion {
  public:
   Fusion();
+  explicit Fusion(std::string_view name);
   Fusion(const Fusion&) = delete;
   Fusion& operator=(const Fusion&) = delete;
   ~Fusion();
@@ -25,13 +30,14 @@ class KJIT_API Fusion {
 
  private:
   bool is_open_ = true;
+  std::unique_ptr<KernelName> name_;
 };
 
 template <class Function>
 struct Fused {
   template <class... Arguments>
   auto operator()(Arguments&&... arguments) const {
-    Fusion fusion;
+    Fusion fusion(name);
     if constexpr (std::is_void_v<std::invoke_result_t<Function&, Arguments...>>) {
       function(std::forward<Arguments>(arguments)...);
       fusion.close();
@@ -42,6 +48,7 @@ struct Fused {
     }
   }
   mutable Function function;
+  std::string name{};
 };
 
 }  // namespace runtime
@@ -56,6 +63,12 @@ struct Fused {
 template <class Function>
 auto fuse(Function function) {
   return runtime::Fused<Function>{std::move(function)};
+}
+
+/// The same, with a name for its kernels in the cache's lists, in errors and in profilers.
+template <class Function>
+auto fuse(std::string name, Function function) {
+  return runtime::Fused<Function>{std::move(function), std::move(name)};
 }
 
 }  // namespace kjit

@@ -66,6 +66,7 @@ class KJIT_API Runtime {
 
  private:
   friend struct runtime::Inside;
+  explicit Runtime(std::shared_ptr<runtime::State> state) : data_(std::move(state)) {}
   std::shared_ptr<runtime::State> data_;
 };
 
