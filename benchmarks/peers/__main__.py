@@ -15,6 +15,7 @@ ON_REQUEST = {
     "python": "issuing a launch, and importing",
     "matmul": "beside OpenBLAS and CLBlast",
     "convolutions": "beside im2col and PyTorch",
+    "models": "products, transcendental functions, sorting and distilgpt2, beside NumPy",
     "run": "unchanged programs under kcache run, beside CuPy's cache, ccache and sccache",
     "waits": "programs that ask for one kernel at a time, beside bare compilers and release 0.1",
 }
@@ -75,6 +76,10 @@ def main() -> int:
             interception.compare()
         elif name == "waits":
             waits.compare()
+        elif name == "models":
+            from . import models
+
+            models.compare()
         elif name in ON_REQUEST:
             from . import arrays  # Only now: it opens the device in this process.
 

@@ -104,7 +104,7 @@ def python(machine: Machine, package: str, *arguments: str) -> Commands:
 def framework(machine: Machine, package: str, tests: str = "") -> Commands:
     report = f"--junit-xml={machine.scratch}/pytest.xml"
     chosen = f"tests/python/gpu/test_{tests or package + '.py'}"
-    return python(machine, package, "-m", "pytest", "-q", "-p", "no:cacheprovider", report, chosen)
+    return python(machine, package, "-m", "pytest", "-qs", "-p", "no:cacheprovider", report, chosen)
 
 
 def with_nvidia_libraries(machine: Machine, program: str) -> Commands:
@@ -138,10 +138,10 @@ class Stage:
     has_targets: bool = False  # On a card, it fails if a benchmark's ratio misses its aim.
 
 
-ARRAYS = "Arrays.*/gpu:ArrayProperty.*/gpu:ArraysOnThreads.*"
+ARRAYS = "Arrays.*/gpu:Selections.*/gpu:ArrayProperty.*/gpu:ArraysOnThreads.*"
 # The sanitizers slow a kernel a hundredfold, so they get the tests with small arrays.
 SMALL_ARRAYS = "Arrays.AreMade*/gpu:Arrays.Foreign*/gpu:Arrays.Users*/gpu:ArrayProperty.*/gpu"
-SHARED_MEMORY = "ArrayProperty.Reductions*/gpu:ArrayProperty.Cumulative*/gpu:Linear.Vectors*/gpu"
+SHARED_MEMORY = "Selections.Nan*/gpu:ArrayProperty.Reductions*/gpu:ArrayProperty.Cumulative*/gpu:Linear.Vectors*/gpu"
 ANY = ("cuda", "hip", "cpu", "double")
 
 STAGES = {
@@ -173,6 +173,7 @@ STAGES = {
         ("cuda", "hip", "double"),
     ),
     "cupy": Stage("the same for CuPy", lambda machine: framework(machine, "cupy"), ("cuda", "hip")),
+    "model": Stage("GPT-2 with random weights, its graph, and the sort beside CuPy", lambda machine: framework(machine, "numpy", "model.py")),
     "jax": Stage("JAX's arrays", lambda machine: framework(machine, "jax")),
     "operator": Stage(
         "the PyTorch operator example",

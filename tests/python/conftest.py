@@ -15,7 +15,6 @@ os.environ.update(
     KJIT_CACHE_DIR=f"{_scratch.name}/kjit",
     POCL_CACHE_DIR=f"{_scratch.name}/pocl",
     KJIT_DEVICE="cpu",
-    POCL_WORK_GROUP_SPECIALIZATION="0",  # Or PoCL builds each kernel again, for its block size.
 )
 
 

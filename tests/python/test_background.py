@@ -58,8 +58,7 @@ def test_exit_does_not_wait_for_a_compile(python, call):
 
 def test_a_launch_has_the_driver_compile_nothing(python, tmp_path):
     script = """
-        import kjit, os
-        del os.environ["POCL_WORK_GROUP_SPECIALIZATION"]
+        import kjit
         kernel = kjit.Template("__global__ void k(int* x) { x[threadIdx.x] = 1; }", "k").kernel()
         x = kjit.empty((64,), dtype="int32")
         for block in 32, 64:

@@ -1,6 +1,7 @@
 """Every elementwise function against NumPy. Many are fused at once, to build few kernels."""
 
 import itertools
+import math
 import re
 from pathlib import Path
 
@@ -39,6 +40,20 @@ EXACT = [
     "round",
 ]
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:Casting complex")
+
+
+def erf(x):
+    dtype = np.hypot(x, x).dtype  # Which refuses complex numbers too.
+    return np.vectorize(math.erf, "d")(x).astype(dtype)
+
+
+def rsqrt(x):
+    dtype = np.sqrt(x).dtype
+    return (1 / np.sqrt(x.astype(np.result_type(dtype, "d")))).astype(dtype)
+
+
+def numpys(name):
+    return {"erf": erf, "rsqrt": rsqrt}.get(name) or getattr(np, name)
 
 
 def sample(dtype, seed):
@@ -115,7 +130,7 @@ def test_every_function_agrees_with_numpy(left, right):
             operands = operands_for(name, x, y)
             ours = [on_device[id(a)] if id(a) in on_device else kjit.asarray(a) for a in operands]
             try:
-                expected = np.asarray(getattr(np, name)(*operands))
+                expected = np.asarray(numpys(name)(*operands))
             except TypeError:
                 with pytest.raises(kjit.InvalidArgument, match=f"{name}: .*{left}"):
                     getattr(kjit, name)(*ours)
@@ -147,7 +162,7 @@ def test_promotion_is_numpys():
         expected = dtype_or_none(getattr(np, name), theirs[a], theirs.get(b, b))
         assert dtype_or_none(getattr(kjit, name), ours[a], ours.get(b, b)) == expected, (name, a, b)
     for name, a in itertools.product(UNARY, dtypes):
-        expected = dtype_or_none(getattr(np, name), theirs[a])
+        expected = dtype_or_none(numpys(name), theirs[a])
         assert dtype_or_none(getattr(kjit, name), ours[a]) == expected, (name, a)
     for a, b in pairs:
         assert str(kjit.result_type(a, b)) == np.result_type(a, b).name

@@ -88,6 +88,20 @@ CASES = {
     "cumulative_sum": lambda xp, c: xp.cumulative_sum(
         c.array(), axis=c.axis, include_initial=bool(c.axes)
     ),
+    "cumulative_prod": lambda xp, c: xp.cumulative_prod(c.array(), axis=c.axis, include_initial=bool(c.axes)),
+    "argsort": lambda xp, c: xp.argsort(c.array(special=True), axis=c.axis, stable=True),
+    "sort": lambda xp, c: xp.sort(c.array(special=True), axis=c.axis),
+    "searchsorted": lambda xp, c: xp.searchsorted(xp.sort(c.array(c.shape[:1])), c.array(), side="left" if c.axes else "right"),
+    "isin": lambda xp, c: xp.isin(c.array(), c.array(c.shape[:1]), invert=bool(c.axes)),
+    "nonzero": lambda xp, c: xp.nonzero(c.array()),
+    "repeat": lambda xp, c: xp.repeat(c.array(), abs(c.array((c.shape[c.axis],), "int64")) if c.axes else c.axis, axis=c.axis),
+    "take_along_axis": lambda xp, c: xp.take_along_axis(c.array((4, 4, 3)), c.array((4, 1, c.shape[0]), "int64"), axis=c.axis),
+    "unique_values": lambda xp, c: xp.sort(xp.unique_values(c.array())),
+    **{
+        name: lambda xp, c, name=name: getattr(xp, name)(c.array())
+        for name in ("unique_all", "unique_counts", "unique_inverse")
+    },
+    "__array_namespace_info__": lambda xp, c: sorted(xp.__array_namespace_info__().dtypes(kind=[None, "integral", "numeric"][c.axis])),
     "diff": lambda xp, c: xp.diff(c.array(), axis=c.axis, n=c.roll(1, 2), append=c.array()),
     "empty": lambda xp, c: xp.empty(c.shape).shape,
     "empty_like": lambda xp, c: xp.empty_like(c.array()).shape,
@@ -183,13 +197,8 @@ def standard_functions():
     }
 
 
-def test_every_function_of_the_standard_is_tested_or_listed_as_lacking():
-    manual = (Path(__file__).parents[2] / "docs/python.md").read_text()
-    section = manual.partition("## What the array API standard has and kjit lacks")[2]
-    listed = set(re.findall(r"`(\w+)`", section.split("\n\n")[1]))
-    lacking = {name for name in standard_functions() if not hasattr(kjit, name)}
-    assert listed == lacking
-    assert standard_functions() - lacking <= {*CASES, *UNARY, *BINARY}
+def test_every_function_of_the_standard_is_tested():
+    assert standard_functions() - {*CASES, *UNARY, *BINARY} == set()
 
 
 def test_arrays_behave_as_python_objects():

@@ -58,12 +58,6 @@ void with_type(DType dtype, const auto& use) {
 template <class T>
 constexpr bool is_complex = dtype_of<T>() == complex64 || dtype_of<T>() == complex128;
 
-/// PoCL would build each kernel a second time, for its block size.
-Device value_device_for_many_kernels() {
-  ::setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
-  return Device::open(value_device());
-}
-
 /// The sum of each coordinate times its stride, for every element in row-major order.
 std::vector<std::size_t> strided(const Extents& shape, const Extents& strides, std::int64_t first) {
   std::vector<std::size_t> positions(static_cast<std::size_t>(count_of(shape)));
@@ -195,7 +189,7 @@ Array Dice::fractions(const Extents& shape, DType dtype, const Runtime& on) {
 }
 
 EachSchedule::EachSchedule()
-    : on(value_device_for_many_kernels(),
+    : on(Device::open(value_device()),
          {.engine = std::make_shared<Engine>(config), .schedule = schedule()}) {}
 
 std::uint64_t EachSchedule::launches(const std::function<void()>& action) const {

@@ -67,3 +67,22 @@ def test_install_prefix():
 def test_cache_triton():
     script = "import kjit, sys; kjit.cache_triton(); assert 'kjit_adapters' in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_sorting_and_selecting():
+    x = kjit.asarray([3, 0, 3])
+    assert kjit.sort(x, axis=0, descending=True, stable=True).tolist() == [3, 3, 0]
+    assert kjit.take_along_axis(x, kjit.argsort(x), axis=0).tolist() == [0, 3, 3]
+    assert kjit.top_k(x, 1, mode="smallest").indices.tolist() == [1]
+    assert kjit.searchsorted(kjit.unique_values(x), x, side="right").tolist() == [2, 1, 2]
+    assert kjit.unique_all(x).counts.tolist() == kjit.unique_counts(x).counts.tolist() == [1, 2]
+    assert kjit.unique_inverse(x).inverse_indices.tolist() == [1, 0, 1]
+    assert kjit.nonzero(kjit.isin(x, 3))[0].tolist() == [0, 2]
+    assert kjit.cumulative_prod(kjit.repeat(x[[0]], 2)).tolist() == [3, 9]
+    assert (x.strides, x.nbytes, x.reshape(3, 1).astype("int64").sum().item()) == ((8,), 24, 6)
+
+
+def test_functions_for_models():
+    assert kjit.random_bits((), seed=0, offset=0).item() == 0x6627E8D5
+    draws = [draw(1, seed=0, dtype="float32") for draw in (kjit.random_normal, kjit.random_uniform)]
+    assert kjit.softmax(kjit.fuse(lambda: kjit.erf(draws[0]) * kjit.rsqrt(draws[1]))()).item() == 1
