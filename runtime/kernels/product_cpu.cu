@@ -55,7 +55,7 @@ __device__ void copy_run(To* to, const From* from) {
 }
 
 /// Panel by panel, each as `depth` rows of `Width`. Columns past the end are zero.
-template <int Width, int Lanes, class T>
+template <int Width, int Lanes, bool IsAlong, class T>
 __device__ void pack(const Matrix<T>& b, const Piece<Wide<T>>& piece) {
   const T* const corner = b.data + piece.first_k * b.along + piece.first_column * b.across;
   const Long whole = b.across == 1 ? piece.columns / Width * Width : 0;
@@ -68,16 +68,22 @@ __device__ void pack(const Matrix<T>& b, const Piece<Wide<T>>& piece) {
   }
   for (Long j = whole; j < tiles_in(piece.columns, Width) * Width; j += Lanes) {
     Wide<T>* const to = piece.panels + j / Width * Width * piece.depth + j % Width;
-    for (Long k = 0; k < piece.depth; ++k) {
-      for (int l = 0; l < Lanes; ++l)
-        to[k * Width + l] =
-            j + l < piece.columns ? widen(corner[k * b.along + (j + l) * b.across]) : 0;
+    const T* const from = corner + j * b.across;
+    Long k = 0;
+    // A square is read by lines and written by rows, which becomes a transposition in registers.
+    for (; IsAlong && b.along == 1 && j + Lanes <= piece.columns && k + 4 <= piece.depth; k += 4) {
+      Wide<T> square[Lanes][4];
+      unrolled<Lanes>([&](int l) { copy_run<4>(square[l], from + l * b.across + k); });
+      unrolled<4>([&](int d) { unrolled<Lanes>([&](int l) { to[(k + d) * Width + l] = square[l][d]; }); });
+    }
+    for (; k < piece.depth; ++k) {
+      for (int l = 0; l < Lanes; ++l) to[k * Width + l] = j + l < piece.columns ? widen(from[k * b.along + l * b.across]) : 0;
     }
   }
 }
 
 /// Where `Lanes` pixels read for one tap is worked out once, for all the channels.
-template <int Width, int Lanes, class T>
+template <int Width, int Lanes, bool, class T>
 __device__ void pack(const Patches<T>& b, const Piece<Wide<T>>& piece) {
   const int taps = b.taps();
   const Long size = b.channel_size();
@@ -114,17 +120,32 @@ __device__ void pack(const Patches<T>& b, const Piece<Wide<T>>& piece) {
   }
 }
 
-/// The rows lie one after another, `pitch` apart. Those past the end repeat the last.
-template <int Rows, class T>
-__device__ void pack_rows(Wide<T>* to, int pitch, const Matrix<T>& a, Long row, Long rows,
-                          Long first_k, Long depth) {
-  for (int i = 0; i < Rows; ++i) {
-    const T* const from = a.data + a.line(row + (i < rows ? i : rows - 1)) + first_k * a.along;
-    Long k = 0;
-    for (; a.along == 1 && k + 16 <= depth; k += 16) copy_run<16>(to + i * pitch + k, from + k);
-    for (; k < depth; ++k) to[i * pitch + k] = widen(from[k * a.along]);
+/// A few rows of the left factor, packed in the order of its memory. Those past the end repeat the last.
+template <class Sum, int Rows, bool IsAlong>
+struct LeftRows {
+  /// Across k, it takes several times `Rows` to use whole cache lines.
+  static constexpr int count = IsAlong ? Rows : 4 * Rows;
+  static constexpr int pitch = 1024 + 16;  // The deepest piece, and a margin against cache conflicts.
+
+  __device__ Sum& at(int row, Long k) { return IsAlong ? values[row * pitch + k] : values[k * count + row]; }
+
+  template <class T>
+  __device__ void pack(const Matrix<T>& a, Long first_row, Long rows, Long first_k, Long depth) {
+    const T* const corner = a.data + a.line(first_row) + first_k * a.along;
+    if (!IsAlong && a.across == 1 && rows >= count) {
+      for (Long k = 0; k < depth; ++k) copy_run<count>(&at(0, k), corner + k * a.along);
+      return;
+    }
+    for (int i = 0; i < count; ++i) {
+      const T* const from = corner + a.line(i < rows ? i : rows - 1);
+      Long k = 0;
+      for (; IsAlong && a.along == 1 && k + 16 <= depth; k += 16) copy_run<16>(&at(i, k), from + k);
+      for (; k < depth; ++k) at(i, k) = widen(from[k * a.along]);
+    }
   }
-}
+
+  alignas(64) Sum values[count * pitch];
+};
 
 /// Between pieces of k, the sums wait in `partial`: `c` itself, unless that would round them.
 template <class T, bool IsConvolution, int Activation, bool LeftIsAlong, bool RightIsAlong, int Lanes, int Rows, int Vectors>
@@ -133,9 +154,8 @@ __global__ void product_cpu(const Problem p, const T* a, const T* b, const T* bi
   using Sum = Wide<T>;
   using Vector = typename VectorOf<Sum, Lanes>::Type;
   constexpr int width = Lanes * Vectors;
-  constexpr int pitch = 1024 + 16;  // The deepest piece, and a margin against cache conflicts.
   extern __shared__ __align__(64) char memory[];
-  alignas(64) Sum left[Rows * pitch];
+  LeftRows<Sum, Rows, LeftIsAlong> left;
 
   const Long across = tiles_in(p.n, p.tile_columns);
   const Long down = tiles_in(p.m, p.tile_rows);
@@ -155,19 +175,20 @@ __global__ void product_cpu(const Problem p, const T* a, const T* b, const T* bi
       const bool is_last = first_k + depth == p.k;
       const bool is_plain = !is_last || (!is_narrow<T> && Activation == 0 && bias == nullptr);
       Sum* const panels = reinterpret_cast<Sum*>(memory);
-      pack<width, Lanes>(right_factor<IsConvolution>(b, p, batch),
+      pack<width, Lanes, RightIsAlong>(right_factor<IsConvolution>(b, p, batch),
                          Piece<Sum>{panels, first_k, depth, first_column, columns});
 
       for (Long row = first_row; row < end_row; row += Rows) {
         const Long rows = min(Long(Rows), end_row - row);
-        pack_rows<Rows>(left, pitch, a_lines, row, rows, first_k, depth);
+        const int packed_row = LeftIsAlong ? 0 : int((row - first_row) % left.count);
+        if (packed_row == 0) left.pack(a_lines, row, end_row - row, first_k, depth);
         for (Long j = 0; j < columns; j += width) {
           Vector sums[Rows * Vectors];
           unrolled<Rows * Vectors>([&](int s) { sums[s] = Vector{}; });
           const Vector* panel = reinterpret_cast<const Vector*>(panels + j * depth);
           for (Long k = 0; k < depth; ++k, panel += Vectors) {
             unrolled<Rows>([&](int i) {
-              const Sum scale = left[i * pitch + k];
+              const Sum scale = left.at(packed_row + i, k);
               unrolled<Vectors>(
                   [&](int v) { ADD_PRODUCT(sums[i * Vectors + v], scale, panel[v]); });
             });

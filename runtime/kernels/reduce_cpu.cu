@@ -5,7 +5,8 @@ using namespace arrays;
 
 constexpr int lanes = 32;       // Independent runs, which become vectors.
 constexpr int run_length = 16;  // Values combined before they join a total.
-constexpr int most_columns = 1024;
+constexpr int most_columns = 4096;
+constexpr int rows_at_once = 8;  // Each is a stream of its own to the memory's prefetcher.
 
 /// Calls `use(first, count, part)` for the block's stretches of the fastest outer axis.
 template <class Index, int Rank, class Use>
@@ -98,7 +99,18 @@ __global__ void reduce_across_cpu(const Plan<Index, Rank, Rank> plan, Result* re
     const Range<Index> range = range_of(plan, part);
     for (Index j = has_parts ? range.end : range.first; j < range.end;) {
       for (Index c = 0; c < count; ++c) run[c] = Reducer::neutral();
-      for (const Index end = smaller(j + 2 * run_length, range.end); j < end; ++j) {
+      const Index end = smaller(j + 2 * run_length, range.end);
+      for (; IsDense && j + rows_at_once <= end && j % walk.inner.extent[0] + rows_at_once <= walk.inner.extent[0]; j += rows_at_once) {
+        const auto at = walk.inner.locate(start, j);
+        for (Index c = 0; c < count; ++c) {
+          Value value = run[c];
+          unrolled<rows_at_once>([&](int r) {
+            value = Reducer::combine(value, value_at(scalars, at.moved(walk.inner.stride[0], r).moved(step, c), OPERANDS));
+          });
+          run[c] = value;
+        }
+      }
+      for (; j < end; ++j) {
         const auto at = walk.inner.locate(start, j);
         for (Index c = 0; c < count; ++c)
           run[c] = Reducer::combine(run[c], value_at(scalars, at.moved(step, c), OPERANDS));

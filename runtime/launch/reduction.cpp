@@ -42,10 +42,17 @@ void share_out_on_gpu(Plan& plan, bool is_along, bool is_scan) {
 void share_out_on_cpu(Plan& plan, bool is_along) {
   constexpr std::int64_t tile_elements = 1 << 16;
   const std::int64_t count = std::max<std::int64_t>(plan.inner.size(), 1);
-  const std::int64_t columns = is_along ? 1 : std::min<std::int64_t>(plan.outer.size(), 1024);
+  const std::int64_t cores = info_of(plan.runtime).compute_units;
+  const std::int64_t results = plan.outer.size();
+  // Across, the cores share the columns if each gets enough of them, which takes only one launch.
+  constexpr std::int64_t fewest_columns = 256;
+  constexpr std::int64_t most_columns = 4096;
+  const bool shares_columns = !is_along && results >= fewest_columns * cores;
+  const std::int64_t columns = is_along         ? 1
+                               : shares_columns ? divide_up(results, divide_up(results, most_columns * cores) * cores)
+                                                : std::min(results, most_columns);
   plan.outer_tile = std::max(columns, tile_elements / count);
-  cut_into_parts(plan, 4 * info_of(plan.runtime).compute_units,
-                 divide_up(tile_elements / columns, 512) * 512);
+  cut_into_parts(plan, shares_columns ? 1 : 4 * cores, divide_up(tile_elements / columns, 512) * 512);
   plan.classify(is_along ? plan.inner.innermost() : plan.outer.innermost(), 1);
 }
 

@@ -46,12 +46,13 @@ class CpuVariants final : public Variants {
 
   Variant default_for(const Product& product) const override {
     const DeviceInfo& device = device_of(product);
-    const bool has_room = device.max_shared_bytes >= 256 << 10;
+    // A CPU's driver gives the size of a core's L2 cache as that of shared memory.
+    const int kilobytes = device.max_shared_bytes >= 512 << 10 ? 512 : device.max_shared_bytes >= 256 << 10 ? 256 : 32;
     // AVX2 has 16 vector registers, and the others 32.
     return {{"ROWS", 6},
             {"VECTORS", device.vector_bytes == 32 ? 2 : 4},
-            {"DEPTH", has_room ? 256 : 128},
-            {"KILOBYTES", has_room ? 256 : 32},
+            {"DEPTH", std::max(kilobytes, 128)},
+            {"KILOBYTES", kilobytes},
             {"TURNS", 1}};
   }
 

@@ -114,18 +114,13 @@ std::vector<Request> kernels_for(const std::string& operation, DType dtype, cons
     DryRun dry(vector_bytes);
     trials().at(operation)(Samples(dtype, dry.runtime));
     for (const Request& recorded : dry.requests) {
+      if (!seen.insert("recorded " + identity_of(recorded)).second) continue;
       for (Request& request : retarget(recorded, target)) {
         if (seen.insert(identity_of(request)).second) requests.push_back(std::move(request));
       }
     }
   }
   return requests;
-}
-
-std::string identity_of(const Request& request) {
-  const auto& headers = request.source.options().headers;
-  const auto operation = headers.find("operation.cuh");
-  return request.str() + (operation != headers.end() ? operation->second : "");
 }
 
 }  // namespace kjit::runtime

@@ -82,6 +82,14 @@ bool is_of_this_build(const Template& source) {
 
 }  // namespace
 
+bool is_array_kernel(const Request& request) { return kernel_name_in(request.source).has_value(); }
+
+std::string identity_of(const Request& request) {
+  const auto& headers = request.source.options().headers;
+  const auto operation = headers.find("operation.cuh");
+  return request.str() + (operation != headers.end() ? operation->second : "");
+}
+
 std::vector<Request> retarget(const Request& recorded, const Target& target) {
   const std::optional<std::string> name = kernel_name_in(recorded.source);
   const bool is_for_cpu = name && name->ends_with("_cpu");

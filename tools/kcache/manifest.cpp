@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <set>
 
 #include "command.h"
 #include "manifest_file.h"
+#include "prewarm/interface/array_kernels.h"
 #include "spelling.h"
 
 namespace kcache {
@@ -53,12 +55,14 @@ class Manifest::Reader : ManifestFile {
     for (const toml::node* kernel : items_of(root().get("kernel"))) {
       read_kernel(table_of(*kernel, "a [[kernel]] table"));
     }
-    if (products_.empty()) throw kjit::InvalidArgument(path + ": it has no [[kernel]]");
+    for (const toml::node* arrays : items_of(root().get("arrays"))) read_arrays(table_of(*arrays, "an [[arrays]] table"));
+    if (size() == 0) throw kjit::InvalidArgument(path + ": it has no [[kernel]] or [[arrays]]");
   }
 
-  std::size_t size() const { return count_; }
+  std::size_t size() const { return count_ + array_kernels_.size(); }
 
   kjit::Request at(std::size_t index) const {
+    if (index >= count_) return array_kernels_[index - count_];
     const Product& product =
         *std::prev(std::ranges::upper_bound(products_, index, {}, &Product::first));
     index -= product.first;
@@ -95,7 +99,7 @@ class Manifest::Reader : ManifestFile {
     }
     if (!targets_.empty()) return targets_;
     if (targets.empty()) {
-      fail(kernel, "this [[kernel]] has no targets; add targets = [\"sm_90\"], or pass --target");
+      fail(kernel, "this table has no targets; add targets = [\"sm_90\"], or pass --target");
     }
     return targets;
   }
@@ -171,7 +175,35 @@ class Manifest::Reader : ManifestFile {
     }
   }
 
+  void read_arrays(const toml::table& table) {
+    check_keys(table, {"operations", "dtypes", "targets"});
+    const Choices known = kjit::runtime::listed_operations();
+    const auto operations = items_of(table.get("operations"));
+    const auto dtypes = items_of(table.get("dtypes"));
+    if (operations.empty() || dtypes.empty()) fail(table, "an [[arrays]] table needs operations and dtypes");
+    for (const kjit::Target& target : targets_of(table)) {
+      for (const toml::node* operation : operations) {
+        const std::string name = string_of(*operation);
+        if (std::ranges::count(known, name) == 0) fail(*operation, "unknown array operation '" + name + "'" + suggestion(name, known));
+        for (const toml::node* dtype : dtypes) {
+          const std::string spelling = string_of(*dtype);
+          at_line(*dtype, [&] { add_operation(name, kjit::parse_dtype(spelling), target); });
+        }
+      }
+    }
+  }
+
+  void add_operation(const std::string& name, kjit::DType dtype, const kjit::Target& target) {
+    if (!operations_.emplace(name, dtype, target.str()).second) return;
+    for (kjit::Request& request : kjit::runtime::kernels_for(name, dtype, target)) {
+      if (array_identities_.insert(kjit::runtime::identity_of(request)).second) array_kernels_.push_back(std::move(request));
+    }
+  }
+
   Targets targets_;
+  std::set<std::tuple<std::string, kjit::DType, std::string>> operations_;
+  std::set<std::string> array_identities_;
+  std::vector<kjit::Request> array_kernels_;
   std::deque<Kernel> kernels_;
   std::deque<Product> products_;
   std::size_t count_ = 0;

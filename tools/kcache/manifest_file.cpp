@@ -82,7 +82,7 @@ ManifestFile::ManifestFile(const std::string& path) : path_(expand_home(path)), 
     fail(*version, version->is_string() ? "expected a number, without quotes"
                                         : "this kjit reads manifests of version 1");
   }
-  check_keys(root_, {"version", "targets", "include_dirs", "options", "kernel", "tune"});
+  check_keys(root_, {"version", "targets", "include_dirs", "options", "kernel", "arrays", "tune"});
 }
 
 std::string ManifestFile::where(const toml::source_region& region) const {

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "output.h"
+#include "prewarm/interface/array_kernels.h"
 
 namespace kcache {
 namespace {
@@ -46,7 +47,7 @@ Replay::Replay(const std::string& path, const std::vector<kjit::Target>& targets
       if (!can_build(recipe->source.options().language.value(), target)) {
         ++skipped;
       } else if (seen.emplace(fingerprint(entry, details), target.str()).second) {
-        items_.push_back({entry, target});
+        add(entry, *recipe, target);
       }
     }
   });
@@ -63,12 +64,24 @@ Replay::Replay(const std::string& path, const std::vector<kjit::Target>& targets
   });
 }
 
+void Replay::add(const kjit::EntrySummary& entry, const kjit::Request& recipe, const kjit::Target& target) try {
+  const std::vector<kjit::Request> variants = kjit::runtime::retarget(recipe, target);
+  for (std::size_t i = 0; i < variants.size(); ++i) {
+    const bool is_repeat = kjit::runtime::is_array_kernel(recipe) &&
+                           !array_kernels_.insert(std::hash<std::string>{}(kjit::runtime::identity_of(variants[i]))).second;
+    if (!is_repeat) items_.push_back({entry, target, i});
+  }
+} catch (const kjit::InvalidArgument& error) {
+  const std::string request = kjit::Request{recipe.source, recipe.specialization, target}.str();
+  refusals.push_back({request, "can't build " + request + ": " + error.what()});
+}
+
 kjit::Request Replay::at(std::size_t index) const {
   const kjit::Binary binary = cache_.details(items_[index].entry).binary;
   if (binary.recipe() == nullptr) {
     throw kjit::Error("the cache changed while it was being replayed");
   }
-  return {binary.recipe()->source, binary.recipe()->specialization, items_[index].target};
+  return kjit::runtime::retarget(*binary.recipe(), items_[index].target).at(items_[index].variant);
 }
 
 }  // namespace kcache

@@ -85,7 +85,8 @@ class Top final : public Command {
     if (by_ == "program") return account.hits.empty() ? "(unknown)" : account.hits[0].first;
     if (by_ == "target") return entry.target;
     if (by_ == "compiler") return account.compiler == "generator" ? entry.file : account.compiler;
-    return entry.entry.empty() ? entry.file : entry.entry;
+    // The arrays put what a kernel computes, such as `exp(float32)`, in place of a file's name.
+    return entry.entry.empty() || entry.file.ends_with(')') ? entry.file : entry.entry;
   }
 
   double weight_of(const Row& row) const {

@@ -67,7 +67,7 @@ const Names& host_functions() {
       "exit abort atexit getenv system rand srand drand48 time gettimeofday clock_gettime sleep "
       "usleep fopen fprintf sprintf snprintf puts putchar perror fflush scanf sscanf atoi atof "
       "atol "
-      "strtol strtod strcmp strncmp strlen strcpy calloc realloc qsort");
+      "strtol strtod strcmp strncmp strlen strcpy calloc realloc qsort fegetround fesetround");
   return names;
 }
 

@@ -14,6 +14,7 @@ namespace kjit::runtime {
 /// tell.
 std::vector<Request> retarget(const Request& recorded, const Target& target);
 
+bool is_array_kernel(const Request& request);
 /// Equal for two of the arrays' requests only if they are the same.
 std::string identity_of(const Request& request);
 
