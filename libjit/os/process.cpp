@@ -14,6 +14,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "os/files.h"
+#include "os/threads.h"
 
 namespace kjit::os {
 namespace {
@@ -82,6 +83,11 @@ Descriptor capture_file() {
   return file;
 }
 
+Finished finished_with(int status, const Descriptor& out, const Descriptor& err) {
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+          out.read(limits::source_bytes), err.read(limits::source_bytes)};
+}
+
 std::uint64_t resident_bytes_of(int id) {
   const std::string usage = read_file(concat("/proc/", id, "/statm")).value_or("0 0 0");
   const auto pages = split(usage, ' ');
@@ -142,8 +148,24 @@ Finished run_program(const std::vector<std::string>& command,
   while (::waitpid(id, &status, 0) < 0) {
     if (errno != EINTR) throw SystemError("waitpid");
   }
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-          out.read(limits::source_bytes), err.read(limits::source_bytes)};
+  return finished_with(status, out, err);
+}
+
+Finished run_program(const std::vector<std::string>& command,
+                     const std::vector<std::string>& environment,
+                     const std::function<void()>& poll) {
+  const Descriptor out = capture_file();
+  const Descriptor err = capture_file();
+  const int id = spawn(command, environment, {out, err, {}, POSIX_SPAWN_SETPGROUP});
+  int status = 0;
+  try {
+    for (Backoff backoff; ::waitpid(id, &status, WNOHANG) == 0; backoff.sleep()) poll();
+  } catch (...) {
+    ::kill(-id, SIGKILL);
+    while (::waitpid(id, &status, 0) < 0 && errno == EINTR) continue;
+    throw;
+  }
+  return finished_with(status, out, err);
 }
 
 void end_own_group() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -50,6 +51,12 @@ struct Finished {
 /// Runs a program in this process's group, with no input, and waits for it. Throws SystemError.
 Finished run_program(const std::vector<std::string>& command,
                      const std::vector<std::string>& environment);
+
+/// The same, but in a group of its own. `poll` is called every few milliseconds, and if it throws,
+/// that group is killed. The status is 0 if the host has reaped the program.
+Finished run_program(const std::vector<std::string>& command,
+                     const std::vector<std::string>& environment,
+                     const std::function<void()>& poll);
 
 /// In a child: ends this process and any that it started.
 [[noreturn]] void end_own_group();
