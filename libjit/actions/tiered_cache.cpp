@@ -37,7 +37,7 @@ TieredCache::TieredCache(const Config& config, const Log& log, cache::MemoryTier
       remote_(remote),
       dependencies_(config, local.metadata) {
   for (const std::string& path : config.bundles) {
-    bundles_.push_back(std::make_unique<cache::BundleTier>(path, log, config.trust_shared_cache));
+    bundles_.push_back(std::make_unique<cache::BundleTier>(path, log, config));
     local_tiers_.push_back(bundles_.back().get());
   }
   local_tiers_.push_back(&local.entries);

@@ -34,10 +34,10 @@ std::string exposure_warning(const std::string& path) {
                 "KJIT_TRUST_SHARED_CACHE=1");
 }
 
-BundleTier::BundleTier(const std::string& path, const Log& log, bool trust_shared)
+BundleTier::BundleTier(const std::string& path, const Log& log, const Config& config)
     : path_(os::absolute(path)),
       log_(log),
-      trust_shared_(trust_shared),
+      trust_shared_(config.trust_shared_cache),
       idle_during_fork_([this] { mutex_.lock(); }, [this] { mutex_.unlock(); }) {}
 
 void BundleTier::read(const auto& work) {

@@ -23,7 +23,7 @@ std::string exposure_warning(const std::string& path);
 /// A bundle as an engine uses it. One that can't be read costs one warning.
 class BundleTier final : public Tier {
  public:
-  BundleTier(const std::string& path, const Log& log, bool trust_shared = false);
+  BundleTier(const std::string& path, const Log& log, const Config& config);
 
   Origin origin() const override { return Origin::bundle; }
   Candidates find(const Key& key) override;
