@@ -36,7 +36,7 @@ set_source_files_properties(core/log.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEAD
 
 add_library(kjit STATIC $<TARGET_OBJECTS:kjit_base> ${demangler})
 kjit_add_folders(kjit . actions producers cache frontends drivers drivers/gpu drivers/opencl engine
-                 tuner c_api remote remote/stores)
+                 tuner c_api crypto remote remote/stores)
 target_compile_features(kjit INTERFACE cxx_std_17)
 target_include_directories(kjit PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE .)
 target_link_libraries(kjit PRIVATE $<BUILD_INTERFACE:${KJIT_SQLITE}> $<INSTALL_INTERFACE:sqlite3>
