@@ -5,8 +5,11 @@
 
 #include "bench.h"
 #include "cache/database.h"
+#include "crypto/pem.h"
+#include "crypto/primitives.h"
 #include "remote/endpoint.h"
 #include "remote/names.h"
+#include "remote/object_signer.h"
 #include "servers.h"
 
 namespace bench {
@@ -131,6 +134,20 @@ void hit(State& state, const std::string& kind) {
       std::chrono::duration<double, std::micro>(os::Clock::now() - start).count(),
       benchmark::Counter::kAvgIterations};
 }
+
+/// What a key pair adds to each object that is fetched, in place of the shared secret's check.
+void check_signature(State& state) {
+  using enum crypto::KeyKind;
+  const std::string key = crypto::ed25519_generate();
+  const remote::Object object =
+      remote::ObjectSigner(Config{.signing_key = to_pem(key, private_key)})
+          .sign("name", std::string(7000, 'x'));
+  const remote::ObjectSigner reader(
+      Config{.trusted_keys = to_pem(crypto::ed25519_public_key(key), public_key)});
+  for ([[maybe_unused]] auto _ : state)
+    benchmark::DoNotOptimize(reader.verify(object.name, object.bytes));
+}
+BENCHMARK(check_signature)->Name("remote_check_signature")->Unit(benchmark::kMicrosecond);
 
 /// From a new engine to the end of its writes to an empty local cache.
 void prewarm(State& state, const std::string& kind) {

@@ -2,13 +2,24 @@
 
 #include <sys/stat.h>
 
-#include "os/files.h"
+#include "cache/bundle_signature.h"
 
 namespace kjit::cache {
 
-Connection open_bundle(const std::string& path) try {
+std::optional<crypto::Keyring> required_signers(const Config& config) {
+  if (!config.require_signed_bundles) return std::nullopt;
+  crypto::Keyring keys(config);
+  if (keys.is_empty()) {
+    throw InvalidArgument(
+        "KJIT_REQUIRE_SIGNED_BUNDLES needs the signers' public keys in KJIT_TRUSTED_KEYS_FILE");
+  }
+  return keys;
+}
+
+Connection open_bundle(const std::string& path, const std::optional<crypto::Keyring>& signers) try {
   if (!os::stamp_of(path.c_str())) throw CacheError("there is no such file");
-  Connection connection(os::absolute(path), Connection::Mode::immutable);
+  Connection connection = signers ? Connection(read_signed_bundle(path, *signers))
+                                  : Connection(os::absolute(path), Connection::Mode::immutable);
   Store(connection).check_kind(Store::Kind::bundle);
   return connection;
 } catch (const CacheError& error) {
@@ -37,22 +48,28 @@ std::string exposure_warning(const std::string& path) {
 BundleTier::BundleTier(const std::string& path, const Log& log, const Config& config)
     : path_(os::absolute(path)),
       log_(log),
-      trust_shared_(config.trust_shared_cache),
+      signers_(required_signers(config)),
+      warns_of_exposure_(!config.trust_shared_cache && !signers_),
       idle_during_fork_([this] { mutex_.lock(); }, [this] { mutex_.unlock(); }) {}
 
 void BundleTier::read(const auto& work) {
   const std::lock_guard lock(mutex_);
   try {
-    if (!connection_) {
-      connection_.emplace(open_bundle(path_));
-      if (!trust_shared_ && is_exposed(path_)) log_.warn(exposure_warning(path_));
-    }
+    if (!connection_ && !open()) return;
     Store store(*connection_);
     work(store);
   } catch (const CacheError& error) {
     warn_once(connection_ ? concat("the bundle ", in_quotes(path_), " is damaged: ", error.what())
                           : error.what());
   }
+}
+
+bool BundleTier::open() {
+  const auto stamp = os::stamp_of(path_.c_str());
+  if (signers_ && stamp && std::exchange(checked_, stamp) == stamp) return false;
+  connection_.emplace(open_bundle(path_, signers_));
+  if (warns_of_exposure_ && is_exposed(path_)) log_.warn(exposure_warning(path_));
+  return true;
 }
 
 void BundleTier::warn_once(const std::string& message) {

@@ -8,6 +8,7 @@
 #include "cache/replay.h"
 #include "core/architecture.h"
 #include "core/binary_data.h"
+#include "os/environment.h"
 #include "os/home.h"
 
 namespace kjit {
@@ -26,16 +27,20 @@ Cache::Cache(const Config& config) : data_(std::make_unique<Data>()) {
 std::unique_ptr<Cache::Data> Cache::Data::of_bundle(const std::string& path, const Config& config) {
   auto data = std::make_unique<Data>();
   data->path = path;
-  data->bundle.emplace(open_bundle(path));
-  if (is_exposed(path) && !config.trust_shared_cache) Log(config).warn(exposure_warning(path));
+  data->bundle.emplace(open_bundle(path, required_signers(config)));
+  if (is_exposed(path) && !config.trust_shared_cache && !config.require_signed_bundles) {
+    Log(config).warn(exposure_warning(path));
+  }
   return data;
 }
 
 Cache Cache::open(const std::string& path) {
   const std::string place = os::expand_home(path);
   if (!os::is_dir(place)) {
-    // A bundle needs no settings, so a bad one is no reason to refuse it.
-    return Cache(Data::of_bundle(place, is_exposed(place) ? Config::from_environment() : Config{}));
+    // Most bundles need no settings, so a bad one is no reason to refuse them.
+    const bool needs_settings =
+        is_exposed(place) || !os::variable("KJIT_REQUIRE_SIGNED_BUNDLES").empty();
+    return Cache(Data::of_bundle(place, needs_settings ? Config::from_environment() : Config{}));
   }
   if (os::entries_starting(place, "cache-v").empty()) {
     throw CacheError(concat(in_quotes(place), " holds no kjit cache"));

@@ -10,7 +10,8 @@
 namespace kjit {
 
 struct Cache::Data {
-  /// For the bundle at `path`. The settings say how to warn of one that anyone can change.
+  /// For the bundle at `path`. The settings say whether it must be signed, and how to warn of one
+  /// that anyone can change.
   KJIT_HIDDEN static std::unique_ptr<Data> of_bundle(const std::string& path, const Config& config);
 
   std::string path;

@@ -2,6 +2,7 @@
 #include <unordered_map>
 
 #include "cache/bundle.h"
+#include "cache/bundle_signature.h"
 #include "cache/cache_data.h"
 #include "cache/eviction.h"
 #include "cache/partial_bundle.h"
@@ -75,6 +76,7 @@ void check_replaceable(const std::string& path) {
 
 CacheUsage Cache::export_bundle(const std::string& path, const BundleOptions& options) const try {
   const std::string destination = os::absolute(path);
+  const crypto::Keyring keys(data_->config);
   check_replaceable(destination);
   const PartialBundle partial(destination);
   CacheUsage written;
@@ -97,6 +99,7 @@ CacheUsage Cache::export_bundle(const std::string& path, const BundleOptions& op
     });
     written = bundle.usage();
   }
+  if (keys.can_sign()) sign_bundle(partial.path(), keys);
   partial.publish();
   return written;
 } catch (const os::SystemError& error) {

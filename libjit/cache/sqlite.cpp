@@ -100,6 +100,14 @@ Connection::Connection(const std::string& path, Mode mode) {
   sqlite3_db_config(database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
 }
 
+Connection::Connection(std::shared_ptr<const std::string> image)
+    : Connection(":memory:", Mode::read_write) {
+  image_ = std::move(image);
+  auto* const bytes = reinterpret_cast<unsigned char*>(const_cast<char*>(image_->data()));
+  check(database_.get(), sqlite3_deserialize(database_.get(), "main", bytes, std::ssize(*image_),
+                                             std::ssize(*image_), SQLITE_DESERIALIZE_READONLY));
+}
+
 sqlite3_stmt* Connection::prepared(const char* sql) {
   auto& statement = statements_[sql];
   if (!statement) {

@@ -70,6 +70,8 @@ class Connection {
  public:
   enum class Mode { read_write, immutable };
   Connection(const std::string& path, Mode mode);
+  /// Reads a database from these bytes, which it keeps.
+  explicit Connection(std::shared_ptr<const std::string> image);
 
   /// `sql` is a literal: its address names the prepared statement.
   template <class... Values>
@@ -114,6 +116,7 @@ class Connection {
   sqlite3_stmt* prepared(const char* sql);
   void roll_back() noexcept;
 
+  std::shared_ptr<const std::string> image_;
   std::unique_ptr<sqlite3, Close> database_;
   std::unordered_map<const char*, std::unique_ptr<sqlite3_stmt, Close>> statements_;
 };

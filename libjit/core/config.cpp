@@ -77,15 +77,15 @@ std::vector<std::string> parse_paths(std::string_view text) {
 }
 
 /// What an editor puts around the text is no part of the secret.
-std::string read_secret(const std::string& path) try {
+std::string read_key_file(std::string_view variable, const std::string& path) try {
   const std::string text = os::read_user_file(path, 1 << 20);
-  const std::string_view secret =
+  const std::string_view key =
       trim(std::string_view(text).substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0));
-  if (secret.empty()) throw InvalidArgument(concat(in_quotes(path), " is empty"));
-  return std::string(secret);
+  if (key.empty()) throw InvalidArgument(concat(in_quotes(path), " is empty"));
+  return std::string(key);
 } catch (const InvalidArgument& error) {
   throw InvalidArgument(concat(replace_all(error.what(), in_quotes(path), "the file that it names"),
-                               "; a key itself goes in KJIT_REMOTE_KEY"));
+                               "; a key itself goes in ", variable));
 }
 
 /// An unset or empty variable leaves the setting alone.
@@ -97,11 +97,18 @@ void read(const char* variable, Setting& setting, Parse parse) {
     setting = parse(value);
   } catch (const InvalidArgument& error) {
     // A key or a password is easily put in the variable next to its own.
-    const bool may_be_secret = std::string_view(variable).starts_with("KJIT_REMOTE");
+    const bool may_be_secret = contains(variable, "REMOTE") || contains(variable, "SIGN");
     throw InvalidArgument(concat(
         variable, ": ",
         may_be_secret ? replace_all(error.what(), in_quotes(value), "its value") : error.what()));
   }
+}
+
+void read_key(const char* variable, const char* file_variable, std::string& setting) {
+  read(file_variable, setting,
+       [&](const std::string& path) { return read_key_file(variable, path); });
+  // Blanks must not pass for a key, nor switch off the one in the file.
+  if (const std::string key(trim(os::variable(variable))); !key.empty()) setting = key;
 }
 
 }  // namespace
@@ -153,13 +160,17 @@ Config Config::from_environment() {
   read("KJIT_BUNDLES", config.bundles, parse_paths);
   read("KJIT_IMMUTABLE_DIRS", config.immutable_dirs, parse_paths);
   read("KJIT_REMOTE", config.remote.url, parse_text);
-  read("KJIT_REMOTE_KEY_FILE", config.remote.key, read_secret);
-  read("KJIT_REMOTE_KEY", config.remote.key, trim);
+  read_key("KJIT_REMOTE_KEY", "KJIT_REMOTE_KEY_FILE", config.remote.key);
   read("KJIT_REMOTE_ALLOW_UNSIGNED", config.remote.allow_unsigned, parse_switch);
   read("KJIT_REMOTE_READ_ONLY", config.remote.read_only, parse_switch);
   read("KJIT_REMOTE_WITH_SOURCE", config.remote.with_source, parse_switch);
   read("KJIT_REMOTE_TIMEOUT", config.remote.timeout, parse_duration);
   read("KJIT_REMOTE_CA_FILE", config.remote.ca_file, os::expand_home);
+  read("KJIT_REMOTE_CERT_FILE", config.remote.cert_file, os::expand_home);
+  read("KJIT_REMOTE_CERT_KEY_FILE", config.remote.cert_key_file, os::expand_home);
+  read_key("KJIT_SIGNING_KEY", "KJIT_SIGNING_KEY_FILE", config.signing_key);
+  read_key("KJIT_TRUSTED_KEYS", "KJIT_TRUSTED_KEYS_FILE", config.trusted_keys);
+  read("KJIT_REQUIRE_SIGNED_BUNDLES", config.require_signed_bundles, parse_switch);
   read("KJIT_COMPILE", config.compile, parse_policy);
   read("KJIT_RECOMPILE", config.recompile, parse_switch);
   read("KJIT_READ_AHEAD", config.read_ahead, parse_switch);

@@ -8,6 +8,7 @@
 #include "base/limits.h"
 #include "cache/compression.h"
 #include "remote/isolation.h"
+#include "remote/stores/partial_replies.h"
 
 namespace kjit::remote {
 namespace {
@@ -46,11 +47,21 @@ void put_first(std::vector<T>& items, T item, std::size_t most, const auto& iden
 
 }  // namespace
 
-Catalog::Catalog(Client& client, const RemoteConfig& config, OnRefusal on_refusal)
+Catalog::Catalog(Client& client, ObjectSigner signer, bool with_source, Report on_refusal,
+                 Report on_failure)
     : client_(client),
-      signer_(config.key),
-      with_source_(config.with_source),
-      on_refusal_(std::move(on_refusal)) {}
+      signer_(std::move(signer)),
+      with_source_(with_source),
+      on_refusal_(std::move(on_refusal)),
+      on_failure_(std::move(on_failure)) {}
+
+Store::Replies Catalog::get(std::span<const std::string> names) try {
+  return client_.get(names);
+} catch (Incomplete& partial) {
+  if (!on_failure_) throw;
+  for (const std::size_t i : partial.failed) on_failure_(names[i], partial.what());
+  return std::move(partial.replies);
+}
 
 template <class Decode>
 auto Catalog::unpack(const std::string& name, const std::optional<std::string>& bytes,
@@ -68,8 +79,7 @@ Catalog::Contents Catalog::read(std::vector<std::string> entry_sets, std::span<c
   const std::size_t entry_set_count = entry_sets.size();
   std::vector<std::string> names = std::move(entry_sets);
   for (const Key& key : keys) names.push_back(object_name(Kind::index, key));
-  const Store::Replies replies =
-      skips_unreadable ? get_what_works(client_, names) : client_.get(names);
+  const Store::Replies replies = skips_unreadable ? get_what_works(client_, names) : get(names);
   Contents contents;
   for (std::size_t i = 0; i < names.size(); ++i) {
     if (i < entry_set_count) {
@@ -84,7 +94,7 @@ Catalog::Contents Catalog::read(std::vector<std::string> entry_sets, std::span<c
 Catalog::Sequence Catalog::read_sequences(std::span<const Key> firsts) {
   std::vector<std::string> names;
   for (const Key& key : firsts) names.push_back(sequence_name(key));
-  const Store::Replies replies = client_.get(names);
+  const Store::Replies replies = get(names);
   Sequence all;
   for (std::size_t i = 0; i < names.size(); ++i) {
     const Sequence one =
@@ -104,7 +114,7 @@ void Catalog::write_sequences(std::span<const Sequence> sequences) {
 Blobs Catalog::read_blobs(std::span<const Digest> digests) {
   std::vector<std::string> names;
   for (const Digest digest : digests) names.push_back(object_name(Kind::blob, digest));
-  const Store::Replies replies = client_.get(names);
+  const Store::Replies replies = get(names);
   Blobs blobs;
   for (std::size_t i = 0; i < names.size(); ++i) {
     Bytes blob = unpack(names[i], replies[i], [&](std::string_view frame) {
@@ -170,10 +180,10 @@ std::size_t Catalog::add(std::span<const Entry> entries, const Blobs& blobs) {
     };
     if (std::ranges::any_of(entry.binary_blobs(), is_left_out)) continue;
     if (!with_source_) entry.log.clear();
-    if (std::ranges::count(old.indexes[i], entry.toolchain) == 0) {
-      Index& index = indexes.try_emplace(entry.key, std::move(old.indexes[i])).first->second;
-      put_first(index, entry.toolchain, limits::entries_per_key, std::identity{});
-    }
+    // Even an index that lists the toolchain is written, since a key on its way out may have signed
+    // it.
+    Index& index = indexes.try_emplace(entry.key, std::move(old.indexes[i])).first->second;
+    put_first(index, entry.toolchain, limits::entries_per_key, std::identity{});
     EntrySet& entry_set =
         entry_sets.try_emplace(names[i], std::move(old.entry_sets[i])).first->second;
     for (const Digest digest : entry.binary_blobs()) {

@@ -29,9 +29,12 @@ struct EntrySet {
 /// throws as Client's do. An object that fails a check is reported, and then counts as absent.
 class Catalog {
  public:
-  using OnRefusal = std::function<void(const std::string& name, const char* why)>;
+  using Report = std::function<void(const std::string& name, const char* why)>;
 
-  Catalog(Client& client, const RemoteConfig& config, OnRefusal on_refusal);
+  /// With `on_failure`, an object that the store fails to send while it sends others is reported,
+  /// and counts as absent. That suits a reader, but not one who purges what is absent.
+  Catalog(Client& client, ObjectSigner signer, bool with_source, Report on_refusal,
+          Report on_failure = {});
 
   /// A key's index lists the toolchains that have an entry set for it, the latest first.
   using Index = std::vector<Digest>;
@@ -65,6 +68,7 @@ class Catalog {
   static bool is_large(std::string_view blob) { return blob.size() > 32 << 10; }
 
  private:
+  Store::Replies get(std::span<const std::string> names);
   template <class Decode>
   auto unpack(const std::string& name, const std::optional<std::string>& bytes, Decode decode) const
       -> decltype(decode(""));
@@ -74,7 +78,8 @@ class Catalog {
   Client& client_;
   ObjectSigner signer_;
   bool with_source_;
-  OnRefusal on_refusal_;
+  Report on_refusal_;
+  Report on_failure_;
 };
 
 }  // namespace kjit::remote

@@ -93,18 +93,28 @@ void CircuitBreaker::note_refusal(const std::string& name, const char* why) {
   const std::lock_guard lock(mutex_);
   if (refused_.size() >= most_refusals_remembered) refused_.clear();
   // An index is only a hint, and shares its entry sets' fate.
-  if (!refused_.insert_or_assign(name, why).second || kind_of(name) == Kind::index) return;
+  if (!refused_.insert_or_assign(name, concat("was refused: ", why)).second ||
+      kind_of(name) == Kind::index)
+    return;
   statistics_.count(&Stats::remote_refused);
   warn(refusals_quiet_until_,
        concat("refused ", name.substr(0, 32), " from the remote cache ", url_, ": ", why));
+}
+
+void CircuitBreaker::note_failure(const std::string& name, const char* why) {
+  const std::lock_guard lock(mutex_);
+  if (refused_.size() >= most_refusals_remembered) refused_.clear();
+  if (!refused_.insert_or_assign(name, concat("can't be read: ", why)).second) return;
+  statistics_.count(&Stats::remote_faults);
+  warn(faults_quiet_until_,
+       concat("the remote cache ", url_, " fails to send some of its entries: ", why));
 }
 
 std::optional<std::string> CircuitBreaker::refusal_of(const Key& key) const {
   const std::lock_guard lock(mutex_);
   const auto found = refused_.lower_bound(key.str());
   if (found == refused_.end() || !found->first.starts_with(key.str())) return std::nullopt;
-  return concat("its entry ", key.str(), " in the remote cache ", url_,
-                " was refused: ", found->second);
+  return concat("its entry ", key.str(), " in the remote cache ", url_, ' ', found->second);
 }
 
 /// Needs the mutex.

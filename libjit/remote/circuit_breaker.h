@@ -30,7 +30,9 @@ class CircuitBreaker {
 
   /// Counts each object once.
   void note_refusal(const std::string& name, const char* why);
-  /// Says why an object of this key was refused, if one was.
+  /// For an object that the store failed to send, while it sent others.
+  void note_failure(const std::string& name, const char* why);
+  /// Says why an object of this key was refused or didn't arrive, if that happened.
   std::optional<std::string> refusal_of(const Key& key) const;
 
  private:
@@ -58,7 +60,7 @@ class CircuitBreaker {
   Pause writes_;
   os::Clock::time_point faults_quiet_until_{};
   os::Clock::time_point refusals_quiet_until_{};
-  std::map<std::string, std::string> refused_;  ///< The reasons, by name.
+  std::map<std::string, std::string> refused_;  ///< What became of each, by name.
   os::Ticker prober_;
 };
 

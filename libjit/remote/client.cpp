@@ -1,12 +1,19 @@
 #include "remote/client.h"
 
+#include "remote/stores/partial_replies.h"
+
 namespace kjit::remote {
 
 Store::Replies Client::get(std::span<const std::string> names) {
   Store::Replies replies;
   if (names.empty()) return replies;
   use([&](Store& store, Deadline& deadline) {
-    replies = store.get(names, deadline);
+    try {
+      replies = store.get(names, deadline);
+    } catch (const Incomplete&) {
+      if (deadline.left() < timeout_ / 2) ++dragging_reads_;
+      throw;
+    }
     dragging_reads_ = deadline.is_dragging() ? dragging_reads_ + 1 : 0;
   });
   return replies;

@@ -14,7 +14,7 @@ namespace kjit::remote {
 struct Endpoint {
   std::string url;  ///< Without its user and password.
   Connector connect;
-  bool has_leases = false;
+  bool has_leases = true;
 };
 
 /// Nothing if there is no remote tier. It opens no library and contacts nothing. Throws

@@ -37,6 +37,14 @@ void LocalWriteBack::add(EntrySet hits) {
   is_behind ? write() : ticker_.wake();
 }
 
+void LocalWriteBack::release_afterwards(std::shared_ptr<void> lock, bool is_awaited) {
+  {
+    const std::lock_guard guard(mutex_);
+    locks_.push_back(std::move(lock));
+  }
+  is_awaited ? write() : ticker_.wake();
+}
+
 Bytes LocalWriteBack::waiting_blob(Digest digest) {
   const std::lock_guard lock(mutex_);
   for (const Blobs* blobs : {&waiting_.blobs, &being_stored_}) {
@@ -57,6 +65,7 @@ bool LocalWriteBack::has_blob(Digest digest) {
 void LocalWriteBack::write() {
   const std::lock_guard one_at_a_time(writing_);
   std::unique_lock lock(mutex_);
+  const auto released_at_end = std::exchange(locks_, {});
   const std::vector<cache::Entry> entries = std::exchange(waiting_.entries, {});
   being_stored_ = std::exchange(waiting_.blobs, {});
   waiting_bytes_ = 0;

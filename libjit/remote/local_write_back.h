@@ -16,6 +16,9 @@ class LocalWriteBack {
   ~LocalWriteBack();
 
   void add(EntrySet hits);
+  /// Keeps `lock` until all that was added is in the local cache. If others may be waiting for it,
+  /// that is done at once.
+  void release_afterwards(std::shared_ptr<void> lock, bool is_awaited);
   /// These see the local cache, and what is on its way there.
   Bytes blob(Digest digest);
   bool has_blob(Digest digest);
@@ -29,6 +32,7 @@ class LocalWriteBack {
   std::mutex mutex_;
   EntrySet waiting_;
   Blobs being_stored_;  // Changes only under both mutexes.
+  std::vector<std::shared_ptr<void>> locks_;
   std::size_t waiting_bytes_ = 0;
   os::Ticker ticker_;
   os::ExitHook at_exit_;

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "cache/entry.h"
+#include "remote/stores/object_leases.h"
 
 namespace kjit::remote {
 
@@ -33,12 +34,14 @@ inline std::string entry_set_name(const Key& key, Digest toolchain) {
   return object_name(Kind::entry_set, key, toolchain);
 }
 
-/// A list of the entries that a program used, from this key's on. It came with format 2, which has
-/// nothing else.
+/// A list of the entries that a program used, from this key's on. It came with format 2, as did
+/// the objects that stand for leases.
 inline std::string sequence_name(const Key& key) {
   return concat(key.str(), std::string(28, '0'), "0025");
 }
 inline bool is_sequence(std::string_view name) { return name.ends_with("0025"); }
+
+inline bool is_lease(std::string_view name) { return name.ends_with(lease_suffix); }
 
 /// Nothing for an object of another format.
 inline std::optional<Kind> kind_of(std::string_view name) {

@@ -25,7 +25,8 @@ class Purge {
     std::vector<std::string> entry_sets;
     for (const auto& [name, bytes] : page.items) {
       const auto kind = kind_of(name);
-      if (kind == Kind::blob || kind == Kind::index || kind == Kind::trial || is_sequence(name))
+      if (kind == Kind::blob || kind == Kind::index || kind == Kind::trial || is_sequence(name) ||
+          is_lease(name))
         others_.insert(name);
       if (kind != Kind::entry_set) continue;
       if (bytes > limits::remote_object_bytes) {

@@ -15,8 +15,9 @@ namespace {
 /// Uploads a local cache, a page at a time.
 class Push {
  public:
-  Push(Catalog& catalog, std::function<Bytes(Digest)> read_blob)
-      : catalog_(catalog), read_blob_(std::move(read_blob)) {}
+  /// What `ours` can't read is sent again.
+  Push(Catalog& catalog, Catalog& ours, std::function<Bytes(Digest)> read_blob)
+      : catalog_(catalog), ours_(ours), read_blob_(std::move(read_blob)) {}
 
   void send(std::vector<cache::Entry> entries) {
     constexpr std::size_t most_bytes_at_once = 32 << 20;
@@ -25,7 +26,7 @@ class Push {
     std::vector<std::string> names;
     names.reserve(entries.size());
     for (const auto& entry : entries) names.push_back(entry_set_name(entry.key, entry.toolchain));
-    const std::vector<EntrySet> entry_sets = catalog_.read(std::move(names), {}, true).entry_sets;
+    const std::vector<EntrySet> entry_sets = ours_.read(std::move(names), {}, true).entry_sets;
     for (std::size_t i = 0; i < entries.size(); ++i) {
       if (!is_whole_in(entry_sets[i], entries[i])) pack(std::move(entries[i]));
       if (packed_bytes_ > most_bytes_at_once) flush();
@@ -44,7 +45,7 @@ class Push {
     if (is_replaceable(entry.recipe.kind) && entry.created > stored->created) return false;
     return std::ranges::all_of(stored->binary_blobs(), [&](Digest digest) {
       if (entry_set.blobs.contains(digest) || in_store_.contains(digest)) return true;
-      return !catalog_.read_blobs({&digest, 1}).empty() && in_store_.insert(digest).second;
+      return !ours_.read_blobs({&digest, 1}).empty() && in_store_.insert(digest).second;
     });
   }
 
@@ -75,6 +76,7 @@ class Push {
   }
 
   Catalog& catalog_;
+  Catalog& ours_;
   std::function<Bytes(Digest)> read_blob_;
   std::set<Digest> in_store_;
   std::set<Digest> counted_code_;
@@ -120,11 +122,11 @@ void RemoteCache::check() {
   data_->attempt([&] {
     Client& client = data_->client;
     const std::array names{object_name(Kind::trial, random_digest())};
-    const std::array trial{ObjectSigner(data_->config.remote.key).sign(names[0], "")};
+    const std::array trial{ObjectSigner(data_->config).sign(names[0], "")};
     client.get(names);
     read_sample(*endpoint_of(data_->config)->connect(), data_->catalog,
                 data_->config.remote.timeout);
-    if (data_->config.remote.read_only) return;
+    if (is_read_only(data_->config)) return;
 
     data_->prepare_to_write();
     client.put(trial);
@@ -158,7 +160,13 @@ std::optional<CacheUsage> RemoteCache::usage() {
 
 CacheUsage RemoteCache::push(const Cache& from, const EntryFilter& filter) {
   data_->prepare_to_write();
-  Push push(data_->catalog, [&](Digest digest) {
+  // Entries that another key signed are signed again, so that the other can be retired.
+  const Config& config = data_->config;
+  const ObjectSigner signer = config.signing_key.empty()
+                                  ? ObjectSigner(config)
+                                  : ObjectSigner(Config{.signing_key = config.signing_key});
+  Catalog ours(data_->client, signer, true, [](const std::string&, const char*) {});
+  Push push(data_->catalog, ours, [&](Digest digest) {
     Bytes bytes;
     from.data_->read([&](cache::Store& store) { bytes = store.blob(digest); });
     return bytes;

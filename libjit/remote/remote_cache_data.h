@@ -6,6 +6,7 @@
 #include "core/log.h"
 #include "remote/catalog.h"
 #include "remote/endpoint.h"
+#include "remote/interface/fleet.h"
 
 namespace kjit {
 
@@ -14,11 +15,12 @@ struct RemoteCache::Data {
       : config(std::move(settings)),
         url(std::move(endpoint.url)),
         client(std::move(endpoint.connect), config.remote.timeout),
-        catalog(client, config.remote, [this](const std::string& name, const char* why) {
-          if (std::exchange(has_refused, true)) return;
-          Log(config).warn("refused ", name.substr(0, 32), " from the remote cache ", url, ": ",
-                           why);
-        }) {}
+        catalog(client, remote::ObjectSigner(config), config.remote.with_source,
+                [this](const std::string& name, const char* why) {
+                  if (std::exchange(has_refused, true)) return;
+                  Log(config).warn("refused ", name.substr(0, 32), " from the remote cache ", url,
+                                   ": ", why);
+                }) {}
 
   /// Gives errors the store's name.
   auto attempt(const auto& action) const {
@@ -31,6 +33,10 @@ struct RemoteCache::Data {
 
   void prepare_to_write() const {
     if (config.remote.read_only) throw CacheError("KJIT_REMOTE_READ_ONLY forbids changing " + url);
+    if (remote::is_read_only(config)) {
+      throw CacheError(
+          concat("changing ", url, " needs KJIT_SIGNING_KEY, and this node has only public keys"));
+    }
     // A store in the cache's own folder takes uploads only while that folder is there.
     if (config.remote.url.empty()) [[maybe_unused]]
       const Cache creates_folder(config);

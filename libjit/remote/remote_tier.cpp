@@ -1,5 +1,8 @@
 #include "remote/remote_tier.h"
 
+#include "base/finally.h"
+#include "remote/interface/fleet.h"
+
 namespace kjit::remote {
 namespace {
 
@@ -9,6 +12,11 @@ constexpr int wait_at_exit = 5;
 
 std::chrono::milliseconds times(int count, std::chrono::milliseconds timeout) {
   return count * std::min<std::chrono::milliseconds>(timeout, std::chrono::hours(1));
+}
+
+Config in_effect(Config config) {
+  config.remote.read_only = is_read_only(config);
+  return config;
 }
 
 void append(EntrySet& to, EntrySet more) {
@@ -27,17 +35,33 @@ std::unique_ptr<RemoteTier> RemoteTier::open(const Config& config, const Log& lo
 
 RemoteTier::RemoteTier(Endpoint endpoint, const Config& config, const Log& log,
                        os::Executor& executor, cache::LocalCache& local)
-    : write_back(local),
-      uploads_(!config.remote.read_only),
-      has_leases_(endpoint.has_leases && uploads_),
+    : config_(in_effect(config)),
+      fetch_locks_(config, local.database),
+      write_back(local),
+      has_leases_(endpoint.has_leases && !config_.remote.read_only),
       client_(std::move(endpoint.connect), config.remote.timeout),
       breaker_(std::move(endpoint.url), client_, log, local.statistics),
-      catalog_(client_, config.remote, std::bind_front(&CircuitBreaker::note_refusal, &breaker_)),
+      catalog_(client_, ObjectSigner(config), config.remote.with_source,
+               std::bind_front(&CircuitBreaker::note_refusal, &breaker_),
+               std::bind_front(&CircuitBreaker::note_failure, &breaker_)),
       leases_(client_, breaker_, times(lease_term, config.remote.timeout)),
-      prefetcher_(config, catalog_, breaker_, executor,
+      prefetcher_(config_, catalog_, breaker_, executor,
                   std::bind_front(&RemoteTier::fetch_blobs, this)),
       uploader_(client_, catalog_, breaker_, leases_, executor, local.statistics, log,
                 std::min(config.wait_timeout, times(wait_at_exit, config.remote.timeout))) {}
+
+std::shared_ptr<void> RemoteTier::lock_for_fetching(std::span<const Key> keys) {
+  if (!is_up() || config_.recompile || config_.memory_only) return nullptr;
+  return finally([this, locks = fetch_locks_.acquire(keys)]() mutable {
+    write_back.release_afterwards(std::move(locks), fetch_locks_.has_company());
+  });
+}
+
+// What one process reads ahead stays in its memory, so each of a node's ranks would fetch it.
+void RemoteTier::note_use(const Key& key, Digest toolchain, Origin origin) {
+  const bool is_shared = origin == Origin::remote && fetch_locks_.has_company();
+  prefetcher_.note_use({key, toolchain}, is_shared ? Origin::disk : origin);
+}
 
 std::vector<EntrySet> RemoteTier::fetch(std::span<const FetchRequest> requests) {
   std::vector<EntrySet> found(requests.size());
@@ -108,7 +132,7 @@ void RemoteTier::fetch_blobs(std::span<EntrySet> entry_sets) {
 }
 
 void RemoteTier::upload(std::span<const cache::Entry> entries, const Blobs& blobs) {
-  if (!uploads_) return;
+  if (config_.remote.read_only) return;
   EntrySet batch;
   for (const cache::Entry& entry : entries) {
     if (!catalog_.may_add(entry)) continue;

@@ -10,6 +10,7 @@
 #include "remote/circuit_breaker.h"
 #include "remote/cluster_lease.h"
 #include "remote/endpoint.h"
+#include "remote/fetch_locks.h"
 #include "remote/lease_keeper.h"
 #include "remote/local_write_back.h"
 #include "remote/prefetcher.h"
@@ -28,11 +29,18 @@ struct FetchRequest {
 /// costs one warning, and until it ends the store seems empty. Calls take many requests at once,
 /// because each costs a round trip.
 class RemoteTier {
+  const Config config_;
+  FetchLocks fetch_locks_;  // It outlives `write_back`, which holds some.
+
  public:
   /// Null if the settings name no store. Throws InvalidArgument.
   static std::unique_ptr<RemoteTier> open(const Config& config, const Log& log,
                                           os::Executor& executor, cache::LocalCache& local);
   ~RemoteTier() { prefetcher_.save(); }
+
+  /// Waits while another process of this node fetches any of these keys, so look in the local cache
+  /// again afterwards. Keep the result until the hits have gone to `write_back`.
+  std::shared_ptr<void> lock_for_fetching(std::span<const Key> keys);
 
   /// The entries for each request, those of its own toolchain first, with their small blobs.
   std::vector<EntrySet> fetch(std::span<const FetchRequest> requests);
@@ -49,9 +57,7 @@ class RemoteTier {
   std::vector<ClusterLease> take_leases(std::span<const FetchRequest> requests);
 
   /// After each request that a program made by itself.
-  void note_use(const Key& key, Digest toolchain, Origin origin) {
-    prefetcher_.note_use({key, toolchain}, origin);
-  }
+  void note_use(const Key& key, Digest toolchain, Origin origin);
 
   LocalWriteBack write_back;
 
@@ -59,7 +65,6 @@ class RemoteTier {
   RemoteTier(Endpoint endpoint, const Config& config, const Log& log, os::Executor& executor,
              cache::LocalCache& local);
 
-  const bool uploads_;
   const bool has_leases_;
   Client client_;
   CircuitBreaker breaker_;

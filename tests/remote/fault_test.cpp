@@ -332,7 +332,7 @@ TEST_F(Faults, ExitWaitsForUploadsButNotForEver) {
 TEST_F(Faults, AForkedChildAndAHostWithNoStandardDescriptors) {
   Server server("rediss");
   config.remote = server.fresh();
-  for (int i = 1; i <= 3; ++i) on_new_node(tiny, n(i));
+  for (int i = 1; i <= 4; ++i) on_new_node(tiny, n(i));
   next_node();
   Engine engine(config);
   engine.compile(tiny, n(1), spirv64());
@@ -343,7 +343,7 @@ TEST_F(Faults, AForkedChildAndAHostWithNoStandardDescriptors) {
     EXPECT_EQ(engine.compile(tiny, n(3), spirv64()).origin(), Origin::remote);
     EXPECT_EQ(engine.stats().remote_faults, 0);
   });
-  EXPECT_EQ(engine.compile(tiny, n(3), spirv64()).origin(), Origin::remote);
+  EXPECT_EQ(engine.compile(tiny, n(4), spirv64()).origin(), Origin::remote);
   EXPECT_THAT(warnings(), IsEmpty());
 }
 

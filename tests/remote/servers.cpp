@@ -187,7 +187,7 @@ void Server::create_bucket() {
     remote::HttpRequest request{"PUT", concat("http://127.0.0.1:", port, path), body};
     sign(request, {"tester", password, ""}, "us-east-1", std::chrono::system_clock::now());
     remote::Deadline deadline(60s);
-    return remote::HttpClient("").send({&request, 1}, deadline)[0].status;
+    return remote::HttpClient().send({&request, 1}, deadline)[0].status;
   };
   await(*process_, [&] { return put("/kernels", "") != 0 && put("/kernels/ready", "1") == 200; });
 }

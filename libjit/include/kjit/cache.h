@@ -100,7 +100,8 @@ class KJIT_API Cache {
   /// Checks the database and every checksum. Repairing removes what is damaged, and keeps the rest.
   Verification verify(bool repair = false);
 
-  /// Writes a compressed, immutable bundle, replacing `path` only when it is complete.
+  /// Writes a compressed, immutable bundle, replacing `path` only when it is complete. It is signed
+  /// if this cache's settings have a signing key.
   CacheUsage export_bundle(const std::string& path, const BundleOptions& options = {}) const;
   /// Merges bundles, after checking all of them. Returns what was added.
   CacheUsage import_bundles(const std::vector<std::string>& paths);

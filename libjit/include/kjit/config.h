@@ -17,10 +17,10 @@ enum class CompilePolicy { allow, warn, forbid };
 
 /// The tier that machines share. docs/remote.md describes it.
 struct RemoteConfig {
-  /// `redis://`, `rediss://`, `s3://`, `http://`, `https://` or `file://`. If it is empty, a cache
-  /// folder on a network file system is used as one; `none` prevents that.
+  /// `redis://`, `redis+sentinel://`, `s3://`, `http://`, `file://` or a form of these with TLS. If
+  /// it is empty, a cache folder on a network file system is used as one; `none` prevents that.
   std::string url{};
-  /// The secret that authenticates entries.
+  /// A shared secret that authenticates entries. `Config` has the settings for key pairs.
   std::string key{};
   /// Does without a key, so that whoever can write to the store can run code as this user.
   bool allow_unsigned = false;
@@ -32,6 +32,9 @@ struct RemoteConfig {
   std::chrono::milliseconds timeout = std::chrono::seconds(2);
   /// Certificate authorities to trust instead of the system's.
   std::string ca_file{};
+  /// A client certificate in PEM form, and its private key unless that is in the same file.
+  std::string cert_file{};
+  std::string cert_key_file{};
 };
 
 /// An engine's settings. docs/settings.md gives each one's environment variable, but only
@@ -76,6 +79,13 @@ struct KJIT_API Config {
 
   /// After a miss that others will follow, gets what the program asked for next last time.
   bool read_ahead = true;
+
+  /// The text of a private Ed25519 key, which signs uploads and exported bundles.
+  std::string signing_key{};
+  /// The text of the public keys whose signatures are trusted, one after another.
+  std::string trusted_keys{};
+  /// Refuses a bundle unless a trusted key has signed it.
+  bool require_signed_bundles = false;
 };
 
 /// Reads `500M`, `1.5G`, `2GiB` or a number of bytes. Throws InvalidArgument.

@@ -68,7 +68,6 @@ std::optional<Section> read_section(const std::string& path, const std::string& 
   return section;
 }
 
-/// These go into a request's headers.
 void check_one_word(std::string_view value, std::string_view name) {
   const auto is_foreign = [](char c) { return c <= ' ' || c > '~' || c == '"' || c == '\''; };
   if (std::ranges::any_of(value, is_foreign)) {
@@ -77,6 +76,15 @@ void check_one_word(std::string_view value, std::string_view name) {
 }
 
 }  // namespace
+
+void AwsCredentials::check() const {
+  if (key_id.empty() != secret.empty()) {
+    throw InvalidArgument("AWS credentials need both an access key id and a secret access key");
+  }
+  check_one_word(key_id, "access key id");
+  check_one_word(secret, "secret access key");
+  check_one_word(token, "session token");
+}
 
 AwsSettings AwsSettings::from_environment() {
   const std::string folder = os::home_dir() + "/.aws";
@@ -87,7 +95,16 @@ AwsSettings AwsSettings::from_environment() {
           .ca_file = first_set({"AWS_CA_BUNDLE"}),
           .profile = first_set({"AWS_PROFILE"}, "default"),
           .credentials_file = first_set({"AWS_SHARED_CREDENTIALS_FILE"}, folder + "/credentials"),
-          .config_file = first_set({"AWS_CONFIG_FILE"}, folder + "/config")};
+          .config_file = first_set({"AWS_CONFIG_FILE"}, folder + "/config"),
+          .addressing_style = first_set({"KJIT_S3_ADDRESSING_STYLE"}),
+          .role = {.token_file = first_set({"AWS_WEB_IDENTITY_TOKEN_FILE"}),
+                   .arn = first_set({"AWS_ROLE_ARN"}),
+                   .session_name = first_set({"AWS_ROLE_SESSION_NAME"}),
+                   .sts_endpoint = first_set({"AWS_ENDPOINT_URL_STS", "AWS_ENDPOINT_URL"}),
+                   .container_path = first_set({"AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"}),
+                   .container_uri = first_set({"AWS_CONTAINER_CREDENTIALS_FULL_URI"}),
+                   .container_token = first_set({"AWS_CONTAINER_AUTHORIZATION_TOKEN"}),
+                   .container_token_file = first_set({"AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"})}};
 }
 
 AwsSettings AwsSettings::with_files() const {
@@ -103,8 +120,7 @@ AwsSettings AwsSettings::with_files() const {
   values.merge(others.value_or(Section{}));
 
   AwsSettings filled = *this;
-  auto& [key_id, secret, token] = filled.credentials;
-  if (key_id.empty() && secret.empty()) {
+  if (credentials.key_id.empty() && credentials.secret.empty()) {
     filled.credentials = {values["aws_access_key_id"], values["aws_secret_access_key"],
                           values["aws_session_token"]};
   }
@@ -117,17 +133,54 @@ AwsSettings AwsSettings::with_files() const {
   fill(filled.endpoint, values["endpoint_url"]);
   fill(filled.ca_file, values["ca_bundle"]);
   filled.ca_file = os::expand_home(filled.ca_file);
+  fill(filled.addressing_style, values["s3.addressing_style"]);
+  fill(filled.role.token_file, values["web_identity_token_file"]);
+  fill(filled.role.arn, values["role_arn"]);
+  fill(filled.role.session_name, values["role_session_name"]);
+  fill(filled.role.sts_endpoint, values["endpoint_url"]);
+  fill(filled.role.process, values["credential_process"]);
 
-  if (key_id.empty() != secret.empty()) {
-    throw InvalidArgument("AWS credentials need both an access key id and a secret access key");
-  }
-  check_one_word(key_id, "access key id");
-  check_one_word(secret, "secret access key");
-  check_one_word(token, "session token");
+  filled.credentials.check();
   if (!is_identifier("_" + replace_all(filled.region, "-", ""))) {
     throw InvalidArgument("the AWS region is not a name such as eu-west-1");
   }
   return filled;
+}
+
+bool AwsSettings::uses_role() const {
+  return credentials.key_id.empty() &&
+         !concat(role.token_file, role.process, role.container_path, role.container_uri).empty();
+}
+
+Url AwsSettings::service_url(std::string_view service, const std::string& custom) const {
+  if (custom.empty()) {
+    return {.scheme = "https",
+            .host = concat(service, '.', region, ".amazonaws.com",
+                           region.starts_with("cn-") ? ".cn" : "")};
+  }
+  if (!lower(custom).starts_with("http://") && !lower(custom).starts_with("https://")) {
+    throw InvalidArgument("the AWS endpoint must start with http:// or https://");
+  }
+  return Url::parse(custom);
+}
+
+// AWS wants the bucket in the host's name, unless it has a dot, which no certificate would match.
+// Most other endpoints take it in the path.
+Url AwsSettings::bucket_url(const std::string& bucket) const {
+  const std::string style = addressing_style.empty() ? "auto" : lower(addressing_style);
+  if (style != "auto" && style != "virtual" && style != "path") {
+    throw InvalidArgument("S3's addressing style is not one of auto, virtual, path");
+  }
+  Url url = service_url("s3", endpoint);
+  if (style == "path" || (style == "auto" && (!endpoint.empty() || contains(bucket, ".")))) {
+    url.path += '/' + bucket;
+  } else if (url.host.starts_with('[') ||
+             url.host.find_first_not_of(".0123456789") == url.host.npos) {
+    throw InvalidArgument("virtual addressing needs an endpoint with a name, and not an address");
+  } else {
+    url.host = concat(bucket, '.', url.host);
+  }
+  return url;
 }
 
 }  // namespace kjit::remote

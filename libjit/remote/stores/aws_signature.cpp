@@ -2,8 +2,8 @@
 #include <ctime>
 #include <map>
 
+#include "crypto/primitives.h"
 #include "remote/stores/aws.h"
-#include "remote/stores/crypto.h"
 
 namespace kjit::remote {
 namespace {
@@ -34,21 +34,29 @@ void sign(HttpRequest& request, const AwsCredentials& credentials, const std::st
   const std::string_view query = path_end != rest.npos ? rest.substr(path_end + 1) : "";
 
   const std::string timestamp = timestamp_of(time);
-  const std::string payload = to_hex(sha256(request.body));
-  std::map<std::string_view, std::string_view> headers{{"host", rest.substr(0, path_start)},
-                                                       {"x-amz-content-sha256", payload},
-                                                       {"x-amz-date", timestamp}};
-  if (!credentials.token.empty()) headers["x-amz-security-token"] = credentials.token;
+  const std::string payload = to_hex(crypto::sha256(request.body));
+  request.headers.insert(request.headers.end(),
+                         {concat("host:", rest.substr(0, path_start)),
+                          "x-amz-content-sha256:" + payload, "x-amz-date:" + timestamp});
+  if (!credentials.token.empty())
+    request.headers.push_back("x-amz-security-token:" + credentials.token);
+  std::map<std::string, std::string> headers;
+  if (request.has_body()) headers["content-type"] = request.content_type;
+  for (const std::string_view line : request.headers) {
+    headers[lower(line.substr(0, line.find(':')))] = trim(line.substr(line.find(':') + 1));
+  }
   const std::string names = join(headers, ";", [](const auto& header) { return header.first; });
-  for (const auto& [name, value] : headers) request.headers.push_back(concat(name, ':', value));
+  const std::string lines =
+      join(headers, "", [](const auto& one) { return concat(one.first, ':', one.second, '\n'); });
 
-  const std::string canonical = concat(request.method, '\n', path, '\n', query, '\n',
-                                       join(request.headers, "\n"), "\n\n", names, '\n', payload);
+  const std::string canonical =
+      concat(request.method, '\n', path, '\n', query, '\n', lines, '\n', names, '\n', payload);
   const std::string scope = concat(timestamp.substr(0, 8), '/', region, "/s3/aws4_request");
   std::string key = "AWS4" + credentials.secret;
-  for (const std::string_view step : split(scope, '/')) key = hmac_sha256(key, step);
-  const std::string signature = hmac_sha256(
-      key, concat("AWS4-HMAC-SHA256\n", timestamp, '\n', scope, '\n', to_hex(sha256(canonical))));
+  for (const std::string_view step : split(scope, '/')) key = crypto::hmac_sha256(key, step);
+  const std::string signature =
+      crypto::hmac_sha256(key, concat("AWS4-HMAC-SHA256\n", timestamp, '\n', scope, '\n',
+                                      to_hex(crypto::sha256(canonical))));
   request.headers.push_back(
       concat("Authorization: AWS4-HMAC-SHA256 Credential=", credentials.key_id, '/', scope,
              ", SignedHeaders=", names, ", Signature=", to_hex(signature)));

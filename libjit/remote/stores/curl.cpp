@@ -2,7 +2,7 @@
 
 #include <system_error>
 
-#include "remote/stores/crypto.h"
+#include "crypto/primitives.h"
 
 namespace kjit::remote {
 namespace {
@@ -32,7 +32,7 @@ void destroy_multi(CURLM* handle) {
 const vendor::Curl& curl() {
   const os::NoFork guard;
   static const vendor::Curl api = [] {
-    keep_crypto_at_exit();
+    crypto::keep_at_exit();
     const vendor::Curl opened(
         os::SharedLibrary::first_of({"libcurl.so.4", "libcurl-gnutls.so.4"}, "libcurl"));
     if (opened.global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) throw Error("libcurl can't start");
@@ -63,15 +63,20 @@ std::vector<Multi::Finished> Multi::run(const Deadline& deadline) {
   }
 }
 
-Transfer::Transfer(Multi& multi, const std::string& url, const std::string& ca_file)
+Transfer::Transfer(Multi& multi, const std::string& url, const TlsFiles& tls)
     : multi_(multi), handle_(created(curl().create), curl().destroy) {
   set(CURLOPT_URL, url.c_str());
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_OPENSOCKETFUNCTION, open_socket);
   curl().set_option(handle(), quick_exit, 1L);
-  if (!ca_file.empty()) {
-    set(CURLOPT_CAINFO, ca_file.c_str());
+  if (!tls.authorities.empty()) {
+    set(CURLOPT_CAINFO, tls.authorities.c_str());
     curl().set_option(handle(), CURLOPT_CAPATH, nullptr);
+  }
+  if (!tls.certificate.empty()) {
+    set(CURLOPT_SSLCERT, tls.certificate.c_str());
+    if (!tls.key.empty()) set(CURLOPT_SSLKEY, tls.key.c_str());
+    set(CURLOPT_KEYPASSWD, "");  // Or OpenSSL would ask for one on the terminal.
   }
   curl().multi_add(multi.handle(), handle());
 }
@@ -83,15 +88,22 @@ Transfer::~Transfer() {
 }
 
 // libcurl's detailed messages can quote a proxy's password, so only its fixed ones are used.
-void Transfer::check(CURLcode result) const {
-  if (result == CURLE_OK) return;
+std::string Transfer::explain(CURLcode result) const {
   std::string message = curl().error_string(result);
   if (result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE) {
     message += "; KJIT_REMOTE_CA_FILE names the authorities to trust";
+  } else if (result == CURLE_SSL_CERTPROBLEM || result == CURLE_BAD_FUNCTION_ARGUMENT) {
+    message =
+        "the client certificate can't be used; KJIT_REMOTE_CERT_FILE and KJIT_REMOTE_CERT_KEY_FILE "
+        "must be PEM files that belong together, with no passphrase";
   } else if (const auto cause = static_cast<int>(info<long>(CURLINFO_OS_ERRNO)); cause != 0) {
     message += concat(" (", std::generic_category().message(cause), ')');
   }
-  throw CacheError(message);
+  return message;
+}
+
+void Transfer::check(CURLcode result) const {
+  if (result != CURLE_OK) throw CacheError(explain(result));
 }
 
 }  // namespace kjit::remote

@@ -9,6 +9,7 @@
 #include "os/fork.h"
 #include "os/sockets.h"
 #include "remote/stores/deadline.h"
+#include "remote/stores/tls_files.h"
 #include "vendor/curl.h"
 
 namespace kjit::remote {
@@ -42,7 +43,7 @@ class Multi {
 /// One request, or one bare connection. It starts at the next `Multi::run`.
 class Transfer {
  public:
-  Transfer(Multi& multi, const std::string& url, const std::string& ca_file);
+  Transfer(Multi& multi, const std::string& url, const TlsFiles& tls);
   Transfer(const Transfer&) = delete;
   Transfer& operator=(const Transfer&) = delete;
   ~Transfer();
@@ -57,6 +58,7 @@ class Transfer {
     curl().get_info(handle_.get(), what, &value);
     return value;
   }
+  std::string explain(CURLcode result) const;
   /// Throws CacheError unless all is well.
   void check(CURLcode result) const;
   CURL* handle() const { return handle_.get(); }

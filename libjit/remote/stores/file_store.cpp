@@ -5,7 +5,10 @@
 #include "base/limits.h"
 #include "os/files.h"
 #include "os/folders.h"
+#include "remote/stores/conditional_file.h"
 #include "remote/stores/detached.h"
+#include "remote/stores/object_leases.h"
+#include "remote/stores/partial_replies.h"
 #include "remote/stores/stores.h"
 
 namespace kjit::remote {
@@ -43,14 +46,28 @@ struct Folder {
     throw os::SystemError("can't read " + in_quotes(path));
   }
 
-  void write(const Object& object) const try {
-    const std::string path = path_of(object.name);
-    if (rules.ends_with_parent && !os::is_dir(os::parent_dir(root)) && errno == ENOENT) return;
+  /// False if the store has ended.
+  bool make_room_for(const std::string& path) const {
+    if (rules.ends_with_parent && !os::is_dir(os::parent_dir(root)) && errno == ENOENT)
+      return false;
     os::make_dirs(root);
     check_private(path);
     os::make_dir_like_parent(os::parent_dir(path));
+    return true;
+  }
+
+  void write(const Object& object) const try {
+    const std::string path = path_of(object.name);
+    if (!make_room_for(path)) return;
     os::publish_bytes(path, object.bytes);
     if (rules.max_bytes != UINT64_MAX) trim_beside(path);
+  } catch (const os::SystemError& error) {
+    throw Declined(error.what());
+  }
+
+  bool write_if(const Object& object, const std::optional<std::string>& expected) const try {
+    const std::string path = path_of(object.name);
+    return make_room_for(path) && write_file_if(path, object.bytes, expected);
   } catch (const os::SystemError& error) {
     throw Declined(error.what());
   }
@@ -94,17 +111,16 @@ struct Folder {
   FolderRules rules;
 };
 
-class FileStore final : public Store {
+class FileStore final : public Store, ObjectLeases {
  public:
   explicit FileStore(Folder folder) : folder_(std::move(folder)) {}
 
   Replies get(std::span<const std::string> names, Deadline& deadline) override {
-    auto objects = std::make_shared<Replies>(names.size());
+    auto objects = std::make_shared<PartialReplies>(names.size());
     for_each(names, deadline, [objects](const Folder& folder, const auto& name, std::size_t i) {
-      const auto& bytes = (*objects)[i] = folder.read(name);
-      return bytes ? bytes->size() : 0;
+      return objects->fill(i, [&] { return folder.read(name); });
     });
-    return std::move(*objects);
+    return objects->finish();
   }
 
   void put(std::span<const Object> objects, Deadline& deadline) override {
@@ -130,7 +146,37 @@ class FileStore final : public Store {
     return std::move(*page);
   }
 
+  Replies take(std::span<const Lease> leases, std::chrono::milliseconds term,
+               Deadline& deadline) override {
+    return take_leases(leases, term, deadline);
+  }
+  void renew(std::span<const Lease> leases, std::chrono::milliseconds term,
+             Deadline& deadline) override {
+    renew_leases(leases, term, deadline);
+  }
+
  private:
+  Versions get_versions(std::span<const std::string> names, Deadline& deadline) override {
+    auto versions = std::make_shared<Versions>(names.size());
+    for_each(names, deadline, [versions](const Folder& folder, const auto& name, std::size_t i) {
+      folder.check_private(folder.path_of(name));
+      if (const auto file = read_version(folder.path_of(name))) {
+        (*versions)[i] = Version{file->bytes, file->bytes, file->age};
+      }
+      return std::size_t{0};
+    });
+    return std::move(*versions);
+  }
+
+  bool put_if(std::span<const ConditionalPut> puts, Deadline& deadline) override {
+    auto has_written_all = std::make_shared<std::atomic<bool>>(true);
+    for_each(puts, deadline, [has_written_all](const Folder& folder, const auto& put, std::size_t) {
+      if (!folder.write_if(put.object, put.replaces)) *has_written_all = false;
+      return std::size_t{0};
+    });
+    return *has_written_all;
+  }
+
   /// The tasks get copies of all that they use, since they may outlive the call.
   template <class Item>
   void for_each(std::span<const Item> items, Deadline& deadline, const auto& task) const {
@@ -148,7 +194,9 @@ Connector file_store(const Url& url, FolderRules rules) {
   if ((!url.host.empty() && url.host != "localhost") || url.path.empty()) {
     throw InvalidArgument("a folder's URL has three slashes and a full path: file:///FOLDER");
   }
-  return [folder = Folder{url.path, rules}] { return std::make_unique<FileStore>(folder); };
+  return [folder = Folder{url.path, rules}]() -> std::unique_ptr<Store> {
+    return std::make_unique<FileStore>(folder);
+  };
 }
 
 }  // namespace kjit::remote

@@ -1,9 +1,11 @@
 #include "remote/stores/http_client.h"
 
+#include <array>
 #include <list>
 
 #include "base/limits.h"
 #include "remote/stores/curl.h"
+#include "remote/stores/retry.h"
 #include "remote/stores/store.h"
 
 namespace kjit::remote {
@@ -15,24 +17,36 @@ constexpr std::size_t connections_kept = 8;
 constexpr std::size_t most_connections = 64;
 constexpr std::size_t requests_per_connection = 6;
 
+/// A connection that keeps breaking is more likely misconfigured than busy.
+constexpr int most_drops = 3;
+
+bool was_dropped(CURLcode result) {
+  constexpr std::array codes{CURLE_GOT_NOTHING,  CURLE_SEND_ERROR, CURLE_RECV_ERROR,
+                             CURLE_PARTIAL_FILE, CURLE_HTTP2,      CURLE_HTTP2_STREAM};
+  return std::ranges::count(codes, result) > 0;
+}
+
 /// One request on its way.
 class Exchange {
  public:
-  Exchange(Multi& multi, const std::string& ca_file, const HttpRequest& request, HttpReply& reply,
+  Exchange(Multi& multi, const TlsFiles& tls, const HttpRequest& request, HttpReply& destination,
            Deadline& deadline)
-      : reply_(reply), deadline_(deadline), transfer_(multi, request.url, ca_file) {
+      : destination_(destination), deadline_(deadline), transfer_(multi, request.url, tls) {
     transfer_.set(CURLOPT_CUSTOMREQUEST, request.method);
     transfer_.set(CURLOPT_MAXFILESIZE_LARGE, curl_off_t{limits::remote_object_bytes});
     transfer_.set(CURLOPT_WRITEFUNCTION, receive);
     transfer_.set(CURLOPT_WRITEDATA, this);
+    transfer_.set(CURLOPT_HEADERFUNCTION, receive_header);
+    transfer_.set(CURLOPT_HEADERDATA, &reply_);
+    if (!request.may_use_proxy) transfer_.set(CURLOPT_PROXY, "");
     if (!request.user.empty()) {
       transfer_.set(CURLOPT_USERNAME, request.user.c_str());
       transfer_.set(CURLOPT_PASSWORD, request.password.c_str());
     }
-    if (request.method == std::string_view("PUT")) {
+    if (request.has_body()) {
       transfer_.set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
       transfer_.set(CURLOPT_POSTFIELDS, request.body.empty() ? "" : request.body.data());
-      add_header("Content-Type: application/octet-stream");
+      add_header(concat("Content-Type: ", request.content_type).c_str());
       add_header("Expect:");
       deadline.allow_for_sending(request.body.size());
     }
@@ -43,10 +57,16 @@ class Exchange {
   bool is(const CURL* handle) const { return transfer_.handle() == handle; }
 
   void finish(CURLcode result) {
-    if (result == CURLE_FILESIZE_EXCEEDED || result == CURLE_WRITE_ERROR) refuse_oversized_reply();
-    transfer_.check(result);
-    reply_.status = transfer_.info<long>(CURLINFO_RESPONSE_CODE);
-    deadline_.note_reply();
+    if (result == CURLE_FILESIZE_EXCEEDED || result == CURLE_WRITE_ERROR) {
+      destination_ = {.fault = oversized_reply};
+    } else if (was_dropped(result)) {
+      destination_ = {.fault = transfer_.explain(result)};
+    } else {
+      transfer_.check(result);
+      reply_.status = transfer_.info<long>(CURLINFO_RESPONSE_CODE);
+      destination_ = std::move(reply_);
+      deadline_.note_reply();
+    }
   }
 
  private:
@@ -66,7 +86,27 @@ class Exchange {
     return 0;
   }
 
-  HttpReply& reply_;
+  static std::size_t receive_header(char* bytes, std::size_t, std::size_t count, void* to) try {
+    HttpReply& reply = *static_cast<HttpReply*>(to);
+    const std::string_view line(bytes, count);
+    const std::string name = lower(line.substr(0, line.find(':')));
+    const std::string value(trim(line.substr(std::min(name.size() + 1, count))));
+    if (name == "etag") reply.etag = value;
+    if (name == "retry-after") {
+      reply.retry_after = std::chrono::seconds(to_number<unsigned>(value).value_or(0));
+    }
+    if (name == "date" || name == "last-modified") {
+      if (const std::time_t time = curl().parse_date(value.c_str(), nullptr); time >= 0) {
+        (name == "date" ? reply.date : reply.last_modified).emplace(time);
+      }
+    }
+    return count;
+  } catch (const std::bad_alloc&) {
+    return 0;
+  }
+
+  HttpReply reply_;
+  HttpReply& destination_;
   Deadline& deadline_;
   std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers_{nullptr, curl().list_destroy};
   Transfer transfer_;
@@ -74,20 +114,60 @@ class Exchange {
 
 }  // namespace
 
-HttpClient::HttpClient(std::string ca_file) : ca_file_(std::move(ca_file)) {}
+// S3 has its own ways to say that a request was too slow, or met another.
+bool HttpReply::is_transient() const {
+  constexpr std::array statuses{408, 429, 500, 502, 503, 504};
+  return std::ranges::count(statuses, status) > 0 ||
+         (status == 400 && contains(body, "<Code>RequestTimeout<")) ||
+         (status == 409 && contains(body, "<Code>ConditionalRequestConflict<"));
+}
+
+HttpClient::HttpClient(TlsFiles tls) : tls_(std::move(tls)) {}
 HttpClient::~HttpClient() = default;
 
 std::vector<HttpReply> HttpClient::send(std::span<const HttpRequest> requests, Deadline& deadline) {
-  if (!multi_) multi_ = std::make_unique<Multi>();
   std::vector<HttpReply> replies(requests.size());
-  const bool is_reading = !requests.empty() && requests[0].method == std::string_view("GET");
-  const std::size_t at_once =
-      std::clamp(requests.size() / requests_per_connection, connections_kept,
-                 is_reading ? most_connections : connections_kept);
+  std::vector<Call> calls;
+  for (std::size_t i = 0; i < requests.size(); ++i) calls.push_back({&requests[i], &replies[i]});
+  attempt(calls, deadline);
+
+  Retry retry;
+  while (true) {
+    const std::size_t count = calls.size();
+    std::chrono::seconds asked_for{};
+    std::vector<Call> again;
+    for (Call& call : calls) {
+      const HttpReply& reply = *call.reply;
+      const bool is_dropped = reply.status == 0 && reply.fault != oversized_reply;
+      if (is_dropped ? ++call.drops == most_drops : !reply.is_transient()) continue;
+      asked_for = std::max(asked_for, reply.retry_after);
+      again.push_back(call);
+    }
+    calls = std::move(again);
+    const bool made_progress = calls.size() < count;
+    if (calls.empty()) return replies;
+    if (made_progress) deadline.restart();
+    if (!retry.pause(deadline, made_progress, asked_for)) return replies;
+    // A refusal earns no time, or a store could go on refusing for ever.
+    Deadline rest = deadline.part(deadline.timeout());
+    try {
+      attempt(calls, rest);
+    } catch (const CacheError&) {
+      return replies;
+    }
+  }
+}
+
+void HttpClient::attempt(std::span<const Call> calls, Deadline& deadline) {
+  if (calls.empty()) return;
+  if (!multi_) multi_ = std::make_unique<Multi>();
+  const bool is_reading = calls[0].request->method == std::string_view("GET");
+  const std::size_t at_once = std::clamp(calls.size() / requests_per_connection, connections_kept,
+                                         is_reading ? most_connections : connections_kept);
   std::list<Exchange> running;
-  for (std::size_t next = 0; next < requests.size() || !running.empty();) {
-    for (; next < requests.size() && running.size() < at_once; ++next) {
-      running.emplace_back(*multi_, ca_file_, requests[next], replies[next], deadline);
+  for (auto next = calls.begin(); next != calls.end() || !running.empty();) {
+    for (; next != calls.end() && running.size() < at_once; ++next) {
+      running.emplace_back(*multi_, tls_, *next->request, *next->reply, deadline);
     }
     for (const Multi::Finished& finished : multi_->run(deadline)) {
       const auto exchange = std::ranges::find_if(
@@ -97,7 +177,6 @@ std::vector<HttpReply> HttpClient::send(std::span<const HttpRequest> requests, D
     }
   }
   if (at_once > connections_kept) multi_.reset();
-  return replies;
 }
 
 }  // namespace kjit::remote

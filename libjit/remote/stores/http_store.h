@@ -13,7 +13,7 @@ namespace kjit::remote {
 class HttpStore : public Store {
  public:
   /// A password with no user is a bearer token.
-  HttpStore(Url url, std::string ca_file) : url_(std::move(url)), client_(std::move(ca_file)) {}
+  HttpStore(Url url, TlsFiles tls) : url_(std::move(url)), client_(std::move(tls)) {}
 
   Replies get(std::span<const std::string> names, Deadline& deadline) override;
   void put(std::span<const Object> objects, Deadline& deadline) override;
@@ -21,17 +21,29 @@ class HttpStore : public Store {
   std::optional<Page> list(const std::string&, Deadline&) override { return std::nullopt; }
 
  protected:
-  virtual void authorize(HttpRequest& request) const;
+  virtual void authorize(std::span<HttpRequest> requests, Deadline& deadline);
+  /// Whether the reply says that the credentials have expired, and `authorize` may have new ones.
+  virtual bool renews_credentials(const HttpReply&) { return false; }
   virtual bool means_absent(const HttpReply& reply) const { return reply.status == 404; }
   /// Never quotes the body, where a server may repeat a secret.
   virtual std::string explain(const HttpReply& reply) const;
 
-  std::vector<HttpReply> send(std::vector<HttpRequest> requests, Deadline& deadline);
+  /// A transient failure has used up the time-out, which must not be waited for twice.
+  template <class Failure>
+  [[noreturn]] void fail(const HttpReply& reply) const {
+    if (reply.is_transient()) throw TimedOut(explain(reply));
+    throw Failure(explain(reply));
+  }
 
- private:
+  std::vector<HttpReply> send(const std::vector<HttpRequest>& requests, Deadline& deadline);
+  HttpRequest request_for(const char* method, const std::string& name,
+                          std::string_view body = {}) const {
+    return {method, base_ + name, body};
+  }
   std::vector<HttpRequest> requests_for(const char* method,
                                         std::span<const std::string> names) const;
 
+ private:
   Url url_;
   const std::string base_ = url_.str() + '/';
   HttpClient client_;

@@ -1,13 +1,10 @@
 #include "remote/stores/redis_connection.h"
 
 #include "base/limits.h"
-#include "remote/stores/store.h"
 #include "vendor/hiredis.h"
 
 namespace kjit::remote {
 namespace {
-
-constexpr unsigned default_port = 6379;
 
 const vendor::Hiredis& hiredis() {
   const os::NoFork guard;
@@ -17,14 +14,14 @@ const vendor::Hiredis& hiredis() {
   return api;
 }
 
-/// No reply that kjit asks for nests deeper than two arrays.
+/// No reply that kjit asks for nests deeper than three arrays.
 RedisReply convert(const auto& raw, int depth = 0) {
   using enum vendor::RedisType;
-  RedisReply reply{.is_error = raw.type == error, .number = raw.integer};
+  RedisReply reply{.is_error = raw.type == error, .number = raw.type == integer ? raw.integer : 0};
   if (raw.type == string || raw.type == status || raw.type == error) {
     reply.text.emplace(raw.str, raw.len);
   }
-  for (std::size_t i = 0; raw.type == array && depth < 2 && i < raw.elements; ++i) {
+  for (std::size_t i = 0; raw.type == array && depth < 3 && i < raw.elements; ++i) {
     reply.elements.push_back(convert(*raw.element[i], depth + 1));
   }
   return reply;
@@ -32,23 +29,31 @@ RedisReply convert(const auto& raw, int depth = 0) {
 
 }  // namespace
 
-// With CONNECT_ONLY libcurl speaks no HTTP: the scheme only chooses TLS.
-RedisConnection::RedisConnection(const Url& url, const std::string& ca_file, Deadline& deadline)
-    : reader_(hiredis().create_reader(), hiredis().free_reader),
-      transfer_(multi_,
-                concat(url.scheme == "rediss" ? "https://" : "http://", url.host, ':',
-                       url.port != 0 ? url.port : default_port),
-                ca_file) {
-  if (!reader_) throw std::bad_alloc();
-  transfer_.set(CURLOPT_CONNECT_ONLY, 1L);
-  transfer_.set(CURLOPT_PROXY, "");
-  transfer_.set(CURLOPT_TCP_KEEPALIVE, 1L);
-  curl().set_option(transfer_.handle(), CURLOPT_SSL_ENABLE_ALPN, 0L);
-  transfer_.check(multi_.run(deadline).at(0).result);
-  socket_ = transfer_.info<curl_socket_t>(CURLINFO_ACTIVESOCKET);
+std::string RedisReply::code() const {
+  if (!is_error || !text) return "";
+  return text->substr(0, std::min(text->find(' '), std::size_t{20}));
 }
 
-void RedisConnection::queue(std::initializer_list<std::string_view> command) {
+std::string RedisReply::explain() const {
+  if (!text) return fault;
+  const std::string word = code();
+  const auto is = [&](auto... codes) { return ((word == codes) || ...); };
+  return concat("Redis says ", in_quotes(word),
+                is("NOAUTH")         ? ": give its password in the URL"
+                : is("WRONGPASS")    ? ": the user or password is wrong"
+                : is("NOPERM")       ? ": the user may not do this"
+                : is("OOM")          ? ": it is full; set its maxmemory-policy to allkeys-lru"
+                : is("READONLY")     ? ": it is a replica"
+                : is("CLUSTERDOWN")  ? ": a part of the cluster has no master"
+                : is("MOVED", "ASK") ? ": the cluster names no server that has the key"
+                : contains(*text, "clients")      ? ": it has too many clients"
+                : contains(*text, "DB index")     ? ": it has no such database"
+                : contains(*text, "cluster mode") ? ": a cluster has only database 0"
+                : contains(*text, "password")     ? ": check the password"
+                                                  : "");
+}
+
+std::string format_redis_command(std::initializer_list<std::string_view> command) {
   std::vector<const char*> words;
   std::vector<std::size_t> sizes;
   for (const std::string_view word : command) {
@@ -60,8 +65,32 @@ void RedisConnection::queue(std::initializer_list<std::string_view> command) {
       hiredis().format(&text, static_cast<int>(words.size()), words.data(), sizes.data());
   if (size < 0) throw std::bad_alloc();
   const std::unique_ptr<char, void (*)(char*)> owner(text, hiredis().free_command);
-  outgoing_.append(text, static_cast<std::size_t>(size));
+  return {text, static_cast<std::size_t>(size)};
+}
+
+// With CONNECT_ONLY libcurl speaks no HTTP: the scheme only chooses TLS.
+RedisConnection::RedisConnection(const std::string& address, const std::optional<TlsFiles>& tls,
+                                 Deadline& deadline)
+    : reader_(hiredis().create_reader(), hiredis().free_reader),
+      transfer_(multi_, concat(tls ? "https://" : "http://", address), tls.value_or(TlsFiles{})),
+      may_lack_certificate_(tls.has_value()) {
+  if (!reader_) throw std::bad_alloc();
+  transfer_.set(CURLOPT_CONNECT_ONLY, 1L);
+  transfer_.set(CURLOPT_PROXY, "");
+  transfer_.set(CURLOPT_TCP_KEEPALIVE, 1L);
+  curl().set_option(transfer_.handle(), CURLOPT_SSL_ENABLE_ALPN, 0L);
+  transfer_.check(multi_.run(deadline).at(0).result);
+  socket_ = transfer_.info<curl_socket_t>(CURLINFO_ACTIVESOCKET);
+}
+
+void RedisConnection::queue_formatted(std::string_view command) {
+  outgoing_ += command;
   ++queued_;
+}
+
+void RedisConnection::start_sending() {
+  const os::NoSigpipe no_sigpipe;
+  outgoing_.erase(0, send_some(outgoing_));
 }
 
 std::vector<RedisReply> RedisConnection::flush(Deadline& deadline) {
@@ -98,7 +127,7 @@ std::size_t RedisConnection::send_some(std::string_view bytes) {
   std::size_t count = 0;
   const CURLcode result = curl().send(transfer_.handle(), bytes.data(), bytes.size(), &count);
   if (result == CURLE_AGAIN) return 0;
-  if (result != CURLE_OK) throw Disconnected("it closed the connection");
+  if (result != CURLE_OK) report_closed();
   return count;
 }
 
@@ -108,9 +137,18 @@ std::size_t RedisConnection::receive_some() {
   const CURLcode result =
       curl().receive(transfer_.handle(), buffer_.data(), buffer_.size(), &count);
   if (result == CURLE_AGAIN) return 0;
-  if (result != CURLE_OK || count == 0) throw Disconnected("it closed the connection");
+  if (result != CURLE_OK || count == 0) report_closed();
+  may_lack_certificate_ = false;
   if (hiredis().feed(reader_.get(), buffer_.data(), count) != 0) throw std::bad_alloc();
   return count;
+}
+
+void RedisConnection::report_closed() const {
+  throw Disconnected(concat("it closed the connection",
+                            may_lack_certificate_
+                                ? "; Redis demands a client certificate that it trusts, in "
+                                  "KJIT_REMOTE_CERT_FILE, unless it has `tls-auth-clients no`"
+                                : ""));
 }
 
 std::optional<RedisReply> RedisConnection::next_reply() {

@@ -1,4 +1,7 @@
-#include "remote/stores/redis_connection.h"
+#include <algorithm>
+
+#include "remote/stores/partial_replies.h"
+#include "remote/stores/redis_router.h"
 #include "remote/stores/stores.h"
 
 namespace kjit::remote {
@@ -9,134 +12,155 @@ constexpr std::string_view lease_prefix = "kjit-lease:";
 
 /// A term of 0 deletes the key.
 constexpr std::string_view renew_script =
-    "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('PEXPIRE', KEYS[1], ARGV[2]) end";
+    "if redis.pcall('GET', KEYS[1]) == ARGV[1] then redis.call('PEXPIRE', KEYS[1], ARGV[2]) end";
 
-/// Redis may quote a command in the rest of an error, so only its first word is shown.
-std::string explain(const RedisReply& error) {
-  const std::string& text = error.text.value();
-  const std::string code = text.substr(0, std::min(text.find(' '), std::size_t{20}));
-  const auto is = [&](auto... codes) { return ((code == codes) || ...); };
-  return concat("Redis says ", in_quotes(code),
-                is("NOAUTH")         ? ": give its password in the URL"
-                : is("WRONGPASS")    ? ": the user or password is wrong"
-                : is("NOPERM")       ? ": the user may not do this"
-                : is("OOM")          ? ": it is full; set its maxmemory-policy to allkeys-lru"
-                : is("READONLY")     ? ": it is a replica"
-                : is("MOVED", "ASK") ? ": Redis Cluster is not supported"
-                : contains(text, "clients")  ? ": it has too many clients"
-                : contains(text, "DB index") ? ": it has no such database"
-                : contains(text, "password") ? ": check the password"
-                                             : "");
+/// Gives a term to a lease that has none. The user may lack PTTL, and Redis 6 lacks NX.
+constexpr std::string_view repair_script =
+    "if type(redis.pcall('PEXPIRE', KEYS[1], ARGV[1], 'NX')) ~= 'number' and "
+    "redis.pcall('PTTL', KEYS[1]) == -1 then redis.call('PEXPIRE', KEYS[1], ARGV[1]) end";
+
+bool has_wrong_type(const RedisReply& reply) { return reply.code() == "WRONGTYPE"; }
+
+/// A key of the wrong type counts as absent, and the next SET replaces it.
+template <class Failure>
+void check_reply(const RedisReply& reply) {
+  if (reply.is_lost) throw TimedOut(reply.explain());
+  if (reply.is_error && !has_wrong_type(reply)) throw Failure(reply.explain());
 }
 
 class RedisStore final : public Store {
  public:
-  RedisStore(Url url, std::string ca_file) : url_(std::move(url)), ca_file_(std::move(ca_file)) {}
+  explicit RedisStore(RedisServers servers) : router_(std::move(servers)) {}
 
   Replies get(std::span<const std::string> names, Deadline& deadline) override {
-    RedisConnection& redis = connection(deadline);
-    for (const std::string& name : names) redis.queue({"GET", concat(prefix, name)});
-    Replies objects;
-    for (RedisReply& reply : flush<CacheError>(deadline)) objects.push_back(std::move(reply.text));
-    return objects;
+    std::vector<RedisReply> replies = router_.run(for_each_object("GET", names), deadline);
+    PartialReplies objects(names.size());
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      objects.fill(i, [&] {
+        check_reply<CacheError>(replies[i]);
+        return replies[i].is_error ? std::nullopt : std::move(replies[i].text);
+      });
+    }
+    return objects.finish();
   }
 
   void put(std::span<const Object> objects, Deadline& deadline) override {
-    RedisConnection& redis = connection(deadline);
-    for (const auto& [name, bytes] : objects) redis.queue({"SET", concat(prefix, name), bytes});
-    flush<Declined>(deadline);
+    Commands commands;
+    for (const auto& [name, bytes] : objects) {
+      const std::string key = concat(prefix, name);
+      commands.push_back({key, {"SET", key, bytes}});
+    }
+    run<Declined>(commands, deadline);
   }
 
   void remove(std::span<const std::string> names, Deadline& deadline) override {
-    RedisConnection& redis = connection(deadline);
-    for (const std::string& name : names) redis.queue({"DEL", concat(prefix, name)});
-    flush<Declined>(deadline);
+    run<Declined>(for_each_object("DEL", names), deadline);
   }
 
+  /// A cursor is a slot of the master that is being scanned, a space, and that master's own cursor.
   std::optional<Page> list(const std::string& cursor, Deadline& deadline) override {
-    RedisConnection& redis = connection(deadline);
-    redis.queue(
-        {"SCAN", cursor.empty() ? "0" : cursor, "MATCH", concat(prefix, '*'), "COUNT", "1000"});
-    const std::vector<RedisReply> scan = flush<CacheError>(deadline)[0].elements;
+    if (cursor.empty() || masters_.empty()) masters_ = router_.masters(deadline);
+    const auto words = split(cursor.empty() ? std::string_view("0 0") : cursor, ' ');
+    const unsigned slot = to_number<unsigned>(words[0]).value_or(0);
+    const Commands commands{
+        {slot, {"SCAN", words.at(1), "MATCH", concat(prefix, '*'), "COUNT", "1000"}}};
+    const std::vector<RedisReply> scan = run<CacheError>(commands, deadline)[0].elements;
     if (scan.size() != 2 || !scan[0].text) throw CacheError("its list is not Redis's");
 
-    Page page{.next = scan[0].text == "0" ? "" : *scan[0].text};
+    Page page;
+    if (scan[0].text != "0") {
+      page.next = concat(slot, ' ', *scan[0].text);
+    } else if (const auto next = std::ranges::upper_bound(masters_, slot); next != masters_.end()) {
+      page.next = concat(*next, " 0");
+    }
+    std::vector<std::string> names;
     for (const RedisReply& element : scan[1].elements) {
       const std::string key = element.text.value_or("");
-      if (!key.starts_with(prefix) || !is_object_name(key.substr(prefix.size()))) continue;
-      page.items.push_back({key.substr(prefix.size())});
-      redis.queue({"STRLEN", key});
+      if (key.starts_with(prefix) && is_object_name(key.substr(prefix.size()))) {
+        names.push_back(key.substr(prefix.size()));
+      }
     }
-    auto item = page.items.begin();
-    for (const RedisReply& size : flush<CacheError>(deadline)) {
-      item++->bytes = static_cast<std::uint64_t>(size.number);
+    auto name = names.begin();
+    for (const RedisReply& size : run<CacheError>(for_each_object("STRLEN", names), deadline)) {
+      page.items.push_back({*name++, static_cast<std::uint64_t>(size.number)});
     }
     return page;
   }
 
   Replies take(std::span<const Lease> leases, std::chrono::milliseconds term,
                Deadline& deadline) override {
-    RedisConnection& redis = connection(deadline);
+    const std::string length = concat(term.count());
+    Commands commands;
     for (const auto& [name, holder] : leases) {
-      redis.queue({"SET", concat(lease_prefix, name), holder, "NX", "PX", concat(term.count())});
-      redis.queue({"GET", concat(lease_prefix, name)});
+      const std::string key = concat(lease_prefix, name);
+      commands.push_back({key, {"SET", key, holder, "NX", "PX", length}});
+      commands.push_back({key, {"GET", key}});
     }
-    const std::vector<RedisReply> replies = flush<Declined>(deadline);
+    const std::vector<RedisReply> replies = run<Declined>(commands, deadline);
+
+    // A node that waits looks for a missing expiry a few times in a term, and not each time.
+    const bool checks_expiry = os::Clock::now() > last_expiry_check_ + term / 4;
+    Commands repairs;
     Replies holders;
-    // A rival may have let go between the two commands.
-    for (std::size_t i = 1; i < replies.size(); i += 2) {
-      holders.emplace_back(replies[i].text.value_or("gone"));
+    for (std::size_t i = 0; i < leases.size(); ++i) {
+      const std::string key = concat(lease_prefix, leases[i].name);
+      const RedisReply& found = replies[2 * i + 1];
+      if (has_wrong_type(found)) {
+        repairs.push_back({key, {"SET", key, leases[i].holder, "PX", length}});
+        holders.emplace_back(leases[i].holder);
+        continue;
+      }
+      holders.emplace_back(found.text.value_or("gone"));  // A rival may have let go in between.
+      if (checks_expiry && holders.back() != leases[i].holder) {
+        repairs.push_back({key, {"EVAL", repair_script, "1", key, length}});
+        last_expiry_check_ = os::Clock::now();
+      }
     }
+    run<Declined>(repairs, deadline);
     return holders;
   }
 
   void renew(std::span<const Lease> leases, std::chrono::milliseconds term,
              Deadline& deadline) override {
-    RedisConnection& redis = connection(deadline);
+    Commands commands;
     for (const auto& [name, holder] : leases) {
-      redis.queue(
-          {"EVAL", renew_script, "1", concat(lease_prefix, name), holder, concat(term.count())});
+      const std::string key = concat(lease_prefix, name);
+      commands.push_back({key, {"EVAL", renew_script, "1", key, holder, concat(term.count())}});
     }
-    flush<Declined>(deadline);
+    run<Declined>(commands, deadline);
   }
 
  private:
-  RedisConnection& connection(Deadline& deadline) {
-    if (connection_) return *connection_;
-    RedisConnection& redis = connection_.emplace(url_, ca_file_, deadline);
-    // As in redis-cli, a lone word before the @ is a password.
-    if (!url_.user.empty() && !url_.password.empty()) {
-      redis.queue({"AUTH", url_.user, url_.password});
-    } else if (const std::string password = url_.user + url_.password; !password.empty()) {
-      redis.queue({"AUTH", password});
+  using Commands = std::vector<RedisCommand>;
+
+  static Commands for_each_object(std::string_view verb, std::span<const std::string> names) {
+    Commands commands;
+    for (const std::string& name : names) {
+      const std::string key = concat(prefix, name);
+      commands.push_back({key, {verb, key}});
     }
-    if (!url_.path.empty()) redis.queue({"SELECT", url_.path.substr(1)});
-    flush<CacheError>(deadline);
-    return redis;
+    return commands;
   }
 
   template <class Failure>
-  std::vector<RedisReply> flush(Deadline& deadline) {
-    std::vector<RedisReply> replies = connection_->flush(deadline);
-    for (const RedisReply& reply : replies) {
-      if (reply.is_error) throw Failure(explain(reply));
-    }
+  std::vector<RedisReply> run(const Commands& commands, Deadline& deadline) {
+    std::vector<RedisReply> replies = router_.run(commands, deadline);
+    for (const RedisReply& reply : replies) check_reply<Failure>(reply);
     return replies;
   }
 
-  Url url_;
-  std::string ca_file_;
-  std::optional<RedisConnection> connection_;
+  RedisRouter router_;
+  std::vector<unsigned> masters_;
+  os::Clock::time_point last_expiry_check_ = os::Clock::time_point::min();
 };
 
 }  // namespace
 
-Connector redis_store(const Url& url, const std::string& ca_file) {
-  if (url.host.empty()) throw InvalidArgument("the URL has no host");
-  if (!url.path.empty() && !to_number<unsigned>(url.path.substr(1))) {
-    throw InvalidArgument("the path of a Redis URL is a database's number, such as /0");
-  }
-  return [=] { return std::make_unique<RedisStore>(url, ca_file); };
+Connector redis_store(const Url& url, const TlsFiles& tls) {
+  const RedisSettings settings(url, tls);
+  return [settings, topology = std::make_shared<RedisTopology>(settings.seeds)] {
+    return std::make_unique<RedisStore>(RedisServers(settings, topology));
+  };
 }
 
 }  // namespace kjit::remote

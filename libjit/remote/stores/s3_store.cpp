@@ -1,127 +1,170 @@
 #include "os/files.h"
 #include "remote/stores/aws.h"
+#include "remote/stores/credential_cache.h"
 #include "remote/stores/http_store.h"
+#include "remote/stores/object_leases.h"
+#include "remote/stores/s3_xml.h"
 #include "remote/stores/stores.h"
 
 namespace kjit::remote {
 namespace {
-
-/// What stands in each `<tag>` of S3's XML, whose elements have no attributes below the root.
-std::vector<std::string_view> elements(std::string_view xml, std::string_view tag) {
-  const std::string start = concat('<', tag, '>');
-  const std::string end = concat("</", tag, '>');
-  std::vector<std::string_view> found;
-  for (std::size_t at = xml.find(start); at != xml.npos; at = xml.find(start)) {
-    xml.remove_prefix(at + start.size());
-    const std::size_t length = xml.find(end);
-    if (length == xml.npos) break;
-    found.push_back(xml.substr(0, length));
-  }
-  return found;
-}
-
-std::string text_of(std::string_view xml, std::string_view tag) {
-  const auto found = elements(xml, tag);
-  std::string text(found.empty() ? "" : found[0]);
-  for (const auto& [entity, letter] :
-       {std::pair{"&lt;", "<"}, {"&gt;", ">"}, {"&quot;", "\""}, {"&apos;", "'"}, {"&amp;", "&"}}) {
-    text = replace_all(text, entity, letter);
-  }
-  return text;
-}
-
-/// AWS wants the bucket in the host's name, unless it has a dot, which no certificate would match.
-/// Other endpoints take it in the path.
-Url bucket_url(const std::string& bucket, const AwsSettings& aws) {
-  Url url{.scheme = "https", .host = concat("s3.", aws.region, ".amazonaws.com")};
-  if (aws.region.starts_with("cn-")) url.host += ".cn";
-  if (!aws.endpoint.empty()) {
-    const std::string lowered = lower(aws.endpoint);
-    if (!lowered.starts_with("http://") && !lowered.starts_with("https://")) {
-      throw InvalidArgument("the AWS endpoint must start with http:// or https://");
-    }
-    url = Url::parse(aws.endpoint);
-  } else if (!contains(bucket, ".")) {
-    url.host = concat(bucket, '.', url.host);
-    return url;
-  }
-  url.path += '/' + bucket;
-  return url;
-}
 
 Url below(Url url, const std::string& path) {
   url.path += path;
   return url;
 }
 
-class S3Store final : public HttpStore {
+/// Its dates are in whole seconds.
+std::chrono::milliseconds age_in(const HttpReply& reply) {
+  using namespace std::chrono_literals;
+  if (!reply.date || !reply.last_modified || *reply.date < *reply.last_modified - 1min) {
+    return std::chrono::milliseconds::max();
+  }
+  return std::max(*reply.date - *reply.last_modified - 1s, 0s);
+}
+
+/// What the connections to one bucket share.
+struct Account {
+  AwsSettings variables;
+  CredentialCache role{};
+};
+
+class S3Store final : public HttpStore, ObjectLeases {
  public:
-  S3Store(const Url& bucket, const std::string& path, AwsSettings aws)
-      : HttpStore(below(bucket, path), aws.ca_file),
+  S3Store(const Url& bucket, const std::string& path, const TlsFiles& tls, AwsSettings aws,
+          std::shared_ptr<Account> account)
+      : HttpStore(below(bucket, path), {aws.ca_file, tls.certificate, tls.key}),
         bucket_(bucket.path.empty() ? bucket.str() + '/' : bucket.str()),
         prefix_(path.empty() ? "" : path.substr(1) + '/'),
-        aws_(std::move(aws)) {}
+        aws_(std::move(aws)),
+        account_(std::move(account)) {}
+
+  void remove(std::span<const std::string> names, Deadline& deadline) override {
+    HttpStore::remove(names, deadline);
+  }
 
   std::optional<Page> list(const std::string& cursor, Deadline& deadline) override {
     const std::string url = concat(
         bucket_, '?', cursor.empty() ? "" : "continuation-token=" + percent_encode(cursor) + '&',
         "delimiter=%2F&list-type=2&prefix=", percent_encode(prefix_));
     const HttpReply reply = std::move(send({{.url = url}}, deadline).at(0));
-    if (reply.status != 200) throw CacheError(explain(reply));
+    if (reply.status != 200) fail<CacheError>(reply);
     if (!contains(reply.body, "</ListBucketResult>")) throw CacheError("its list is not S3's");
 
     Page page;
-    for (const std::string_view item : elements(reply.body, "Contents")) {
-      std::string name = os::file_name(text_of(item, "Key"));
-      const auto size = to_number<std::uint64_t>(text_of(item, "Size"));
+    for (const std::string_view item : xml_elements(reply.body, "Contents")) {
+      std::string name = os::file_name(xml_text(item, "Key"));
+      const auto size = to_number<std::uint64_t>(xml_text(item, "Size"));
       if (is_object_name(name)) page.items.push_back({std::move(name), size.value_or(0)});
     }
-    if (text_of(reply.body, "IsTruncated") == "true") {
-      page.next = text_of(reply.body, "NextContinuationToken");
+    if (xml_text(reply.body, "IsTruncated") == "true") {
+      page.next = xml_text(reply.body, "NextContinuationToken");
     }
     return page;
   }
 
+  Replies take(std::span<const Lease> leases, std::chrono::milliseconds term,
+               Deadline& deadline) override {
+    return take_leases(leases, term, deadline);
+  }
+  void renew(std::span<const Lease> leases, std::chrono::milliseconds term,
+             Deadline& deadline) override {
+    renew_leases(leases, term, deadline);
+  }
+
  private:
-  void authorize(HttpRequest& request) const override {
+  // A store that won't serve a lease may still serve entries, so these fail as writes do.
+  Versions get_versions(std::span<const std::string> names, Deadline& deadline) override {
+    Versions versions;
+    for (HttpReply& reply : send(requests_for("GET", names), deadline)) {
+      if (reply.status == 200) {
+        const auto age = age_in(reply);
+        versions.emplace_back(Version{std::move(reply.body), std::move(reply.etag), age});
+      } else if (means_absent(reply)) {
+        versions.emplace_back();
+      } else {
+        throw Declined(explain(reply));
+      }
+    }
+    return versions;
+  }
+
+  bool put_if(std::span<const ConditionalPut> puts, Deadline& deadline) override {
+    std::vector<HttpRequest> requests;
+    for (const auto& [object, replaces] : puts) {
+      auto& headers = requests.emplace_back(request_for("PUT", object.name, object.bytes)).headers;
+      if (!replaces) headers.emplace_back("If-None-Match: *");
+      if (replaces && !replaces->empty()) headers.push_back("If-Match: " + *replaces);
+    }
+    bool has_written_all = true;
+    for (const HttpReply& reply : send(requests, deadline)) {
+      // The condition failed, the object has gone, or the store knows no conditions.
+      constexpr std::array refusals{412, 409, 404, 400, 501};
+      if (!reply.is_success() && std::ranges::count(refusals, reply.status) == 0)
+        fail<Declined>(reply);
+      has_written_all &= reply.is_success();
+    }
+    return has_written_all;
+  }
+
+  void authorize(std::span<HttpRequest> requests, Deadline& deadline) override {
+    credentials_ = aws_.uses_role() ? account_->role.get(aws_, deadline) : aws_.credentials;
     if (is_anonymous()) return;
-    sign(request, aws_.credentials, aws_.region, std::chrono::system_clock::now());
+    for (HttpRequest& request : requests) {
+      sign(request, credentials_, aws_.region, std::chrono::system_clock::now());
+    }
+  }
+
+  bool renews_credentials(const HttpReply& reply) override {
+    constexpr std::array<std::string_view, 4> codes{"ExpiredToken", "InvalidAccessKeyId",
+                                                    "InvalidToken", "TokenRefreshRequired"};
+    if (reply.status / 100 != 4 || std::ranges::count(codes, xml_error_code(reply.body)) == 0) {
+      return false;
+    }
+    account_->role.discard(credentials_);
+    aws_ = account_->variables.with_files();
+    return true;
   }
 
   bool means_absent(const HttpReply& reply) const override {
-    return reply.status == 404 && text_of(reply.body, "Code") != "NoSuchBucket";
+    return reply.status == 404 && xml_error_code(reply.body) != "NoSuchBucket";
   }
 
   std::string explain(const HttpReply& reply) const override {
-    const std::string code = text_of(reply.body, "Code");
-    if (!is_identifier(code) || code.size() > 64) return HttpStore::explain(reply);
-    const bool is_region = code == "PermanentRedirect" || code == "AuthorizationHeaderMalformed";
+    const std::string code = xml_error_code(reply.body);
+    if (code.empty() || reply.status == 0) return HttpStore::explain(reply);
+    const auto is = [&](auto... codes) { return ((code == codes) || ...); };
     return concat("S3 says ", code,
-                  is_region                               ? "; set AWS_REGION to the bucket's"
+                  is("PermanentRedirect", "AuthorizationHeaderMalformed")
+                      ? "; set AWS_REGION to the bucket's"
+                  : is("PathStyleRequestNotAllowed", "SecondLevelDomainForbidden")
+                      ? "; set KJIT_S3_ADDRESSING_STYLE=virtual"
                   : reply.status == 403 && is_anonymous() ? "; no variable or file has credentials"
                                                           : "");
   }
 
-  bool is_anonymous() const { return aws_.credentials.key_id.empty(); }
+  bool is_anonymous() const { return credentials_.key_id.empty(); }
 
   std::string bucket_;
   std::string prefix_;
   AwsSettings aws_;
+  std::shared_ptr<Account> account_;
+  AwsCredentials credentials_;  // Those of the latest requests.
 };
 
 }  // namespace
 
-Connector s3_store(const Url& url, const std::string& ca_file) {
+Connector s3_store(const Url& url, const TlsFiles& tls) {
   if (url.host.empty() || url.port != 0 || !url.user.empty() || !url.password.empty()) {
     throw InvalidArgument(
         "write s3://BUCKET/PREFIX, and give the endpoint and credentials in the AWS variables");
   }
-  AwsSettings variables = AwsSettings::from_environment();
-  if (!ca_file.empty()) variables.ca_file = ca_file;
+  const std::shared_ptr<Account> account(new Account{AwsSettings::from_environment()});
+  if (!tls.authorities.empty()) account->variables.ca_file = tls.authorities;
   // Each connection reads the files again, so credentials can be renewed while a job runs.
-  return [=] {
-    const AwsSettings aws = variables.with_files();
-    return std::make_unique<S3Store>(bucket_url(url.host, aws), url.path, aws);
+  return [=]() -> std::unique_ptr<Store> {
+    const AwsSettings aws = account->variables.with_files();
+    return std::make_unique<S3Store>(aws.bucket_url(url.host), url.path, tls, aws, account);
   };
 }
 

@@ -26,9 +26,8 @@ class Disconnected : public CacheError {
   using CacheError::CacheError;
 };
 
-[[noreturn]] inline void refuse_oversized_reply() {
-  throw CacheError("a reply is past the limit of 64 MiB");
-}
+inline constexpr const char* oversized_reply = "a reply is past the limit of 64 MiB";
+[[noreturn]] inline void refuse_oversized_reply() { throw CacheError(oversized_reply); }
 
 /// Every object's name is 64 hexadecimal digits, as Bazel's caches require.
 inline bool is_object_name(std::string_view text) {
@@ -66,7 +65,8 @@ class Store {
 
   virtual ~Store() = default;
 
-  /// A reply for each name, which is empty if there is no such object.
+  /// A reply for each name, which is empty if there is no such object. Throws Incomplete if only
+  /// some can be read.
   virtual Replies get(std::span<const std::string> names, Deadline& deadline) = 0;
   /// Readers see an object's old bytes or its new ones.
   virtual void put(std::span<const Object> objects, Deadline& deadline) = 0;
@@ -74,8 +74,8 @@ class Store {
   /// The first page has an empty cursor. Nothing if this kind of store can't list.
   virtual std::optional<Page> list(const std::string& cursor, Deadline& deadline) = 0;
 
-  /// Takes those that are free, and returns each one's holder. By default there are no leases, and
-  /// so no holders.
+  /// Takes those that are free, and returns each one's holder. One that the store can't grant has
+  /// none, and by default it can grant none.
   virtual Replies take(std::span<const Lease> leases, std::chrono::milliseconds /*term*/,
                        Deadline& /*deadline*/) {
     return Replies(leases.size());

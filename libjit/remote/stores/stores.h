@@ -8,15 +8,16 @@
 #include <string>
 
 #include "remote/stores/store.h"
+#include "remote/stores/tls_files.h"
 #include "remote/stores/url.h"
 
 namespace kjit::remote {
 
 using Connector = std::function<std::unique_ptr<Store>()>;
 
-Connector redis_store(const Url& url, const std::string& ca_file);
-Connector http_store(const Url& url, const std::string& ca_file);
-Connector s3_store(const Url& url, const std::string& ca_file);
+Connector redis_store(const Url& url, const TlsFiles& tls);
+Connector http_store(const Url& url, const TlsFiles& tls);
+Connector s3_store(const Url& url, const TlsFiles& tls);
 
 struct FolderRules {
   /// Refuses a folder or a file that other users can write to.

@@ -43,19 +43,28 @@ void read_credentials(std::string_view text, Url& url) {
   if (colon != text.npos) url.password = percent_decode(text.substr(colon + 1));
 }
 
-void read_authority(std::string_view text, Url& url) {
+Url::Server read_server(std::string_view text) {
   const bool is_ipv6 = text.starts_with('[');
   const std::size_t colon = text.find(':', is_ipv6 ? text.find(']') : 0);
-  url.host = text.substr(0, colon);
-  if (is_ipv6 ? !url.host.ends_with(']') || !consists_of(url.host, "[:.]")
-              : !consists_of(url.host, ".-")) {
+  const std::string host(text.substr(0, colon));
+  if (is_ipv6 ? !host.ends_with(']') || !consists_of(host, "[:.]") : !consists_of(host, ".-")) {
     throw InvalidArgument("the URL's host is neither a name nor an address");
   }
-  if (colon == text.npos) return;
-  url.port = to_number<unsigned>(text.substr(colon + 1)).value_or(0);
-  if (url.port == 0 || url.port > 65535) {
+  if (colon == text.npos) return {host};
+  const unsigned port = to_number<unsigned>(text.substr(colon + 1)).value_or(0);
+  if (port == 0 || port > 65535) {
     throw InvalidArgument("the URL's port is not a number from 1 to 65535");
   }
+  return {host, port};
+}
+
+void read_authority(std::string_view text, Url& url) {
+  const auto parts = url.scheme.starts_with("redis") ? split(text, ',') : std::vector{text};
+  const Url::Server first = read_server(parts[0]);
+  url.host = first.host;
+  url.port = first.port;
+  for (std::size_t i = 1; i < parts.size(); ++i)
+    url.more_servers.push_back(read_server(trim(parts[i])));
 }
 
 }  // namespace
@@ -85,7 +94,17 @@ Url Url::parse(std::string_view text) {
   return url;
 }
 
-std::string Url::authority() const { return port != 0 ? concat(host, ':', port) : host; }
+std::vector<Url::Server> Url::servers() const {
+  std::vector<Server> all{{host, port}};
+  all.insert(all.end(), more_servers.begin(), more_servers.end());
+  return all;
+}
+
+std::string Url::authority() const {
+  return join(servers(), ",", [](const Server& server) {
+    return server.port != 0 ? concat(server.host, ':', server.port) : server.host;
+  });
+}
 
 std::string Url::str() const {
   return concat(scheme, "://", authority(), percent_encode(path, "/"));
