@@ -104,6 +104,16 @@ void TieredCache::find(std::span<Action* const> actions, bool is_local_only) {
     if (!action->status.result && remote_ != nullptr && !is_local_only) missed.push_back(action);
   }
   if (missed.empty()) return;
+
+  std::vector<Key> keys;
+  keys.reserve(missed.size());
+  for (const Action* action : missed) keys.push_back(action->key);
+  const auto locks = remote_->lock_for_fetching(keys);
+  std::erase_if(missed, [&](Action* action) {  // Another process may have fetched it meanwhile.
+    Match match = search_local(*action);
+    conclude(*action, match, epoch);
+    return action->status.result != nullptr;
+  });
   std::vector<Match> matches = search_remote(missed, true);
   for (std::size_t i = 0; i < missed.size(); ++i) conclude(*missed[i], matches[i], epoch);
 }
