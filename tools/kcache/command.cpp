@@ -14,7 +14,7 @@ std::vector<Listing> list_commands() {
     listings.push_back({name, help, std::move(command), std::move(arguments)});
   };
   add("run", make_run(), "Run a program as it is, and cache its compiles");
-  add("env", make_env(), "Print the variables that do what run does, as shell exports");
+  add("env", make_env(), "Print the variables that do what run does, as shell exports or JSON");
   add("compile", make_compile(), "Compile a kernel, or find it in the cache");
   add("why", make_why(), "Say why a kernel would miss the cache");
   add("prewarm", make_prewarm(), "Compile every kernel of a manifest, a cache or a bundle");
@@ -29,6 +29,7 @@ std::vector<Listing> list_commands() {
   add("export", make_export(), "Write entries to a bundle");
   add("import", make_import(), "Merge bundles into the cache");
   add("push", make_push(), "Upload entries to the remote cache");
+  add("keygen", make_keygen(), "Make a key pair that signs entries and bundles");
   add("doctor", make_doctor(), "Check the compilers, drivers, devices and caches");
   add("completion", make_completion(), "Print a script that completes these commands in a shell");
   add("man", make_man(), "Print the man page, as roff");

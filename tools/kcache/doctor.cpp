@@ -5,6 +5,7 @@
 #include "command.h"
 #include "doctor_text.h"
 #include "output.h"
+#include "remote/interface/fleet.h"
 #include "run/interface/run.h"
 
 namespace kcache {
@@ -186,8 +187,8 @@ class Doctor final : public Command {
     });
     if (!cache && fault.empty()) return nullptr;
     return {{"url", cache ? cache->url() : "KJIT_REMOTE"},
-            {"signed", !config.remote.key.empty()},
-            {"read_only", config.remote.read_only},
+            {"signed", !(config.remote.key + config.signing_key + config.trusted_keys).empty()},
+            {"read_only", kjit::remote::is_read_only(config)},
             {"fault", counted(fault)}};
   }
 

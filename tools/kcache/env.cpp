@@ -1,6 +1,9 @@
 #include <iostream>
+#include <map>
+#include <nlohmann/json.hpp>
 
 #include "command.h"
+#include "output.h"
 #include "run/interface/run.h"
 
 namespace kcache {
@@ -14,10 +17,14 @@ std::string shell_quoted(std::string_view text) {
 
 class Env final : public Command {
   void declare(Arguments&) override {}
-  bool has_json() const override { return false; }
 
   int run() override {
-    for (const auto& [name, value] : kjit::run::variables()) {
+    const auto variables = kjit::run::variables();
+    if (json) {
+      print(std::map(variables.begin(), variables.end()));
+      return 0;
+    }
+    for (const auto& [name, value] : variables) {
       std::cout << "export " << name << '=' << shell_quoted(value) << '\n';
     }
     return 0;

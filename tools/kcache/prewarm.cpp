@@ -8,8 +8,10 @@
 #include "manifest.h"
 #include "output.h"
 #include "progress.h"
+#include "remote/interface/fleet.h"
 #include "replay.h"
 #include "run/interface/run.h"
+#include "shard.h"
 
 namespace kcache {
 namespace {
@@ -17,30 +19,12 @@ namespace {
 using namespace std::chrono_literals;
 using Rebuilt = kjit::run::StoredCalls::Rebuilt;
 
-struct Shard {
-  std::size_t number = 1;
-  std::size_t count = 1;
-
-  static Shard parse(const std::string& text) {
-    const std::size_t slash = text.find('/');
-    if (slash != text.npos) {
-      const Shard shard{parse_positive(text.substr(0, slash)),
-                        parse_positive(text.substr(slash + 1))};
-      if (shard.number <= shard.count) return shard;
-    }
-    throw kjit::InvalidArgument("expected I/N with I from 1 to N, such as 2/8");
-  }
-
-  /// Runs of neighbours, which compile together, dealt in turn, which spreads the heavy ones.
-  std::vector<std::size_t> share_of(std::size_t total) const {
-    const std::size_t run = std::clamp<std::size_t>(total / count / 4, 1, 32);
-    std::vector<std::size_t> indices;
-    for (std::size_t i = 0; i < total; ++i) {
-      if (i / run % count == number - 1) indices.push_back(i);
-    }
-    return indices;
-  }
-};
+Shard read_shard(const std::string& text) {
+  if (text != "auto") return Shard::parse(text);
+  if (const auto shard = Shard::from_launcher()) return *shard;
+  warn("--shard auto: no scheduler has given this process a rank, so it does all the work");
+  return {};
+}
 
 class Prewarm final : public Command {
   void declare(Arguments& arguments) override {
@@ -50,7 +34,8 @@ class Prewarm final : public Command {
                   "A target, instead of the manifest's or the recipes' own");
     arguments.add("-j,--jobs N", &jobs_,
                   "Compiles at once; by default, what the cores and memory allow");
-    arguments.add("--shard I/N", &shard_, "Only this share, from 1/N to N/N");
+    arguments.add("--shard I/N", &shard_text_,
+                  "Only this share, from 1/N to N/N; auto takes it from the scheduler");
     arguments.add("-n,--dry-run", &dry_run_, "Only list what would be compiled");
   }
 
@@ -58,7 +43,7 @@ class Prewarm final : public Command {
     if (manifest_.empty() == from_.empty()) {
       throw UsageError("prewarm needs a MANIFEST or --from, and not both");
     }
-    const Shard shard = shard_.empty() ? Shard{} : parsed("--shard", shard_, Shard::parse);
+    if (!shard_text_.empty()) shard_ = parsed("--shard", shard_text_, read_shard);
     const std::vector<kjit::Target> targets = parse_targets(targets_);
     kjit::Config config = kjit::Config::from_environment();
     if (!jobs_.empty()) config.max_compiles = parsed("--jobs", jobs_, parse_positive);
@@ -66,12 +51,12 @@ class Prewarm final : public Command {
     config.log = [this](kjit::LogLevel, std::string_view message) { display_.warn(message); };
 
     const auto go = [&](const auto& requests) {
-      const std::vector<std::size_t> indices = shard.share_of(requests.size());
+      const std::vector<std::size_t> indices = shard_.share_of(requests.size());
       done_.total = indices.size() + call_indices_.size();
       return dry_run_ ? list(config, requests, indices) : prewarm(config, requests, indices);
     };
     if (from_.empty()) return go(Manifest(manifest_, targets));
-    call_indices_ = shard.share_of(calls_.emplace(from_, targets).size());
+    call_indices_ = shard_.share_of(calls_.emplace(from_, targets).size());
     skipped_ = calls_->skipped();
     return go(Replay(from_, targets));
   }
@@ -142,8 +127,12 @@ class Prewarm final : public Command {
               const std::vector<std::size_t>& indices) {
     catch_interruptions();
     const auto start = std::chrono::steady_clock::now();
-    const kjit::Stats stats = build(config, requests, indices);
+    std::optional<kjit::Engine> engine(config);
+    build(*engine, requests, indices, is_interrupted);
     if (!is_interrupted()) rebuild_calls(config, [&](const Rebuilt& call) { count_call(call); });
+    const std::size_t taken_over = take_over(*engine, requests);
+    const kjit::Stats stats = engine->stats();
+    engine.reset();
     display_.clear();
     const std::size_t left = done_.total - done_.compiled - done_.cached - done_.failed;
     if (left > 0) {
@@ -163,24 +152,27 @@ class Prewarm final : public Command {
              {"cached", done_.cached},
              {"failed", done_.failed},
              {"left", left},
+             {"taken_over", taken_over},
              {"not_kept", not_kept},
              {"failures", failures_}});
     } else {
       for (const Json& failure : failures_) {
         std::cout << "failed: " << printable(failure["request"].get<std::string>()) << '\n';
       }
-      std::cout << done_.compiled << " compiled, " << done_.cached << " cached, " << done_.failed
-                << " failed, " << (not_kept > 0 ? std::to_string(not_kept) + " not kept, " : "")
-                << "in " << format_duration(std::chrono::steady_clock::now() - start) << '\n';
+      std::cout << done_.compiled << " compiled"
+                << (taken_over > 0 ? " (" + std::to_string(taken_over) + " for other ranks), "
+                                   : ", ")
+                << done_.cached << " cached, " << done_.failed << " failed, "
+                << (not_kept > 0 ? std::to_string(not_kept) + " not kept, " : "") << "in "
+                << format_duration(std::chrono::steady_clock::now() - start) << '\n';
     }
     return done_.failed + left + not_kept == 0 ? 0 : 1;
   }
 
   /// A slice at a time, so that a million requests need little memory.
-  kjit::Stats build(const kjit::Config& config, const auto& requests,
-                    std::span<const std::size_t> indices) {
-    kjit::Engine engine(config);
-    while (!indices.empty() && !is_interrupted()) {
+  void build(kjit::Engine& engine, const auto& requests, std::span<const std::size_t> indices,
+             const std::function<bool()>& must_stop) {
+    while (!indices.empty() && !must_stop()) {
       std::vector<kjit::Request> slice;
       std::set<const std::string*> sources;
       std::size_t bytes = 0;
@@ -191,11 +183,29 @@ class Prewarm final : public Command {
           bytes += text.size();
         }
       }
-      build_slice(engine, slice, indices);
+      build_slice(engine, slice, indices, must_stop);
       indices = indices.subspan(slice.size());
       if (bytes >= slice_bytes) engine.refresh();  // Binaries in memory hold their requests.
     }
-    return engine.stats();
+  }
+
+  /// Goes on to the other ranks' shares, for as long as leases keep two from compiling one kernel.
+  /// Returns how many it compiled.
+  std::size_t take_over(kjit::Engine& engine, const auto& requests) {
+    const std::uint64_t faults = engine.stats().remote_faults;
+    const auto must_stop = [&] {
+      return is_interrupted() || engine.stats().remote_faults > faults;
+    };
+    if (shard_text_ != "auto" || shard_.count == 1 || must_stop() ||
+        !kjit::remote::has_working_leases(engine.config())) {
+      return 0;
+    }
+    const std::vector<std::size_t> rest = shard_.rest_of(requests.size());
+    const std::size_t compiled = done_.compiled;
+    done_.total += rest.size();
+    build(engine, requests, rest, must_stop);
+    done_.total = done_.compiled + done_.cached + done_.failed;  // The others have their owners.
+    return done_.compiled - compiled;
   }
 
   /// Asks as the next process would, once the engine that built them has written all that it will.
@@ -214,7 +224,7 @@ class Prewarm final : public Command {
   }
 
   void build_slice(kjit::Engine& engine, const std::vector<kjit::Request>& slice,
-                   std::span<const std::size_t> indices) {
+                   std::span<const std::size_t> indices, const std::function<bool()>& must_stop) {
     const kjit::Batch batch = engine.submit(slice);
     const auto overall = [&] {
       kjit::Progress now = batch.progress();
@@ -226,7 +236,7 @@ class Prewarm final : public Command {
                             std::move(now.running)};
     };
     while (!batch.wait_for(100ms)) {
-      if (is_interrupted()) batch.cancel();
+      if (must_stop()) batch.cancel();
       display_.update(overall());
     }
     done_ = overall();
@@ -259,7 +269,8 @@ class Prewarm final : public Command {
 
   static constexpr std::size_t slice_size = 4096;
   static constexpr std::size_t slice_bytes = 32 << 20;
-  std::string manifest_, from_, jobs_, shard_;
+  std::string manifest_, from_, jobs_, shard_text_;
+  Shard shard_;
   std::vector<std::string> targets_;
   bool dry_run_ = false;
   ProgressDisplay display_{"prewarm"};
