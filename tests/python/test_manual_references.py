@@ -153,7 +153,7 @@ def test_the_kcache_page_has_each_json_field(tmp_path):
     variables = {"KJIT_CACHE_DIR": f"{tmp_path}/cache", "KJIT_REMOTE": f"file://{tmp_path}/store"}
     rows = dict(re.findall(r"(?m)^\| `(\w+)` \|(.*)", section_of("kcache", "JSON")))
     rows["stats"] += section_of("kcache", "Counters")
-    unseen = set(rows)
+    unseen = set(rows) - {"env"}  # Its fields are variables.
 
     def check(line):
         command, *arguments = line.split()
@@ -168,7 +168,7 @@ def test_the_kcache_page_has_each_json_field(tmp_path):
     for line in (
         "why k.cu -t sm_90; prewarm kernels.toml -n; prewarm kernels.toml; tune k.toml; ls; stats;"
         "top; misses;"
-        "verify; export k.kjit; import k.kjit; push; purge --all; doctor"
+        "verify; export k.kjit; import k.kjit; push; purge --all; keygen; doctor"
     ).split(";"):
         check(line)
     assert not unseen

@@ -12,3 +12,5 @@ kcache misses --limit 1 | holds '.[0] | [.time, .program, .name, .key, .cause ==
 grep -q '^\.target sm_90' <("$build/bin/kcache" show "$(jq -r .key compiled.json)" --assembly)
 grep -q '^kjit_misses_total' <("$build/bin/kcache" stats --prometheus)
 kcache stats --zero | holds '.compiles == 0 and has("hit_rate")'
+kcache env | holds '.LD_AUDIT'
+kcache keygen ci | holds '[.private_key_file == "ci.key", .public_key_file == "ci.pub", .public_key] | all'
