@@ -30,3 +30,20 @@ endforeach()
 kjit_remote_test(Leases "Leases.*")
 kjit_remote_test(Faults "Faults.*-${left_out}")
 kjit_remote_test(Settings "-*/*:Leases.*:Faults.*${left_out}")
+
+# These drive whole processes. The `check_` files beside them are scripts/test-fleet's.
+if(KJIT_PYTHON)
+  set(suites keys ranks redis)
+  if(s3 IN_LIST stores)
+    list(APPEND suites s3)
+  endif()
+  foreach(suite IN LISTS suites)
+    add_test(NAME Remote.test_${suite}.py WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+             COMMAND Python::Interpreter -B -m pytest -q -p no:cacheprovider test_${suite}.py)
+    set_tests_properties(
+      Remote.test_${suite}.py PROPERTIES TIMEOUT 900 COST 60
+      ENVIRONMENT "TEST_BUILD_DIR=${PROJECT_BINARY_DIR};TEST_DEV_DIR=${KJIT_DEV_DIR}"
+      ENVIRONMENT_MODIFICATION
+      PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python:${KJIT_DEV_DIR}/python-tests:${KJIT_DEV_DIR}/botocore)
+  endforeach()
+endif()
