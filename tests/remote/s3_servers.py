@@ -5,6 +5,7 @@ import http.server
 import json
 import re
 import subprocess
+import sys
 import threading
 import time
 from collections import Counter
@@ -129,6 +130,10 @@ class Mock(http.server.ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.endpoint = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+
+    def handle_error(self, *arguments):
+        if not isinstance(sys.exc_info()[1], ConnectionError):  # A client may stop waiting.
+            super().handle_error(*arguments)
 
     def stop(self):
         self.shutdown()

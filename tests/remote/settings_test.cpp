@@ -233,7 +233,7 @@ TEST_F(Settings, AwsProfilesAreReadAsItsOwnToolsDo) {
         "  AWS_ACCESS_KEY_ID = B\r\n  aws_secret_access_key: se/sa+me=\r\naws_session_token=t==");
   write("s",
         "[profile  dev]\ns3 =\n  region = nested\n  endpoint_url = http://localhost:1\n"
-        "region = eu-west-1\n");
+        "region\xc2\xa0= eu-west-1\n");
   remote::AwsSettings read = given.with_files();
   EXPECT_EQ(read.credentials.key_id + ' ' + read.credentials.secret + ' ' + read.credentials.token,
             "B se/sa+me= t==");

@@ -32,7 +32,9 @@ std::string heading_of(std::string_view line) {
 /// Nothing if the file or the section is missing.
 std::optional<Section> read_section(const std::string& path, const std::string& heading) {
   if (os::real_path(os::expand_home(path)).empty()) return std::nullopt;
-  const std::string text = normalize_source(os::read_user_file(path, 1 << 20), path);
+  // Text that was copied from a web page has no-break spaces.
+  const std::string text =
+      replace_all(normalize_source(os::read_user_file(path, 1 << 20), path), "\xc2\xa0", " ");
   std::optional<Section> section;
   bool is_inside = false;
   std::string parent;

@@ -128,6 +128,7 @@ HttpClient::~HttpClient() = default;
 std::vector<HttpReply> HttpClient::send(std::span<const HttpRequest> requests, Deadline& deadline) {
   std::vector<HttpReply> replies(requests.size());
   std::vector<Call> calls;
+  calls.reserve(requests.size());
   for (std::size_t i = 0; i < requests.size(); ++i) calls.push_back({&requests[i], &replies[i]});
   attempt(calls, deadline);
 

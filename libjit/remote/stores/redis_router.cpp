@@ -23,6 +23,7 @@ std::vector<RedisReply> RedisRouter::run(std::span<const RedisCommand> commands,
 
   std::vector<RedisReply> replies(commands.size());
   std::vector<Pending> pending;
+  pending.reserve(commands.size());
   for (std::size_t i = 0; i < commands.size(); ++i) pending.push_back({&commands[i], &replies[i]});
   // Otherwise every node of a job would send all that it has to the one server in the URL.
   if (topology.kind() == unknown && pending.size() > 4 * keys_to_reveal_cluster) {

@@ -27,7 +27,7 @@ std::optional<std::string> redis_address(std::string_view host, std::string_view
                                          std::string_view origin) try {
   if (host.empty()) host = origin.substr(0, origin.rfind(':'));
   const bool lacks_brackets = contains(host, ":") && !host.starts_with('[');
-  const std::string address = concat(lacks_brackets ? concat('[', host, ']') : host, ':', port);
+  std::string address = concat(lacks_brackets ? concat('[', host, ']') : host, ':', port);
   if (Url::parse("redis://" + address).authority() != address) return std::nullopt;
   return address;
 } catch (const InvalidArgument&) {
