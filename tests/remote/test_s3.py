@@ -40,7 +40,7 @@ def test_every_header_that_must_be_signed_is(fleet, front):
 def test_virtual_addressing_on_a_custom_endpoint(fleet, front, seaweed):
     manifest = fleet.manifest(2)
     named = {"AWS_ENDPOINT_URL_S3": f"http://localhost:{seaweed.port}"}
-    assert fleet.node(**named).json("prewarm", manifest, KJIT_S3_ADDRESSING_STYLE="virtual")
+    assert fleet.node(**named).json("prewarm", manifest, KJIT_REMOTE_ADDRESSING_STYLE="virtual")
     assert fleet.node().json("prewarm", manifest)["cached"] == 2
 
     # This one takes no bucket in the path.
@@ -53,7 +53,7 @@ def test_virtual_addressing_on_a_custom_endpoint(fleet, front, seaweed):
 
     strict = fleet.keep(Mock(answer))
     node = fleet.node(AWS_ENDPOINT_URL_S3=f"http://localhost:{strict.server_port}")
-    assert "KJIT_S3_ADDRESSING_STYLE=virtual" in node.kcache("prewarm", manifest, "-n").stderr
+    assert "KJIT_REMOTE_ADDRESSING_STYLE=virtual" in node.kcache("prewarm", manifest, "-n").stderr
     (node.home / ".aws").mkdir()
     (node.home / ".aws/config").write_text("[default]\r\ns3 =\r\n  addressing_style = virtual\r\n")
     assert len(node.json("prewarm", manifest, "-n")["would_compile"]) == 2
@@ -61,7 +61,7 @@ def test_virtual_addressing_on_a_custom_endpoint(fleet, front, seaweed):
 
     for style, cause in (("virtual", "not an address"), ("host", "auto, virtual, path")):
         assert cause in fleet.nodes[0].error(
-            "push", KJIT_S3_ADDRESSING_STYLE=style, AWS_ENDPOINT_URL_S3=front.endpoint
+            "push", KJIT_REMOTE_ADDRESSING_STYLE=style, AWS_ENDPOINT_URL_S3=front.endpoint
         )
 
 

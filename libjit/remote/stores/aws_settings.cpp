@@ -98,7 +98,7 @@ AwsSettings AwsSettings::from_environment() {
           .profile = first_set({"AWS_PROFILE"}, "default"),
           .credentials_file = first_set({"AWS_SHARED_CREDENTIALS_FILE"}, folder + "/credentials"),
           .config_file = first_set({"AWS_CONFIG_FILE"}, folder + "/config"),
-          .addressing_style = first_set({"KJIT_S3_ADDRESSING_STYLE"}),
+          .addressing_style = first_set({"KJIT_REMOTE_ADDRESSING_STYLE"}),
           .role = {.token_file = first_set({"AWS_WEB_IDENTITY_TOKEN_FILE"}),
                    .arn = first_set({"AWS_ROLE_ARN"}),
                    .session_name = first_set({"AWS_ROLE_SESSION_NAME"}),

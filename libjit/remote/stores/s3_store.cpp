@@ -138,7 +138,7 @@ class S3Store final : public HttpStore, ObjectLeases {
                   is("PermanentRedirect", "AuthorizationHeaderMalformed")
                       ? "; set AWS_REGION to the bucket's"
                   : is("PathStyleRequestNotAllowed", "SecondLevelDomainForbidden")
-                      ? "; set KJIT_S3_ADDRESSING_STYLE=virtual"
+                      ? "; set KJIT_REMOTE_ADDRESSING_STYLE=virtual"
                   : reply.status == 403 && is_anonymous() ? "; no variable or file has credentials"
                                                           : "");
   }
