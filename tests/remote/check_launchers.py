@@ -82,6 +82,8 @@ class Slurm:
     root = DEV / "slurm/usr"
 
     def __init__(self, folder):
+        # It resolves no name on a host whose only address is 127.0.0.1.
+        subprocess.run("ip address add 127.0.0.2/8 dev lo".split(), check=True)
         (folder := folder / "slurm").mkdir()
         plugins = next(self.root.glob("lib/*/slurm-wlm"))
         (folder / "slurm.conf").write_text(f"""
@@ -128,6 +130,7 @@ class Slurm:
         for process in self.processes:
             process.kill()
             process.wait()
+        subprocess.run("ip address delete 127.0.0.2/8 dev lo".split(), check=True)
 
 
 @pytest.mark.parametrize("way", ["step", "array"])
