@@ -3,6 +3,7 @@
 #include <kjit/array/functions.h>
 #include <kjit/array/fuse.h>
 
+#include <cstring>
 #include <utility>
 
 #include "core/dtypes.h"
@@ -12,6 +13,26 @@
 #include "launch/schedules.h"
 
 namespace kjit::runtime {
+namespace {
+
+/// Names the first index that is out of range. It needs no further kernel, which a bundle might lack.
+void check_on_host(std::string_view operation, const Array& x, const AxisIndices& index) {
+  const std::size_t size = size_of(index.indices.dtype());
+  const bool is_signed = kind_of(index.indices.dtype()) == Kind::signed_integer;
+  const std::int64_t extent = x.shape()[index.axis];
+  std::vector<char> bytes(static_cast<std::size_t>(index.indices.size()) * size);
+  index.indices.read(bytes.data(), bytes.size());
+  for (std::size_t at = 0; at < bytes.size(); at += size) {
+    const bool is_negative = is_signed && static_cast<signed char>(bytes[at + size - 1]) < 0;
+    std::uint64_t word = is_negative ? UINT64_MAX : 0;
+    std::memcpy(&word, &bytes[at], size);
+    if (std::cmp_less(is_negative ? ~word : word, extent)) continue;
+    refuse<OutOfRange>(operation, is_negative ? text(static_cast<std::int64_t>(word)) : text(word),
+                       " is out of range for axis ", index.axis, " of the shape ", x.shape());
+  }
+}
+
+}  // namespace
 
 void check_indices(std::string_view operation, const Array& x, const AxisIndices& index) {
   const Array& indices = index.indices;
@@ -29,10 +50,7 @@ void check_indices(std::string_view operation, const Array& x, const AxisIndices
     return max(astype(is_signed ? maximum(indices, ~indices) : indices, uint64));
   })();
   if (is_dry(on) || std::cmp_less(farthest.item<std::uint64_t>(), extent)) return;
-  const auto distance = farthest.item<std::uint64_t>();
-  const bool is_negative = is_signed && !any(indices == distance).item<bool>();
-  refuse<OutOfRange>(operation, is_negative ? text(static_cast<std::int64_t>(~distance)) : text(distance),
-                     " is out of range for axis ", index.axis, " of the shape ", x.shape());
+  check_on_host(operation, x, index);
 }
 
 Selection::Selection(std::string_view operation, const Array& x, std::span<const AxisIndices> indices, std::size_t place)

@@ -1,9 +1,12 @@
 """scikit-learn, SciPy and MPI on kjit's arrays."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 LIBRARIES = f"{os.environ['PYTHONPATH']}:{os.environ['TEST_DEV_DIR']}/science"
 COMPARE = """
@@ -44,11 +47,13 @@ def test_scipy_computes_on_them(python):
     python(COMPARE + script, PYTHONPATH=LIBRARIES, SCIPY_ARRAY_API="1")
 
 
+@pytest.mark.skipif(not shutil.which("mpirun.openmpi") and "CI" not in os.environ, reason="it needs Open MPI")
 def test_the_example_averages_across_mpi_ranks():
     example = Path(__file__).parents[2] / "examples/average_ranks.py"
     # MPI listens on every interface, so it gets a network of its own.
     alone = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-    command = [*alone, "mpiexec.hydra", "-hosts", "127.0.0.1", "-n", "3", sys.executable, example]
-    variables = os.environ | {"PYTHONPATH": LIBRARIES, "MPI4PY_MPIABI": "mpich", "UCX_TLS": "self,sysv"}
+    launcher = ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "-n", "3"]
+    command = [*alone, *launcher, sys.executable, example]
+    variables = os.environ | {"PYTHONPATH": LIBRARIES, "MPI4PY_MPIABI": "openmpi"}
     printed = subprocess.check_output(command, env=variables, text=True, timeout=200)
     assert printed.splitlines()[-1] == str([[0.0, 2.0, 4.0, 6.0]] * 3)
