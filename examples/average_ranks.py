@@ -28,7 +28,9 @@ class Ranks:
         else:
             address, _ = x.__cuda_array_interface__["data"]  # type: ignore[misc]
             stream = self.device.stream.native
-            self.group.allReduce(address, address, x.size, self.nccl.NCCL_FLOAT32, self.nccl.NCCL_SUM, stream)
+            self.group.allReduce(
+                address, address, x.size, self.nccl.NCCL_FLOAT32, self.nccl.NCCL_SUM, stream
+            )
         x /= self.world.size
 
 
@@ -36,7 +38,9 @@ def own_device(world: Any) -> kjit.Device:
     """NCCL needs a GPU for each rank. Without that on every node, all take the CPU."""
     node = world.Split_type(MPI.COMM_TYPE_SHARED)
     gpus = [name for name in kjit.devices() if name.startswith("cuda")]
-    return kjit.Device(gpus[node.rank] if world.allreduce(len(gpus) >= node.size, MPI.LAND) else "cpu")
+    return kjit.Device(
+        gpus[node.rank] if world.allreduce(len(gpus) >= node.size, MPI.LAND) else "cpu"
+    )
 
 
 def main() -> None:

@@ -23,7 +23,9 @@ import weights
 
 def products() -> None:
     """NumPy writes into an array that exists. Each pair is views of the same memory for both."""
-    cases: dict[str, tuple[tuple[int, ...], tuple[int, ...], Callable[[Any, Any], tuple[Any, Any]]]] = {
+    cases: dict[
+        str, tuple[tuple[int, ...], tuple[int, ...], Callable[[Any, Any], tuple[Any, Any]]]
+    ] = {
         "matrix @ vector, 4096": ((4096, 4096), (4096,), lambda a, b: (a, b)),
         "vector @ matrix, 4096": ((4096,), (4096, 4096), lambda a, b: (a, b)),
         "64 products of 128": ((64, 128, 128), (64, 128, 128), lambda a, b: (a, b)),
@@ -35,7 +37,11 @@ def products() -> None:
         host = random(*left), random(*right)
         (a, b), (x, y) = views(*host), views(*(kjit.asarray(each, device=DEVICE) for each in host))
         out = a @ b
-        row(what, checked(partial(kjit.matmul, x, y), out), {"NumPy": partial(np.matmul, a, b, out=out)})
+        row(
+            what,
+            checked(partial(kjit.matmul, x, y), out),
+            {"NumPy": partial(np.matmul, a, b, out=out)},
+        )
 
 
 def by_heads(q: Any, k: Any) -> tuple[Any, Any]:
@@ -50,10 +56,20 @@ def functions(count: int = 1 << 24) -> None:
     with ThreadPoolExecutor(CORES) as threads:
         for name in "exp", "tanh", "sin":
             theirs = getattr(np, name)
-            shared: Work = partial(lambda f: list(threads.map(f, np.array_split(host, CORES), np.array_split(out, CORES))), theirs)
+            shared: Work = partial(
+                lambda f: list(
+                    threads.map(f, np.array_split(host, CORES), np.array_split(out, CORES))
+                ),
+                theirs,
+            )
             peers = {"NumPy": partial(theirs, host, out), "NumPy, a thread per core": shared}
             row(f"{name}, 16M", checked(partial(getattr(kjit, name), x), theirs(host)), peers)
-    row("sort, 16M", checked(partial(kjit.sort, x), np.sort(host)), {"NumPy": partial(np.sort, host)}, 3)
+    row(
+        "sort, 16M",
+        checked(partial(kjit.sort, x), np.sort(host)),
+        {"NumPy": partial(np.sort, host)},
+        3,
+    )
 
 
 def distilgpt2() -> None:

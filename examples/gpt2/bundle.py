@@ -24,7 +24,9 @@ def main(path: str, *targets: str) -> None:
         variables = os.environ | {"KJIT_CACHE_DIR": cache, "KJIT_DEVICE": "cpu"}
         steps = [[sys.executable, __file__, "--rehearse"]]
         if targets:
-            steps.append(["kcache", "prewarm", "--from", cache, *(f"--target={each}" for each in targets)])
+            steps.append(
+                ["kcache", "prewarm", "--from", cache, *(f"--target={each}" for each in targets)]
+            )
         for step in *steps, ["kcache", "export", path]:
             subprocess.run(step, env=variables, check=True)
 

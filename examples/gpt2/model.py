@@ -42,7 +42,9 @@ class Block:
 
     def attend(self, x: Array, start: int) -> Array:
         end = start + len(x)
-        joined = kjit.matmul(x, self.weights["attn.c_attn.weight"], bias=self.weights["attn.c_attn.bias"])
+        joined = kjit.matmul(
+            x, self.weights["attn.c_attn.weight"], bias=self.weights["attn.c_attn.bias"]
+        )
         parts = kjit.permute_dims(joined.reshape(len(x), 3, self.heads, HEAD_SIZE), (1, 2, 0, 3))
         self.cache[:, :, start:end] = parts[1:]
         keys, values = self.cache[0, :, :end], self.cache[1, :, :end]
@@ -54,7 +56,9 @@ class Block:
         attended = self.attend(layer_norm(x, w["ln_1.weight"], w["ln_1.bias"]), start)
         x = residual(x, attended @ w["attn.c_proj.weight"], w["attn.c_proj.bias"])
         hidden = layer_norm(x, w["ln_2.weight"], w["ln_2.bias"]) @ w["mlp.c_fc.weight"]
-        return residual(x, gelu(hidden, w["mlp.c_fc.bias"]) @ w["mlp.c_proj.weight"], w["mlp.c_proj.bias"])
+        return residual(
+            x, gelu(hidden, w["mlp.c_fc.bias"]) @ w["mlp.c_proj.weight"], w["mlp.c_proj.bias"]
+        )
 
 
 class Model:
@@ -63,7 +67,11 @@ class Model:
         positions = kjit.arange(len(self.weights["wpe.weight"]), device=device)
         self.blocks: list[Block] = []
         while f"{(prefix := f'h.{len(self.blocks)}.')}ln_1.weight" in weights:
-            own = {name.removeprefix(prefix): each for name, each in self.weights.items() if name.startswith(prefix)}
+            own = {
+                name.removeprefix(prefix): each
+                for name, each in self.weights.items()
+                if name.startswith(prefix)
+            }
             self.blocks.append(Block(own, positions))
 
     def logits(self, tokens: Array, start: int) -> Array:

@@ -40,7 +40,10 @@ class Model:
         return (scores @ values).transpose(1, 0, 2).reshape(x.shape)
 
     def logits(self, tokens: Sequence[int], start: int) -> Any:
-        x = self.weights["wte.weight"][list(tokens)] + self.weights["wpe.weight"][start : start + len(tokens)]
+        x = (
+            self.weights["wte.weight"][list(tokens)]
+            + self.weights["wpe.weight"][start : start + len(tokens)]
+        )
         for layer in range(len(self.cache)):
             attended = self.attend(self.layer_norm(x, f"h.{layer}.ln_1"), layer, start)
             x += self.linear(attended, f"h.{layer}.attn.c_proj")

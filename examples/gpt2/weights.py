@@ -22,16 +22,28 @@ def pretrained(model: str = DISTILGPT2) -> dict[str, Any]:
 
     stored = load_file(model_file(model, "model.safetensors"))
     # The stored causal masks are not needed.
-    return {name.removeprefix("transformer."): each for name, each in stored.items() if each.ndim < 3}
+    return {
+        name.removeprefix("transformer."): each for name, each in stored.items() if each.ndim < 3
+    }
 
 
-def random(layers: int = 6, width: int = 768, vocabulary: int = 50257, positions: int = 1024) -> dict[str, Any]:
+def random(
+    layers: int = 6, width: int = 768, vocabulary: int = 50257, positions: int = 1024
+) -> dict[str, Any]:
     """By default, in distilgpt2's shapes."""
-    shapes: dict[str, tuple[int, ...]] = {"wte.weight": (vocabulary, width), "wpe.weight": (positions, width)}
+    shapes: dict[str, tuple[int, ...]] = {
+        "wte.weight": (vocabulary, width),
+        "wpe.weight": (positions, width),
+    }
     layer = {"ln_1": (width,), "attn.c_attn": (width, 3 * width), "attn.c_proj": (width, width)}
     layer |= {"ln_2": (width,), "mlp.c_fc": (width, 4 * width), "mlp.c_proj": (4 * width, width)}
-    parts = {f"h.{number}.{name}": shape for number in range(layers) for name, shape in layer.items()}
+    parts = {
+        f"h.{number}.{name}": shape for number in range(layers) for name, shape in layer.items()
+    }
     for name, shape in (parts | {"ln_f": (width,)}).items():
         shapes |= {f"{name}.weight": shape, f"{name}.bias": shape[-1:]}
     rng = np.random.default_rng(0)
-    return {name: rng.standard_normal(shape, np.float32) * shape[0] ** -0.5 for name, shape in shapes.items()}
+    return {
+        name: rng.standard_normal(shape, np.float32) * shape[0] ** -0.5
+        for name, shape in shapes.items()
+    }

@@ -145,7 +145,9 @@ void Stream::synchronize() const { polled("synchronize", usable(data_)).synchron
 Event Stream::record() const { return Access::make<Event>(usable(data_).record()); }
 bool Stream::is_capturing() const { return usable(data_).is_capturing(); }
 
-detail::GraphRef detail::graph_of(const Stream& stream) { return usable(Access::data(stream)).graph(); }
+detail::GraphRef detail::graph_of(const Stream& stream) {
+  return usable(Access::data(stream)).graph();
+}
 Device Stream::device() const { return device_of(*data_); }
 
 void* Stream::native() const {

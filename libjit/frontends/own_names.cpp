@@ -26,9 +26,10 @@ bool declares(Job probe, const std::string& scope, std::string_view name,
   constexpr std::string_view place = "kjit-name-probe";
   probe.kernels.clear();
   // In a device function, or it could be taken for host code and left out.
-  probe.source += concat("\n#ifndef ", name, "\n#line 1 \"", place,
-                         "\"\n__device__ void __kjit_probe() { using ", scope.empty() ? "::" : scope, name,
-                         "; }\n#endif\n", "#line 1 \"kjit-end\"\n#error no code is needed\n");
+  probe.source +=
+      concat("\n#ifndef ", name, "\n#line 1 \"", place,
+             "\"\n__device__ void __kjit_probe() { using ", scope.empty() ? "::" : scope, name,
+             "; }\n#endif\n", "#line 1 \"kjit-end\"\n#error no code is needed\n");
   const std::string log = run(probe).log;
   return std::ranges::none_of(split(log, '\n'), [&](std::string_view line) {
     return line.starts_with(place) && contains(line, "error") && !contains(line, "ambiguous");

@@ -90,9 +90,13 @@ void bind_python_methods(nb::class_<Array>& type) {
             "Waits for the elements, and copies them into a NumPy array."},
            {"tolist", ") -> typing.Any", "Waits for the elements, and gives them as nested lists."},
            {"item", ") -> typing.Any", "The only element, as a Python number."},
-           {"reshape", ", *shape: int | Sequence[int], copy: bool | None = None) -> Array", "As `kjit.reshape`. The extents may also come one by one."},
+           {"reshape", ", *shape: int | Sequence[int], copy: bool | None = None) -> Array",
+            "As `kjit.reshape`. The extents may also come one by one."},
            {"astype", ", dtype: object, *, copy: bool = True) -> Array", "As `kjit.astype`."},
-           {"sum", ", axis: int | Sequence[int] | None = None, dtype: object = None, *, keepdims: bool = False) -> Array", "As `kjit.sum`."},
+           {"sum",
+            ", axis: int | Sequence[int] | None = None, dtype: object = None, *, keepdims: bool = "
+            "False) -> Array",
+            "As `kjit.sum`."},
            {"__array__", ", dtype: object = None, copy: bool | None = None) -> typing.Any"},
            {"__array_namespace__", ", *, api_version: str | None = None) -> typing.Any"},
            {"__matmul__", ", other: Array, /) -> Array"},
@@ -141,16 +145,20 @@ std::optional<Scalar> scalar_from(nb::handle value) {
 bool is_huge(nb::handle value) {
   std::int64_t small = 0;
   std::uint64_t large = 0;
-  return PyLong_Check(value.ptr()) && !PyBool_Check(value.ptr()) && !nb::try_cast(value, small) && !nb::try_cast(value, large);
+  return PyLong_Check(value.ptr()) && !PyBool_Check(value.ptr()) && !nb::try_cast(value, small) &&
+         !nb::try_cast(value, large);
 }
 
 Operand operand_from(nb::handle value, const Array* beside, BinaryFunction function) {
   if (const Array* array = array_or_null(value)) return *array;
   if (beside != nullptr && is_huge(value)) {
-    if (is_inexact(beside->dtype()) || function == &divide) return static_cast<double>(nb::float_(value));
+    if (is_inexact(beside->dtype()) || function == &divide)
+      return static_cast<double>(nb::float_(value));
     // Rounded to a float, it could equal one of the array's integers.
-    constexpr std::array<BinaryFunction, 6> comparisons{equal, not_equal, less, less_equal, greater, greater_equal};
-    if (std::ranges::count(comparisons, function) != 0) return nb::borrow(value) < nb::int_(0) ? -HUGE_VAL : HUGE_VAL;
+    constexpr std::array<BinaryFunction, 6> comparisons{equal,      not_equal, less,
+                                                        less_equal, greater,   greater_equal};
+    if (std::ranges::count(comparisons, function) != 0)
+      return nb::borrow(value) < nb::int_(0) ? -HUGE_VAL : HUGE_VAL;
   }
   if (const auto scalar = scalar_from(value)) return *scalar;
   const nb::object device = beside != nullptr ? nb::cast(beside->runtime()) : nb::none();
@@ -172,7 +180,8 @@ void bind_array(nb::module_& module) {
       .def_prop_ro("ndim", &Array::rank, "The number of axes.")
       .def_prop_ro("size", &Array::size, "The number of elements.")
       .def_prop_ro(
-          "nbytes", [](const Array& self) { return self.size() * element_bytes(self); }, "The size of its elements together.")
+          "nbytes", [](const Array& self) { return self.size() * element_bytes(self); },
+          "The size of its elements together.")
       .def_prop_ro(
           "strides", [](const Array& self) { return tuple_of(byte_strides(self)); },
           nb::sig("def strides(self) -> tuple[int, ...]"), "The step along each axis, in bytes.")
@@ -191,7 +200,8 @@ void bind_array(nb::module_& module) {
       .def(
           "to_device",
           [](const Array& self, nb::handle device, nb::handle stream) {
-            if (!stream.is_none()) throw InvalidArgument("to_device: it takes no stream; call it inside `with stream:`");
+            if (!stream.is_none())
+              throw InvalidArgument("to_device: it takes no stream; call it inside `with stream:`");
             const Runtime there = runtime_from(device);
             return there.device() == self.runtime().device()
                        ? self

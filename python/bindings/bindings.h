@@ -55,7 +55,9 @@ inline int axes_of(nb::handle value) {
   return nb::cast<int>(nb::getattr(value, "ndim", nb::int_(0)));
 }
 inline nb::tuple tuple_of(const Extents& extents) { return nb::tuple(nb::cast(extents)); }
-inline std::int64_t element_bytes(const Array& array) { return static_cast<std::int64_t>(size_of(array.dtype())); }
+inline std::int64_t element_bytes(const Array& array) {
+  return static_cast<std::int64_t>(size_of(array.dtype()));
+}
 inline Extents byte_strides(const Array& array) {
   Extents strides = array.strides();
   for (std::int64_t& stride : strides) stride *= element_bytes(array);

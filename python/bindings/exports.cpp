@@ -22,8 +22,7 @@ IntPair dlpack_device_of(const Array& array) {
 
 /// The first element, with this thread's stream ordered after all work on it.
 char* first_element(const Array& array) {
-  return static_cast<char*>(array.memory().address()) +
-         array.offset() * element_bytes(array);
+  return static_cast<char*>(array.memory().address()) + array.offset() * element_bytes(array);
 }
 
 /// Makes the elements ready for the consumer, as DLPack's `stream` asks.
@@ -93,7 +92,8 @@ nb::dict cuda_interface(const Array& array) {
   nb::dict fields;
   fields["version"] = 3;
   fields["shape"] = tuple_of(array.shape());
-  fields["strides"] = array.is_contiguous() ? nb::none() : nb::object(tuple_of(byte_strides(array)));
+  fields["strides"] =
+      array.is_contiguous() ? nb::none() : nb::object(tuple_of(byte_strides(array)));
   fields["typestr"] = type_string(array.dtype());
   fields["data"] = nb::make_tuple(array.size() == 0 ? 0 : address, array.is_read_only());
   fields["stream"] = stream == 0 ? 1 : stream;

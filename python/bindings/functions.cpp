@@ -75,8 +75,10 @@ void bind_elementwise(nb::module_& module) {
     module.def(
         name,
         [function](nb::handle x, nb::handle y) {
-          const Array* const beside = array_or_null(x) != nullptr ? array_or_null(x) : array_or_null(y);
-          const std::array operands{operand_from(x, beside, function), operand_from(y, beside, function)};
+          const Array* const beside =
+              array_or_null(x) != nullptr ? array_or_null(x) : array_or_null(y);
+          const std::array operands{operand_from(x, beside, function),
+                                    operand_from(y, beside, function)};
           return released([&] { return function(operands[0], operands[1]); });
         },
         nb::sig(signature.c_str()), doc(name).c_str());
@@ -161,7 +163,8 @@ void bind_functions(nb::module_& module) {
       .def("_empty", without_gil(empty))
       .def("_full",
            [](const Extents& shape, nb::handle value, DType dtype, const Runtime& on) {
-             const Scalar number = number_from(is_huge(value) && is_inexact(dtype) ? nb::float_(value) : nb::borrow(value));
+             const Scalar number = number_from(
+                 is_huge(value) && is_inexact(dtype) ? nb::float_(value) : nb::borrow(value));
              return released([&] { return full(shape, number, dtype, on); });
            })
       .def("_arange",
@@ -177,7 +180,8 @@ void bind_functions(nb::module_& module) {
       .def("_concatenate", without_gil(concatenate))
       .def("_take", without_gil(take))
       .def("_fused",
-           [](const std::string& name, const nb::callable& function, const nb::tuple& arguments, const nb::dict& keywords) {
+           [](const std::string& name, const nb::callable& function, const nb::tuple& arguments,
+              const nb::dict& keywords) {
              runtime::Fusion fusion(name);
              try {
                nb::object result = call(function, *arguments, **keywords);

@@ -22,22 +22,27 @@ std::optional<Index> index_from(nb::handle key) {
     };
     return Slice{part("start"), part("stop"), part("step").value_or(1)};
   }
-  if (nb::isinstance<nb::bool_>(key) || axes_of(key) != 0 || nb::isinstance<nb::list>(key) || nb::isinstance<nb::tuple>(key) ||
-      PyRange_Check(key.ptr()) || (nb::hasattr(key, "dtype") && dtype_from(key.attr("dtype")) == bool_)) {
+  if (nb::isinstance<nb::bool_>(key) || axes_of(key) != 0 || nb::isinstance<nb::list>(key) ||
+      nb::isinstance<nb::tuple>(key) || PyRange_Check(key.ptr()) ||
+      (nb::hasattr(key, "dtype") && dtype_from(key.attr("dtype")) == bool_)) {
     return std::nullopt;
   }
   const Array* const array = array_or_null(key);
   if (PyIndex_Check(key.ptr()) == 0 || (array != nullptr && is_inexact(array->dtype()))) {
-    throw OutOfRange("index: a " + type_of(key) + " can't be an index; use integers, slices, None, ..., masks or arrays of integers");
+    throw OutOfRange(
+        "index: a " + type_of(key) +
+        " can't be an index; use integers, slices, None, ..., masks or arrays of integers");
   }
   return integer_from(key, PyExc_IndexError);
 }
 
 Array index_array_from(const Array& self, nb::handle key) {
   if (const Array* array = array_or_null(key)) return *array;
-  const auto made = nb::cast<Array>(call(python_function("kjit", "asarray"), key, "device"_a = self.runtime()));
+  const auto made =
+      nb::cast<Array>(call(python_function("kjit", "asarray"), key, "device"_a = self.runtime()));
   // An empty list has no dtype to speak of.
-  return made.size() == 0 && !nb::hasattr(key, "dtype") ? empty(made.shape(), int64, self.runtime()) : made;
+  return made.size() == 0 && !nb::hasattr(key, "dtype") ? empty(made.shape(), int64, self.runtime())
+                                                        : made;
 }
 
 /// What stands between Python's brackets.
@@ -93,7 +98,8 @@ void set_item(const Array& self, nb::handle key, nb::handle value) {
   Operand source = source_from(self, value);
   const Subscript subscript(self, key);
   released([&] {
-    subscript.advanced.empty() ? self.index(subscript.basic).assign(std::move(source)) : scatter(self, subscript.advanced, source);
+    subscript.advanced.empty() ? self.index(subscript.basic).assign(std::move(source))
+                               : scatter(self, subscript.advanced, source);
   });
 }
 

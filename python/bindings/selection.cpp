@@ -12,13 +12,17 @@ Order order_from(bool descending) { return descending ? Order::descending : Orde
 }  // namespace
 
 void bind_selection(nb::module_& module) {
-  for (const auto& [name, function] : {std::pair("_sort", &kjit::sort), {"_argsort", &kjit::argsort}}) {
+  for (const auto& [name, function] :
+       {std::pair("_sort", &kjit::sort), {"_argsort", &kjit::argsort}}) {
     module.def(name, [run = function](const Array& x, std::int64_t axis, bool descending) {
       return released([&] { return run(x, axis, order_from(descending)); });
     });
   }
-  for (const auto& [name, function] : {std::pair("_random_bits", &random_bits), {"_random_uniform", &random_uniform}, {"_random_normal", &random_normal}}) {
-    module.def(name, [run = function](const Extents& shape, std::uint64_t seed, std::uint64_t offset, DType dtype, const Runtime& on) {
+  for (const auto& [name, function] : {std::pair("_random_bits", &random_bits),
+                                       {"_random_uniform", &random_uniform},
+                                       {"_random_normal", &random_normal}}) {
+    module.def(name, [run = function](const Extents& shape, std::uint64_t seed,
+                                      std::uint64_t offset, DType dtype, const Runtime& on) {
       return released([&] { return run(shape, {seed, offset}, dtype, on); });
     });
   }
@@ -30,12 +34,14 @@ void bind_selection(nb::module_& module) {
            })
       .def("_searchsorted",
            [](const Array& sorted, const Array& values, bool is_right) {
-             return released([&] { return searchsorted(sorted, values, is_right ? Side::right : Side::left); });
+             return released(
+                 [&] { return searchsorted(sorted, values, is_right ? Side::right : Side::left); });
            })
       .def("_unique_all",
            [](const Array& x) {
              const Unique unique = released([&] { return unique_all(x); });
-             return std::tuple(unique.values, unique.indices, unique.inverse_indices, unique.counts);
+             return std::tuple(unique.values, unique.indices, unique.inverse_indices,
+                               unique.counts);
            })
       .def("_repeat",
            [](const Array& x, nb::handle counts, std::int64_t axis) {

@@ -29,9 +29,15 @@ def _in_plain_layout(obj: Any, copy: bool | None) -> Any:
     protocols = "__dlpack__", "__cuda_array_interface__", "__array_interface__"
     if hasattr(obj, "__array__") and not any(hasattr(obj, name) for name in protocols):
         obj = obj.__array__() if copy is not False else obj.__array__(copy=False)
-    if not hasattr(getattr(obj, "dtype", None), "isnative") or not hasattr(obj, "__array_interface__"):
+    if not hasattr(getattr(obj, "dtype", None), "isnative") or not hasattr(
+        obj, "__array_interface__"
+    ):
         return obj
-    if obj.dtype.isnative and obj.flags.aligned and not any(step % obj.itemsize for step in obj.strides):
+    if (
+        obj.dtype.isnative
+        and obj.flags.aligned
+        and not any(step % obj.itemsize for step in obj.strides)
+    ):
         return obj
     if copy is False:
         raise InvalidArgument("copy=False: the elements are unaligned, or in another byte order")

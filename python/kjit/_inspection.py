@@ -28,6 +28,8 @@ class NamespaceInfo:
             "indexing": DType.int64,
         }
 
-    def dtypes(self, *, device: DeviceLike = None, kind: str | tuple[str, ...] | None = None) -> dict[str, DType]:
+    def dtypes(
+        self, *, device: DeviceLike = None, kind: str | tuple[str, ...] | None = None
+    ) -> dict[str, DType]:
         standard = (dtype for dtype in DType if dtype not in _BEYOND_THE_STANDARD)
         return {str(dtype): dtype for dtype in standard if kind is None or isdtype(dtype, kind)}

@@ -68,7 +68,9 @@ def reshape(self: Array, *shape: Any, copy: bool | None = None) -> Array:
     return _manipulation.reshape(self, shape[0] if len(shape) == 1 else shape, copy=copy)
 
 
-def sum(self: Array, axis: ShapeLike | None = None, dtype: object = None, *, keepdims: bool = False) -> Array:
+def sum(
+    self: Array, axis: ShapeLike | None = None, dtype: object = None, *, keepdims: bool = False
+) -> Array:
     return _statistics.sum(self, axis=axis, dtype=dtype, keepdims=keepdims)
 
 

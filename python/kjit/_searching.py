@@ -43,7 +43,9 @@ def _beside(x: Array | complex, other: Array | complex) -> Array:
     """A Python float takes a floating array's precision, as it does in arithmetic."""
     if isinstance(x, Array) or not isinstance(other, Array):
         return asarray(x)
-    is_weak = isinstance(x, int | float | complex) and isdtype(other.dtype, ("real floating", "complex floating"))
+    is_weak = isinstance(x, int | float | complex) and isdtype(
+        other.dtype, ("real floating", "complex floating")
+    )
     return asarray(x, dtype=result_type(other, x) if is_weak else None, device=other.device)
 
 
@@ -57,7 +59,9 @@ def argsort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bo
     return _core._argsort(x, axis, descending)
 
 
-def top_k(x: Array, k: int, /, *, axis: int = -1, mode: Literal["largest", "smallest"] = "largest") -> TopK:
+def top_k(
+    x: Array, k: int, /, *, axis: int = -1, mode: Literal["largest", "smallest"] = "largest"
+) -> TopK:
     """The `k` largest or smallest elements along an axis, in order, and their positions."""
     if mode not in ("largest", "smallest"):
         raise InvalidArgument(f"top_k: unknown mode {mode!r}; valid: largest, smallest")
@@ -65,12 +69,19 @@ def top_k(x: Array, k: int, /, *, axis: int = -1, mode: Literal["largest", "smal
 
 
 def searchsorted(
-    x1: Array, x2: Array | float, /, *, side: Literal["left", "right"] = "left", sorter: Array | None = None
+    x1: Array,
+    x2: Array | float,
+    /,
+    *,
+    side: Literal["left", "right"] = "left",
+    sorter: Array | None = None,
 ) -> Array:
     """Where each element of `x2` would go in the ascending vector `x1`, or `x1[sorter]`."""
     if side not in ("left", "right"):
         raise InvalidArgument(f"searchsorted: unknown side {side!r}; valid: left, right")
-    return _core._searchsorted(x1 if sorter is None else take(x1, sorter), _beside(x2, x1), side == "right")
+    return _core._searchsorted(
+        x1 if sorter is None else take(x1, sorter), _beside(x2, x1), side == "right"
+    )
 
 
 def nonzero(x: Array, /) -> tuple[Array, ...]:

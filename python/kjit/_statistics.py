@@ -113,7 +113,14 @@ def std(
 
 
 @fuse
-def _scan(name: str, neutral: int, x: Array, axis: int | None, dtype: DTypeLike | None, include_initial: bool) -> Array:
+def _scan(
+    name: str,
+    neutral: int,
+    x: Array,
+    axis: int | None,
+    dtype: DTypeLike | None,
+    include_initial: bool,
+) -> Array:
     if axis is None and x.ndim > 1:
         raise InvalidArgument(f"{name}: the shape {x.shape} needs an axis")
     result = _in(getattr(_core, f"_{name}")(_in(x if x.ndim else x[None], dtype), axis or 0), dtype)
@@ -121,18 +128,30 @@ def _scan(name: str, neutral: int, x: Array, axis: int | None, dtype: DTypeLike 
         return result
     shape = list(result.shape)
     shape[axis or 0] = 1
-    return concat([full(shape, neutral, dtype=result.dtype, device=x.device), result], axis=axis or 0)
+    return concat(
+        [full(shape, neutral, dtype=result.dtype, device=x.device), result], axis=axis or 0
+    )
 
 
 def cumulative_sum(
-    x: Array, /, *, axis: int | None = None, dtype: DTypeLike | None = None, include_initial: bool = False
+    x: Array,
+    /,
+    *,
+    axis: int | None = None,
+    dtype: DTypeLike | None = None,
+    include_initial: bool = False,
 ) -> Array:
     """The running sums along an axis, which only a vector may leave out."""
     return _scan("cumulative_sum", 0, x, axis, dtype, include_initial)
 
 
 def cumulative_prod(
-    x: Array, /, *, axis: int | None = None, dtype: DTypeLike | None = None, include_initial: bool = False
+    x: Array,
+    /,
+    *,
+    axis: int | None = None,
+    dtype: DTypeLike | None = None,
+    include_initial: bool = False,
 ) -> Array:
     """The running products along an axis, which only a vector may leave out."""
     return _scan("cumulative_prod", 1, x, axis, dtype, include_initial)

@@ -88,7 +88,8 @@ void compute(const Storages& all) {
   std::map<std::pair<const State*, Extents>, std::size_t> numbers;
   std::vector<Storages> groups;
   for (const auto& storage : all) {
-    const auto [place, is_new] = numbers.try_emplace({Inside::data(storage->runtime).get(), storage->deferred.shape}, groups.size());
+    const auto [place, is_new] = numbers.try_emplace(
+        {Inside::data(storage->runtime).get(), storage->deferred.shape}, groups.size());
     (is_new ? groups.emplace_back() : groups[place->second]).push_back(storage);
   }
   for (std::span<const std::shared_ptr<Storage>> rest : groups) {

@@ -98,7 +98,8 @@ std::string FusedKernel::expression(const Step& step) const {
     const bool widens = !takes_narrow && is_narrow(node.arguments[i]->dtype);
     value += text(i == 0 ? "" : ", ", widens ? "widen(n" : "n", step.from[i], widens ? ")" : "");
   }
-  if (!node.function.empty()) value = text("functions::", node.function, is_of_angle(node) ? "<IsQuick>(" : "(", value, ")");
+  if (!node.function.empty())
+    value = text("functions::", node.function, is_of_angle(node) ? "<IsQuick>(" : "(", value, ")");
   return text("to<", kernel_type(node.dtype), ">(", value, ")");
 }
 
@@ -106,7 +107,8 @@ std::string FusedKernel::label() const {
   std::vector<std::string_view> parts;
   for (const Step& step : steps_) {
     // Names with an underscore in front are only parts of a named operation.
-    if (!step.node->function.empty() && !step.node->function.starts_with('_')) parts.push_back(step.node->function);
+    if (!step.node->function.empty() && !step.node->function.starts_with('_'))
+      parts.push_back(step.node->function);
   }
   if (!name_.empty()) parts.push_back(name_);
   std::vector<DType> dtypes;
@@ -114,10 +116,12 @@ std::string FusedKernel::label() const {
     if (slot.role == Role::in || slot.role == Role::place) dtypes.push_back(slot.dtype());
   }
   const DType result = operation_.slots[0].dtype();
-  if (parts.empty()) parts.emplace_back(dtypes.empty() ? "full" : dtypes[0] == result ? "copy" : "astype");
+  if (parts.empty())
+    parts.emplace_back(dtypes.empty() ? "full" : dtypes[0] == result ? "copy" : "astype");
   if (dtypes.empty() || parts[0] == "astype") dtypes.push_back(result);
 
-  if (parts.size() > 1 && !KernelName::current().empty()) return label_for(KernelName::current(), dtypes);
+  if (parts.size() > 1 && !KernelName::current().empty())
+    return label_for(KernelName::current(), dtypes);
   constexpr std::size_t most_shown = 4;
   std::string name;
   for (std::size_t i = parts.size() - std::min(parts.size(), most_shown); i < parts.size(); ++i) {
@@ -132,11 +136,14 @@ Code FusedKernel::write() const {
   for (std::size_t n = 0; const Step& step : steps_) {
     code.dtypes.push_back(step.node->dtype);
     code.body += text("  const auto n", n++, " = ", expression(step), ";\n");
-    if (is_of_angle(*step.node)) small_angles += text(" & functions::is_small_angle(widen(n", step.from[0], "))");
-    if (step.node->function.starts_with("random_")) code.before = "#include \"random.cuh\"\n" + before_;
+    if (is_of_angle(*step.node))
+      small_angles += text(" & functions::is_small_angle(widen(n", step.from[0], "))");
+    if (step.node->function.starts_with("random_"))
+      code.before = "#include \"random.cuh\"\n" + before_;
   }
   if (!small_angles.empty()) {
-    code.quick_test = text("  constexpr bool IsQuick = true;\n", code.body, "  return true", small_angles, ";\n");
+    code.quick_test =
+        text("  constexpr bool IsQuick = true;\n", code.body, "  return true", small_angles, ";\n");
   }
   for (const auto& [slot, node] : stores_) code.body += text("  v", slot, " = n", node, ";\n");
   code.body += after_;

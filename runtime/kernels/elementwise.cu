@@ -18,17 +18,21 @@ __device__ void visit(const Scalars& scalars, const Offsets<Index>& at, const Of
 /// A loop with a branch for rare arguments is not vectorized. So each stretch is first searched for
 /// those, and without any it takes a loop that has no such branch.
 template <class Index, class... Operand>
-__device__ void visit_row(const Scalars& scalars, const Offsets<Index>& at, const Offsets<Index>& step, Index columns, Operand... operands) {
+__device__ void visit_row(const Scalars& scalars, const Offsets<Index>& at,
+                          const Offsets<Index>& step, Index columns, Operand... operands) {
 #ifdef HAS_QUICK_TEST
   constexpr Index stretch = 512;
   for (Index first = 0; first < columns; first += stretch) {
     const Index end = smaller(first + stretch, columns);
     int rare = 0;
     for (Index c = first; c < end; ++c) {
-      with_packs<1>(at.moved(step, c), step, [&](auto... packs) { rare += !is_quick(scalars, packs.lane[0]...); }, operands...);
+      with_packs<1>(
+          at.moved(step, c), step,
+          [&](auto... packs) { rare += !is_quick(scalars, packs.lane[0]...); }, operands...);
     }
     if (rare == 0) {
-      for (Index c = first; c < end; ++c) visit<1, true>(scalars, at.moved(step, c), step, operands...);
+      for (Index c = first; c < end; ++c)
+        visit<1, true>(scalars, at.moved(step, c), step, operands...);
     } else {
       for (Index c = first; c < end; ++c) visit<1>(scalars, at.moved(step, c), step, operands...);
     }

@@ -16,7 +16,9 @@ template <class T>
 __device__ T load(const T* place) {
   return *place;
 }
-__device__ inline bool load(const bool* place) { return *reinterpret_cast<const unsigned char*>(place) != 0; }
+__device__ inline bool load(const bool* place) {
+  return *reinterpret_cast<const unsigned char*>(place) != 0;
+}
 
 template <int Width>
 __device__ Pack<bool, Width> load(const Pack<bool, Width>* place) {

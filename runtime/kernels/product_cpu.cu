@@ -40,8 +40,8 @@ VECTOR_FMA(double, 2) VECTOR_FMA(double, 4) VECTOR_FMA(double, 8)
 #define ADD_PRODUCT(sum, scale, vector) sum += scale * vector
 #endif
 
-template <class T>
-struct Piece {
+    template <class T>
+    struct Piece {
   T* panels;
   Long first_k, depth, first_column, columns;
 };
@@ -74,10 +74,12 @@ __device__ void pack(const Matrix<T>& b, const Piece<Wide<T>>& piece) {
     for (; IsAlong && b.along == 1 && j + Lanes <= piece.columns && k + 4 <= piece.depth; k += 4) {
       Wide<T> square[Lanes][4];
       unrolled<Lanes>([&](int l) { copy_run<4>(square[l], from + l * b.across + k); });
-      unrolled<4>([&](int d) { unrolled<Lanes>([&](int l) { to[(k + d) * Width + l] = square[l][d]; }); });
+      unrolled<4>(
+          [&](int d) { unrolled<Lanes>([&](int l) { to[(k + d) * Width + l] = square[l][d]; }); });
     }
     for (; k < piece.depth; ++k) {
-      for (int l = 0; l < Lanes; ++l) to[k * Width + l] = j + l < piece.columns ? widen(from[k * b.along + l * b.across]) : 0;
+      for (int l = 0; l < Lanes; ++l)
+        to[k * Width + l] = j + l < piece.columns ? widen(from[k * b.along + l * b.across]) : 0;
     }
   }
 }
@@ -120,14 +122,18 @@ __device__ void pack(const Patches<T>& b, const Piece<Wide<T>>& piece) {
   }
 }
 
-/// A few rows of the left factor, packed in the order of its memory. Those past the end repeat the last.
+/// A few rows of the left factor, packed in the order of its memory. Those past the end repeat the
+/// last.
 template <class Sum, int Rows, bool IsAlong>
 struct LeftRows {
   /// Across k, it takes several times `Rows` to use whole cache lines.
   static constexpr int count = IsAlong ? Rows : 4 * Rows;
-  static constexpr int pitch = 1024 + 16;  // The deepest piece, and a margin against cache conflicts.
+  static constexpr int pitch =
+      1024 + 16;  // The deepest piece, and a margin against cache conflicts.
 
-  __device__ Sum& at(int row, Long k) { return IsAlong ? values[row * pitch + k] : values[k * count + row]; }
+  __device__ Sum& at(int row, Long k) {
+    return IsAlong ? values[row * pitch + k] : values[k * count + row];
+  }
 
   template <class T>
   __device__ void pack(const Matrix<T>& a, Long first_row, Long rows, Long first_k, Long depth) {
@@ -148,7 +154,8 @@ struct LeftRows {
 };
 
 /// Between pieces of k, the sums wait in `partial`: `c` itself, unless that would round them.
-template <class T, bool IsConvolution, int Activation, bool LeftIsAlong, bool RightIsAlong, int Lanes, int Rows, int Vectors>
+template <class T, bool IsConvolution, int Activation, bool LeftIsAlong, bool RightIsAlong,
+          int Lanes, int Rows, int Vectors>
 __global__ void product_cpu(const Problem p, const T* a, const T* b, const T* bias, T* c,
                             Wide<T>* partial) {
   using Sum = Wide<T>;
@@ -176,7 +183,7 @@ __global__ void product_cpu(const Problem p, const T* a, const T* b, const T* bi
       const bool is_plain = !is_last || (!is_narrow<T> && Activation == 0 && bias == nullptr);
       Sum* const panels = reinterpret_cast<Sum*>(memory);
       pack<width, Lanes, RightIsAlong>(right_factor<IsConvolution>(b, p, batch),
-                         Piece<Sum>{panels, first_k, depth, first_column, columns});
+                                       Piece<Sum>{panels, first_k, depth, first_column, columns});
 
       for (Long row = first_row; row < end_row; row += Rows) {
         const Long rows = min(Long(Rows), end_row - row);

@@ -1,5 +1,5 @@
-// Counter-based random numbers: Philox 4x32 with 10 rounds, from Salmon and others, "Parallel random
-// numbers: as easy as 1, 2, 3" (2011).
+// Counter-based random numbers: Philox 4x32 with 10 rounds, from Salmon and others, "Parallel
+// random numbers: as easy as 1, 2, 3" (2011).
 //
 // They use only sums and products of floats, which every device rounds alike. Quotients, roots and
 // the maths library differ in their last bits.
@@ -33,7 +33,8 @@ __device__ inline Block block(Word counter, Word seed) {
 template <class T>
 __device__ T fraction(Word word, int digits = std::numeric_limits<T>::digits) {
   word &= ~Word(0) << (64 - digits);
-  return sizeof(T) == 4 ? T(int(word >> 40)) * T(0x1p-24) : T(static_cast<long long>(word >> 11)) * T(0x1p-53);
+  return sizeof(T) == 4 ? T(int(word >> 40)) * T(0x1p-24)
+                        : T(static_cast<long long>(word >> 11)) * T(0x1p-53);
 }
 
 /// By Newton's method for the reciprocal root, from the guess that halves a float's exponent.
@@ -52,7 +53,8 @@ __device__ T logarithm(T x) {
   const T mantissa = x * T(__uint_as_float(unsigned(127 - exponent) << 23));
   T reciprocal = T(0.5);
 #pragma unroll
-  for (int i = 0; i < (sizeof(T) == 4 ? 4 : 5); ++i) reciprocal = reciprocal + reciprocal * (1 - (mantissa + 1) * reciprocal);
+  for (int i = 0; i < (sizeof(T) == 4 ? 4 : 5); ++i)
+    reciprocal = reciprocal + reciprocal * (1 - (mantissa + 1) * reciprocal);
   const T s = (mantissa - 1) * reciprocal;
   T series = 0;
   unrolled<sizeof(T) == 4 ? 5 : 11>([&](auto i) {

@@ -100,12 +100,16 @@ __global__ void reduce_across_cpu(const Plan<Index, Rank, Rank> plan, Result* re
     for (Index j = has_parts ? range.end : range.first; j < range.end;) {
       for (Index c = 0; c < count; ++c) run[c] = Reducer::neutral();
       const Index end = smaller(j + 2 * run_length, range.end);
-      for (; IsDense && j + rows_at_once <= end && j % walk.inner.extent[0] + rows_at_once <= walk.inner.extent[0]; j += rows_at_once) {
+      for (; IsDense && j + rows_at_once <= end &&
+             j % walk.inner.extent[0] + rows_at_once <= walk.inner.extent[0];
+           j += rows_at_once) {
         const auto at = walk.inner.locate(start, j);
         for (Index c = 0; c < count; ++c) {
           Value value = run[c];
           unrolled<rows_at_once>([&](int r) {
-            value = Reducer::combine(value, value_at(scalars, at.moved(walk.inner.stride[0], r).moved(step, c), OPERANDS));
+            value = Reducer::combine(
+                value,
+                value_at(scalars, at.moved(walk.inner.stride[0], r).moved(step, c), OPERANDS));
           });
           run[c] = value;
         }

@@ -52,7 +52,9 @@ struct Rows {
     values[at] = from.values[source];
     if constexpr (HasPositions) positions[at] = is_first ? source : from.positions[source];
   }
-  __device__ Rows moved(Long by) const { return {values + by, HasPositions ? positions + by : positions}; }
+  __device__ Rows moved(Long by) const {
+    return {values + by, HasPositions ? positions + by : positions};
+  }
 };
 
 }  // namespace arrays

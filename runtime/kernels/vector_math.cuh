@@ -7,7 +7,9 @@ namespace arrays::vector_math {
 /// Adding this leaves a number's nearest integer in the low bits of the sum.
 constexpr float rounding_shift = 0x1.8p23F;
 
-__device__ inline float power_of_two(int exponent) { return __uint_as_float(unsigned(exponent + 127) << 23); }
+__device__ inline float power_of_two(int exponent) {
+  return __uint_as_float(unsigned(exponent + 127) << 23);
+}
 
 /// e^x as 2^exponent * (1 + fraction).
 struct Exponential {
@@ -50,20 +52,24 @@ __device__ inline bool is_small_angle(float x) { return size_of(x) < 0x1p15F; }
 
 /// sin(x - turns * pi), where that difference is within a right angle.
 __device__ inline float reduced_sine(float x, float turns) {
-  const float r = fmaf(turns, 0x1.ee59dap-49F, fmaf(turns, 0x1.777a5cp-24F, fmaf(turns, -0x1.921fb6p+1F, x)));
+  const float r =
+      fmaf(turns, 0x1.ee59dap-49F, fmaf(turns, 0x1.777a5cp-24F, fmaf(turns, -0x1.921fb6p+1F, x)));
   const float s = r * r;
-  const float p = fmaf(fmaf(fmaf(2.60428192e-6F, s, -0.00019808959F), s, 0.0083330581F), s, -0.166666597F);
+  const float p =
+      fmaf(fmaf(fmaf(2.60428192e-6F, s, -0.00019808959F), s, 0.0083330581F), s, -0.166666597F);
   return fmaf(r * s, p, r);
 }
 
 __device__ inline float sin(float x) {
   const float shifted = fmaf(size_of(x), 0.318309886F, rounding_shift);
-  return with_sign_flipped(reduced_sine(size_of(x), shifted - rounding_shift), __float_as_uint(x) ^ __float_as_uint(shifted) << 31);
+  return with_sign_flipped(reduced_sine(size_of(x), shifted - rounding_shift),
+                           __float_as_uint(x) ^ __float_as_uint(shifted) << 31);
 }
 
 __device__ inline float cos(float x) {
   const float shifted = fmaf(size_of(x), 0.318309886F, 0.5F) + rounding_shift;
-  return with_sign_flipped(reduced_sine(size_of(x), shifted - rounding_shift - 0.5F), __float_as_uint(shifted) << 31);
+  return with_sign_flipped(reduced_sine(size_of(x), shifted - rounding_shift - 0.5F),
+                           __float_as_uint(shifted) << 31);
 }
 
 }  // namespace arrays::vector_math

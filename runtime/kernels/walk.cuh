@@ -1,8 +1,8 @@
 // The way through an operation's elements. The host lays these structs out, in launch/plan.cpp.
 #pragma once
 
-// Generated for each operation: `Scalars`, `apply`, any `Reducer`, `slots`, `pack_width`, `unclassed`, and the
-// kernel's pointers as PARAMETERS and as OPERANDS.
+// Generated for each operation: `Scalars`, `apply`, any `Reducer`, `slots`, `pack_width`,
+// `unclassed`, and the kernel's pointers as PARAMETERS and as OPERANDS.
 #include "operation.cuh"
 
 namespace arrays {

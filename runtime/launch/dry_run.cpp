@@ -8,7 +8,10 @@ thread_local DryRun* current_dry_run = nullptr;
 }  // namespace
 
 DryRun::DryRun(std::uint32_t vector_bytes)
-    : device{.is_cpu = true, .compute_units = 1, .max_shared_bytes = 256 << 10, .vector_bytes = vector_bytes} {
+    : device{.is_cpu = true,
+             .compute_units = 1,
+             .max_shared_bytes = 256 << 10,
+             .vector_bytes = vector_bytes} {
   current_dry_run = this;
 }
 

@@ -27,6 +27,8 @@ class DryRun {
 
 /// These two take a dry runtime too.
 const DeviceInfo& info_of(const Runtime& runtime);
-inline bool has_gpu_schedule(const Runtime& runtime) { return !is_dry(runtime) && state_of(runtime).has_gpu_schedule; }
+inline bool has_gpu_schedule(const Runtime& runtime) {
+  return !is_dry(runtime) && state_of(runtime).has_gpu_schedule;
+}
 
 }  // namespace kjit::runtime

@@ -71,8 +71,12 @@ std::string header_for(const Operation& operation, const Code& code) {
               "\nnamespace arrays {\nconstexpr int slots = ", operation.slots.size(),
               ";\nconstexpr int pack_width = ", pack_width(operation),
               ";\nconstexpr unsigned unclassed = ", unclassed, ";\nstruct Scalars {\n", scalars,
-              "};\n\ntemplate <bool IsQuick = false>\n__device__ inline auto apply", parameters, " {\n", code.body, "}\n",
-              code.quick_test.empty() ? "" : text("#define HAS_QUICK_TEST\n__device__ inline bool is_quick", parameters, " {\n", code.quick_test, "}\n"),
+              "};\n\ntemplate <bool IsQuick = false>\n__device__ inline auto apply", parameters,
+              " {\n", code.body, "}\n",
+              code.quick_test.empty()
+                  ? ""
+                  : text("#define HAS_QUICK_TEST\n__device__ inline bool is_quick", parameters,
+                         " {\n", code.quick_test, "}\n"),
               "}\n");
 }
 
@@ -104,7 +108,8 @@ Template template_for(const Operation& operation, Entry entry) {
 
   const Code code = operation.write();
   if (remembered.size() >= most_remembered) remembered.clear();
-  return remembered.emplace(key, make_template(entry, code.label, header_for(operation, code))).first->second;
+  return remembered.emplace(key, make_template(entry, code.label, header_for(operation, code)))
+      .first->second;
 }
 
 }  // namespace kjit::runtime

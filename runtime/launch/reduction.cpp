@@ -48,11 +48,13 @@ void share_out_on_cpu(Plan& plan, bool is_along) {
   constexpr std::int64_t fewest_columns = 256;
   constexpr std::int64_t most_columns = 4096;
   const bool shares_columns = !is_along && results >= fewest_columns * cores;
-  const std::int64_t columns = is_along         ? 1
-                               : shares_columns ? divide_up(results, divide_up(results, most_columns * cores) * cores)
-                                                : std::min(results, most_columns);
+  const std::int64_t columns =
+      is_along         ? 1
+      : shares_columns ? divide_up(results, divide_up(results, most_columns * cores) * cores)
+                       : std::min(results, most_columns);
   plan.outer_tile = std::max(columns, tile_elements / count);
-  cut_into_parts(plan, shares_columns ? 1 : 4 * cores, divide_up(tile_elements / columns, 512) * 512);
+  cut_into_parts(plan, shares_columns ? 1 : 4 * cores,
+                 divide_up(tile_elements / columns, 512) * 512);
   plan.classify(is_along ? plan.inner.innermost() : plan.outer.innermost(), 1);
 }
 

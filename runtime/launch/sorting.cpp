@@ -23,7 +23,8 @@ class Sorter {
         on_(rows.runtime()),
         result_(another_copy(wants_positions)),
         spare_(another_copy(wants_positions)),
-        pass_{rows.size() / std::max<std::int64_t>(rows.shape().back(), 1), rows.shape().back(), 0, 0, is_descending ? 1 : 0} {}
+        pass_{rows.size() / std::max<std::int64_t>(rows.shape().back(), 1), rows.shape().back(), 0,
+              0, is_descending ? 1 : 0} {}
 
   SortedRows run() {
     view_of(result_.values)->storage->allocate();
@@ -45,8 +46,9 @@ class Sorter {
     const std::int64_t passes = 1 + static_cast<std::int64_t>(std::bit_width(tiles_in_a_row - 1));
     for (; pass_.number < passes; ++pass_.number) {
       const bool is_merging = pass_.number > 0;
-      launch({"sort_gpu.cu", "sort_gpu"}, specialization().add(is_merging), divide_up(rows_.size(), is_merging ? merged_by_a_block : tile),
-             gpu_threads, arguments(passes));
+      launch({"sort_gpu.cu", "sort_gpu"}, specialization().add(is_merging),
+             divide_up(rows_.size(), is_merging ? merged_by_a_block : tile), gpu_threads,
+             arguments(passes));
     }
   }
 
@@ -56,9 +58,11 @@ class Sorter {
     constexpr std::int64_t digits = 256;
     if (is_dry(on_)) return DryRun::note(source(entry), specialization());
     const std::int64_t cores = info_of(on_).compute_units;
-    pass_.part_length = std::max(divide_up(pass_.length, divide_up(2 * cores, pass_.rows)), shortest_part);
+    pass_.part_length =
+        std::max(divide_up(pass_.length, divide_up(2 * cores, pass_.rows)), shortest_part);
     pass_.parts = divide_up(pass_.length, pass_.part_length);
-    const std::int64_t passes = pass_.parts == 1 ? 1 : static_cast<std::int64_t>(size_of(rows_.dtype()));
+    const std::int64_t passes =
+        pass_.parts == 1 ? 1 : static_cast<std::int64_t>(size_of(rows_.dtype()));
     Storage counts(on_, int64, pass_.parts == 1 ? 1 : pass_.rows * pass_.parts * digits);
     const auto step = [&](bool is_counting) {
       pass_.is_counting = is_counting ? 1 : 0;
@@ -75,7 +79,8 @@ class Sorter {
 
   static void add_writable(std::vector<Argument>& all, const SortedRows& copy) {
     all.emplace_back(view_of(copy.values)->storage->for_writing());
-    all.push_back(copy.positions ? Argument(view_of(*copy.positions)->storage->for_writing()) : Argument(nullptr));
+    all.push_back(copy.positions ? Argument(view_of(*copy.positions)->storage->for_writing())
+                                 : Argument(nullptr));
   }
 
   /// Where this pass reads and writes.
@@ -91,13 +96,18 @@ class Sorter {
     return all;
   }
 
-  const Template& source(Entry entry) const { return template_for(entry, result_.positions ? "argsort" : "sort", rows_.dtype()); }
+  const Template& source(Entry entry) const {
+    return template_for(entry, result_.positions ? "argsort" : "sort", rows_.dtype());
+  }
   Specialization specialization() const { return {rows_.dtype(), result_.positions.has_value()}; }
 
-  void launch(Entry entry, const Specialization& specialization, std::int64_t tiles, std::int64_t block, std::vector<Argument> all) {
+  void launch(Entry entry, const Specialization& specialization, std::int64_t tiles,
+              std::int64_t block, std::vector<Argument> all) {
     pass_.offset = pass_.number == 0 ? rows_.offset() : 0;
     all.insert(all.begin(), Argument::bytes(&pass_, sizeof pass_));
-    on_.engine().kernel(source(entry), specialization, on_.device()).launch({.grid = blocks_for(on_, tiles), .block = block, .stream = on_.stream()}, all);
+    on_.engine()
+        .kernel(source(entry), specialization, on_.device())
+        .launch({.grid = blocks_for(on_, tiles), .block = block, .stream = on_.stream()}, all);
     ++state_of(on_).launches;
   }
 

@@ -31,7 +31,8 @@ std::string as_identifier(std::string_view name) {
 std::string label_for(std::string_view operation, const std::vector<DType>& dtypes) {
   constexpr std::size_t most_shown = 4;
   std::string list;
-  for (std::size_t i = 0; i < std::min(dtypes.size(), most_shown); ++i) list += text(i == 0 ? "" : ", ", dtypes[i]);
+  for (std::size_t i = 0; i < std::min(dtypes.size(), most_shown); ++i)
+    list += text(i == 0 ? "" : ", ", dtypes[i]);
   return text(operation, "(", list, dtypes.size() > most_shown ? ", ...)" : ")");
 }
 
@@ -46,7 +47,8 @@ Template make_template(Entry entry, const std::string& label, std::string operat
     // A product that is contracted into a sum rounds differently from two operations.
     options.options.emplace_back("--fmad=false");
   }
-  const std::string_view code = std::ranges::find(kernel_files(), entry.file, &KernelFile::name)->content;
+  const std::string_view code =
+      std::ranges::find(kernel_files(), entry.file, &KernelFile::name)->content;
   return {text(renaming, entry.name, " ", name, "\n", code), name, std::move(options)};
 }
 
@@ -59,7 +61,8 @@ const Template& template_for(Entry entry, std::string_view operation, DType dtyp
 
 std::optional<std::string> kernel_name_in(const Template& source) {
   const TemplateOptions& options = source.options();
-  if (!options.headers.contains("walk.cuh") || !options.headers.contains("operands.cuh")) return std::nullopt;
+  if (!options.headers.contains("walk.cuh") || !options.headers.contains("operands.cuh"))
+    return std::nullopt;
   // Release 0.1 renamed none.
   const std::string& code = source.source();
   if (!code.starts_with(renaming)) return source.entry();

@@ -22,7 +22,8 @@ std::string label_for(std::string_view operation, const std::vector<DType>& dtyp
 /// operation.cuh, if the kernel includes that.
 Template make_template(Entry entry, const std::string& label, std::string operation = {});
 
-/// For a kernel without generated code. Each thread remembers its templates, so the name must be a literal.
+/// For a kernel without generated code. Each thread remembers its templates, so the name must be a
+/// literal.
 const Template& template_for(Entry entry, std::string_view operation, DType dtype);
 
 /// The name that one of these templates' kernel has in its file. Nothing for any other template.

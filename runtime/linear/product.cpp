@@ -29,8 +29,9 @@ std::string problem_name(const Product& product) {
 }
 
 Specialization specialization_for(const Product& product, const Variant& variant) {
-  Specialization arguments{product.result.dtype(), product.is_convolution, static_cast<int>(product.activation),
-                           left_is_along(product.problem), right_is_along(product.problem)};
+  Specialization arguments{product.result.dtype(), product.is_convolution,
+                           static_cast<int>(product.activation), left_is_along(product.problem),
+                           right_is_along(product.problem)};
   Variants::of(product.result.runtime()).specialize(arguments, variant, product);
   return arguments;
 }
@@ -61,12 +62,15 @@ class Launcher {
     if (!variant || !variants_.allows(*variant, product_)) {
       variant = variants_.default_for(product_);
     }
-    launch(*variant, engine.kernel(variants_.source(product_), specialize(*variant), runtime_.device()),
+    launch(*variant,
+           engine.kernel(variants_.source(product_), specialize(*variant), runtime_.device()),
            runtime_.stream());
   }
 
  private:
-  Specialization specialize(const Variant& variant) const { return specialization_for(product_, variant); }
+  Specialization specialize(const Variant& variant) const {
+    return specialization_for(product_, variant);
+  }
 
   void launch(const Variant& variant, const Kernel& kernel, const Stream& stream) const {
     Problem p = product_.problem;
@@ -121,7 +125,8 @@ void runtime::run_product(const Product& product) {
   const Runtime& on = product.result.runtime();
   if (!is_dry(on)) return Launcher(product).run();
   const Variants& variants = Variants::of(on);
-  DryRun::note(variants.source(product), specialization_for(product, variants.default_for(product)));
+  DryRun::note(variants.source(product),
+               specialization_for(product, variants.default_for(product)));
 }
 
 }  // namespace kjit

@@ -9,9 +9,7 @@
 namespace kjit::runtime {
 namespace {
 
-const DeviceInfo& device_of(const Product& product) {
-  return info_of(product.result.runtime());
-}
+const DeviceInfo& device_of(const Product& product) { return info_of(product.result.runtime()); }
 std::int64_t sum_bytes(const Product& product) {
   return static_cast<std::int64_t>(size_of(widened(product.result.dtype())));
 }
@@ -47,7 +45,9 @@ class CpuVariants final : public Variants {
   Variant default_for(const Product& product) const override {
     const DeviceInfo& device = device_of(product);
     // A CPU's driver gives the size of a core's L2 cache as that of shared memory.
-    const int kilobytes = device.max_shared_bytes >= 512 << 10 ? 512 : device.max_shared_bytes >= 256 << 10 ? 256 : 32;
+    const int kilobytes = device.max_shared_bytes >= 512 << 10   ? 512
+                          : device.max_shared_bytes >= 256 << 10 ? 256
+                                                                 : 32;
     // AVX2 has 16 vector registers, and the others 32.
     return {{"ROWS", 6},
             {"VECTORS", device.vector_bytes == 32 ? 2 : 4},
@@ -133,7 +133,8 @@ std::vector<Variant> gpu_defaults_for(DType dtype) {
 }
 
 const Template& Variants::source(const Product& product) const {
-  return template_for(entry(), product.is_convolution ? "convolve" : "matmul", product.result.dtype());
+  return template_for(entry(), product.is_convolution ? "convolve" : "matmul",
+                      product.result.dtype());
 }
 
 const Variants& Variants::of(const Runtime& runtime) {

@@ -60,7 +60,8 @@ void Pool::recover_from_graphs() {
       if (!(it++)->first->is_destroyed) continue;
       HeldForGraph held = std::move(held_.extract(std::prev(it)).mapped());
       std::ranges::move(held.others, std::back_inserter(freed));
-      for (auto& [bytes, blocks] : held.temporaries) std::ranges::move(blocks, std::back_inserter(freed));
+      for (auto& [bytes, blocks] : held.temporaries)
+        std::ranges::move(blocks, std::back_inserter(freed));
     }
   }
   for (std::unique_ptr<Block>& block : freed) give_back(std::move(block));

@@ -19,7 +19,7 @@ struct Block {
   Usage usage;
   Graphs graphs;
   GraphRef born_in;  ///< The graph that was being captured when its array got it.
-  ScopeRef home;  ///< Where the host's allocator gave it out.
+  ScopeRef home;     ///< Where the host's allocator gave it out.
 };
 
 /// Keeps freed blocks for reuse, since freeing waits for the device. It holds at most about twice

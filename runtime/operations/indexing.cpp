@@ -32,13 +32,16 @@ class PartedIndices {
   PartedIndices(const Array& x, const std::vector<AdvancedIndex>& indices) : x_(x) {
     std::size_t named = 0;
     for (const AdvancedIndex& index : indices) named += axes_named_by(index);
-    if (named > x.rank()) refuse<OutOfRange>("index", named, " indices are too many for the shape ", x.shape());
+    if (named > x.rank())
+      refuse<OutOfRange>("index", named, " indices are too many for the shape ", x.shape());
     unnamed_ = x.rank() - named;
-    for (const AdvancedIndex& index : indices) std::visit([this](const auto& each) { add(each); }, index);
+    for (const AdvancedIndex& index : indices)
+      std::visit([this](const auto& each) { add(each); }, index);
   }
 
   Array view() const { return x_.index(basic); }
-  /// The arrays' axes go where the arrays stood, or first if anything but an integer stood between them.
+  /// The arrays' axes go where the arrays stood, or first if anything but an integer stood between
+  /// them.
   Selection selection() const try {
     return {"index", view(), arrays, are_apart_ ? 0 : first_place_.value()};
   } catch (const InvalidArgument& error) {
@@ -67,7 +70,8 @@ class PartedIndices {
     if (array.rank() == 0) return choose(NewAxis(), 0, flat_nonzero(array));
     for (std::size_t i = 0; i < array.rank(); ++i) {
       if (array.shape()[i] == x_.shape()[axis_ + i] || array.shape()[i] == 0) continue;
-      refuse<OutOfRange>("index", "a mask of the shape ", array.shape(), " doesn't fit the shape ", x_.shape(), " at axis ", axis_);
+      refuse<OutOfRange>("index", "a mask of the shape ", array.shape(), " doesn't fit the shape ",
+                         x_.shape(), " at axis ", axis_);
     }
     for (const Array& positions : nonzero(array)) choose(Slice(), 1, positions);
   }
@@ -107,10 +111,13 @@ Array unaffected_by(const Array& written, const Array& read) {
 }
 
 /// With one value for all, nothing need wait to learn how many the mask chooses.
-bool fill_through_mask(const Array& x, const std::vector<AdvancedIndex>& indices, const Operand& source) {
-  const Array* const mask = indices.size() == 1 && is_mask(indices[0]) ? &std::get<Array>(indices[0]) : nullptr;
+bool fill_through_mask(const Array& x, const std::vector<AdvancedIndex>& indices,
+                       const Operand& source) {
+  const Array* const mask =
+      indices.size() == 1 && is_mask(indices[0]) ? &std::get<Array>(indices[0]) : nullptr;
   const Array* const values = array_in(source);
-  if (mask == nullptr || mask->shape() != x.shape() || (values != nullptr && values->size() != 1)) return false;
+  if (mask == nullptr || mask->shape() != x.shape() || (values != nullptr && values->size() != 1))
+    return false;
   // The value gets the array's dtype first, so that `where` promotes nothing.
   fuse([&] {
     const Array value = zeros({}, x.dtype(), x.runtime());
@@ -128,7 +135,8 @@ Array gather(const Array& x, const std::vector<AdvancedIndex>& indices) {
 }
 
 void scatter(const Array& x, const std::vector<AdvancedIndex>& indices, const Operand& source) {
-  if (x.is_read_only()) refuse("assign", "the array of the shape ", x.shape(), " is read-only, or a broadcast");
+  if (x.is_read_only())
+    refuse("assign", "the array of the shape ", x.shape(), " is read-only, or a broadcast");
   if (fill_through_mask(x, indices, source)) return;
   PartedIndices parts(x, indices);
   if (parts.arrays.empty()) return parts.view().assign(source);
@@ -154,7 +162,9 @@ Array take(const Array& x, const Array& indices, std::int64_t axis) {
 Array take_along_axis(const Array& x, const Array& indices, std::int64_t axis) {
   constexpr std::string_view name = "take_along_axis";
   const AxisIndices aligned{checked_axis(name, axis, x.shape()), indices};
-  if (indices.rank() != x.rank()) refuse(name, "the shapes ", x.shape(), " and ", indices.shape(), " differ in their number of axes");
+  if (indices.rank() != x.rank())
+    refuse(name, "the shapes ", x.shape(), " and ", indices.shape(),
+           " differ in their number of axes");
   check_indices(name, x, aligned);
   return Selection(name, x, aligned).gathered("take");
 }
@@ -163,11 +173,14 @@ std::vector<Array> nonzero(const Array& x) {
   if (x.rank() == 0) refuse("nonzero", "the array has no axes");
   const Array positions = flat_nonzero(x);
   if (x.rank() == 1) return {positions};
-  const auto coordinate = fuse("nonzero", [&](std::int64_t stride, std::int64_t extent) { return floor_divide(positions, stride) % extent; });
+  const auto coordinate = fuse("nonzero", [&](std::int64_t stride, std::int64_t extent) {
+    return floor_divide(positions, stride) % extent;
+  });
   const Extents strides = row_major_strides(x.shape());
   std::vector<Array> coordinates;
   coordinates.reserve(x.rank());
-  for (std::size_t axis = 0; axis < x.rank(); ++axis) coordinates.push_back(coordinate(strides[axis], x.shape()[axis]));
+  for (std::size_t axis = 0; axis < x.rank(); ++axis)
+    coordinates.push_back(coordinate(strides[axis], x.shape()[axis]));
   return coordinates;
 }
 

@@ -27,7 +27,9 @@ Array repeat_each(const Array& x, std::int64_t count, std::size_t axis) {
   if (count < 0) refuse("repeat", "the count, ", count, ", is negative");
   const std::int64_t extent = x.shape()[axis];
   checked_size("repeat", {std::max(x.size(), extent), count}, x.dtype());
-  const Array positions = fuse("repeat", [&] { return floor_divide(arange(0, extent * count, 1, int64, x.runtime()), count); })();
+  const Array positions = fuse("repeat", [&] {
+    return floor_divide(arange(0, extent * count, 1, int64, x.runtime()), count);
+  })();
   return Selection::along(x, positions, axis).gathered("take");
 }
 
@@ -67,7 +69,9 @@ Array repeat(const Array& x, const Operand& counts, std::int64_t axis) {
   const Array* const each = array_in(counts);
   const DType dtype = each != nullptr ? each->dtype() : Inside::number(*scalar_in(counts)).widest;
   if (is_inexact(dtype)) refuse("repeat", "the counts are of ", dtype, ", not integers");
-  if (each == nullptr) return repeat_each(x, static_cast<std::int64_t>(Inside::number(*scalar_in(counts)).integer), along);
+  if (each == nullptr)
+    return repeat_each(x, static_cast<std::int64_t>(Inside::number(*scalar_in(counts)).integer),
+                       along);
 
   check_same_device("repeat", x.runtime(), each->runtime());
   const Extents line{x.shape()[along]};

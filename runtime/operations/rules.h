@@ -42,10 +42,10 @@ constexpr Rule divide{quotient};
 constexpr Rule floor{ordered}, ceil{ordered}, trunc{ordered};
 constexpr Rule round{rounded};
 constexpr Rule abs{any, part}, real{any, part}, imag{any, part};
-constexpr Rule sqrt{inexact}, rsqrt{inexact}, exp{inexact}, expm1{inexact}, log{inexact}, log1p{inexact},
-    log2{inexact}, log10{inexact}, sin{inexact}, cos{inexact}, tan{inexact}, asin{inexact},
-    acos{inexact}, atan{inexact}, sinh{inexact}, cosh{inexact}, tanh{inexact}, asinh{inexact},
-    acosh{inexact}, atanh{inexact};
+constexpr Rule sqrt{inexact}, rsqrt{inexact}, exp{inexact}, expm1{inexact}, log{inexact},
+    log1p{inexact}, log2{inexact}, log10{inexact}, sin{inexact}, cos{inexact}, tan{inexact},
+    asin{inexact}, acos{inexact}, atan{inexact}, sinh{inexact}, cosh{inexact}, tanh{inexact},
+    asinh{inexact}, acosh{inexact}, atanh{inexact};
 constexpr Rule atan2{real_inexact}, hypot{real_inexact}, copysign{real_inexact},
     logaddexp{real_inexact}, nextafter{real_inexact}, erf{real_inexact};
 constexpr Rule isnan{any, boolean}, isinf{any, boolean}, isfinite{any, boolean};

@@ -15,7 +15,8 @@
 namespace kjit::runtime {
 namespace {
 
-/// Names the first index that is out of range. It needs no further kernel, which a bundle might lack.
+/// Names the first index that is out of range. It needs no further kernel, which a bundle might
+/// lack.
 void check_on_host(std::string_view operation, const Array& x, const AxisIndices& index) {
   const std::size_t size = size_of(index.indices.dtype());
   const bool is_signed = kind_of(index.indices.dtype()) == Kind::signed_integer;
@@ -38,7 +39,8 @@ void check_indices(std::string_view operation, const Array& x, const AxisIndices
   const Array& indices = index.indices;
   check_same_device(operation, x.runtime(), indices.runtime());
   if (!is_integer(indices.dtype())) {
-    refuse<OutOfRange>(operation, "the indices into ", x.dtype(), " are of ", indices.dtype(), ", not integers");
+    refuse<OutOfRange>(operation, "the indices into ", x.dtype(), " are of ", indices.dtype(),
+                       ", not integers");
   }
   const std::int64_t extent = x.shape()[index.axis];
   const Runtime& on = x.runtime();
@@ -53,7 +55,8 @@ void check_indices(std::string_view operation, const Array& x, const AxisIndices
   check_on_host(operation, x, index);
 }
 
-Selection::Selection(std::string_view operation, const Array& x, std::span<const AxisIndices> indices, std::size_t place)
+Selection::Selection(std::string_view operation, const Array& x,
+                     std::span<const AxisIndices> indices, std::size_t place)
     : origins_{view_of(x)->storage, {}, {}, x.offset()} {
   Extents together;
   AxisSet indexed;
@@ -75,7 +78,8 @@ Selection::Selection(std::string_view operation, const Array& x, std::span<const
   checked_size(operation, shape_, x.dtype());
 }
 
-Selection::Selection(std::string_view operation, const Array& x, const AxisIndices& aligned) : origins_(*view_of(x)) {
+Selection::Selection(std::string_view operation, const Array& x, const AxisIndices& aligned)
+    : origins_(*view_of(x)) {
   origins_.shape[aligned.axis] = 1;
   shape_ = origins_.shape;
   broadcast(operation, shape_, aligned.indices.shape());
@@ -87,9 +91,10 @@ void Selection::add_offset(const Array& x, const AxisIndices& index, std::size_t
   materialize(view.storage);
   view.shape.resize(view.shape.size() + axes_after, 1);
   view.strides.resize(view.shape.size(), 0);
-  NodeRef offset = call("_offset_at", int64,
-                        {convert(load(std::make_shared<View>(std::move(view))), int64),
-                         index_constant(x.shape()[index.axis]), index_constant(x.strides()[index.axis])});
+  NodeRef offset =
+      call("_offset_at", int64,
+           {convert(load(std::make_shared<View>(std::move(view))), int64),
+            index_constant(x.shape()[index.axis]), index_constant(x.strides()[index.axis])});
   offset_ = offset_ ? call("_advance", int64, {offset_, std::move(offset)}) : std::move(offset);
 }
 

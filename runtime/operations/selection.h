@@ -19,8 +19,10 @@ void check_indices(std::string_view operation, const Array& x, const AxisIndices
 /// Makes no check: an index that is out of range counts as the nearest one that is not.
 class Selection {
  public:
-  /// The indices broadcast together. Their axes replace the indexed ones, after `place` of the others.
-  Selection(std::string_view operation, const Array& x, std::span<const AxisIndices> indices, std::size_t place);
+  /// The indices broadcast together. Their axes replace the indexed ones, after `place` of the
+  /// others.
+  Selection(std::string_view operation, const Array& x, std::span<const AxisIndices> indices,
+            std::size_t place);
   static Selection along(const Array& x, const Array& indices, std::size_t axis) {
     return {"take", x, std::array{AxisIndices{axis, indices}}, axis};
   }

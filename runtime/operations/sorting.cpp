@@ -33,10 +33,12 @@ Array reordered(const Array& rows, const Array& positions) {
 SortedRows sort_rows(const Array& rows, Order order, bool wants_positions) {
   if (kind_of(rows.dtype()) == Kind::complex) {
     // Each sort is stable, so the last key counts most. NumPy's order puts NaNs after all else.
-    const Array nans = fuse("sort", [&] { return astype(isnan(real(rows)), uint8) * 2 + isnan(imag(rows)); })();
+    const Array nans =
+        fuse("sort", [&] { return astype(isnan(real(rows)), uint8) * 2 + isnan(imag(rows)); })();
     Array positions = sort_rows(imag(rows), order, true).positions.value();
     for (const Array& key : {real(rows), nans}) {
-      positions = reordered(positions, sort_rows(reordered(key, positions), order, true).positions.value());
+      positions =
+          reordered(positions, sort_rows(reordered(key, positions), order, true).positions.value());
     }
     return {reordered(rows, positions), positions};
   }
@@ -47,11 +49,13 @@ SortedRows sort_rows(const Array& rows, Order order, bool wants_positions) {
 }
 
 /// Its results may not be contiguous.
-SortedRows sort_along(std::string_view operation, const Array& x, std::int64_t axis, Order order, bool wants_positions) {
+SortedRows sort_along(std::string_view operation, const Array& x, std::int64_t axis, Order order,
+                      bool wants_positions) {
   check_computable(operation, x.dtype());
   const std::size_t along = checked_axis(operation, axis, x.shape());
   const auto [values, positions] = sort_rows(swapped_with_last(x, along), order, wants_positions);
-  return {swapped_with_last(values, along), positions ? std::optional(swapped_with_last(*positions, along)) : std::nullopt};
+  return {swapped_with_last(values, along),
+          positions ? std::optional(swapped_with_last(*positions, along)) : std::nullopt};
 }
 
 /// Whether each element of a sorted vector differs from the one before it.
@@ -61,7 +65,9 @@ Array starts_of_runs(const Array& sorted) {
   return starts;
 }
 
-Array picked(const Array& vector, const Array& positions) { return Selection::along(vector, positions, 0).gathered("take"); }
+Array picked(const Array& vector, const Array& positions) {
+  return Selection::along(vector, positions, 0).gathered("take");
+}
 
 Array as_dtype(const Array& x, DType dtype) { return x.dtype() == dtype ? x : astype(x, dtype); }
 
@@ -77,7 +83,8 @@ Array argsort(const Array& x, std::int64_t axis, Order order) {
 
 TopK top_k(const Array& x, std::int64_t k, std::int64_t axis, Order order) {
   const std::size_t along = checked_axis("top_k", axis, x.shape());
-  if (k < 0 || k > x.shape()[along]) refuse("top_k", "axis ", axis, " of the shape ", x.shape(), " doesn't have ", k, " elements");
+  if (k < 0 || k > x.shape()[along])
+    refuse("top_k", "axis ", axis, " of the shape ", x.shape(), " doesn't have ", k, " elements");
   const auto [values, positions] = sort_along("top_k", x, axis, order, true);
   std::vector<Index> first(along + 1, Slice());
   first[along] = Slice{0, k};
@@ -89,21 +96,25 @@ Array searchsorted(const Array& sorted, const Array& values, Side side) {
   check_same_device(name, sorted.runtime(), values.runtime());
   check_computable(name, sorted.dtype());
   check_computable(name, values.dtype());
-  if (sorted.rank() != 1) refuse(name, "the sorted array's shape, ", sorted.shape(), ", is not a vector's");
+  if (sorted.rank() != 1)
+    refuse(name, "the sorted array's shape, ", sorted.shape(), ", is not a vector's");
   if (sorted.size() == 0) return zeros(values.shape(), int64, values.runtime());
   const Array line = as_dtype(sorted, result_type(sorted.dtype(), values.dtype()));
   materialize(view_of(line)->storage);
   materialize(view_of(values)->storage);
 
   Array places = allocated(name, values.shape(), int64, sorted.runtime());
-  const std::array nodes{index_constant(line.size()), index_constant(line.strides()[0]), index_constant(side == Side::right ? 1 : 0),
+  const std::array nodes{index_constant(line.size()), index_constant(line.strides()[0]),
+                         index_constant(side == Side::right ? 1 : 0),
                          convert(load(view_of(values)), line.dtype())};
   FusedKernel program;
   program.add_slot(Role::out, view_of(places));
   program.add_slot(Role::place, view_of(line(0)));
   for (const NodeRef& node : nodes) program.add(*node);
-  const std::string search = text("  v0 = insertion_point(v1, n0, n1, n", program.add(*nodes.back()), ", n2 != 0);\n");
-  run_elementwise(program.finish(name, "#include \"search.cuh\"\n", search), values.shape(), places.runtime());
+  const std::string search =
+      text("  v0 = insertion_point(v1, n0, n1, n", program.add(*nodes.back()), ", n2 != 0);\n");
+  run_elementwise(program.finish(name, "#include \"search.cuh\"\n", search), values.shape(),
+                  places.runtime());
   return places;
 }
 
@@ -114,17 +125,20 @@ Array isin(const Array& x, const Array& members) {
   const bool are_integers = is_integer(x.dtype()) && is_integer(members.dtype());
   const DType common = result_type(x.dtype(), members.dtype());
   const Array sorted = sort(reshape(members, {-1}));
-  const Array places = searchsorted(sorted, are_integers && common == float64 ? astype(x, members.dtype()) : x);
+  const Array places =
+      searchsorted(sorted, are_integers && common == float64 ? astype(x, members.dtype()) : x);
   return picked(sorted, places) == x;
 }
 
 Array unique_values(const Array& x) {
-  const Array sorted = sort_along("unique_values", reshape(x, {x.size()}), 0, Order::ascending, false).values;
+  const Array sorted =
+      sort_along("unique_values", reshape(x, {x.size()}), 0, Order::ascending, false).values;
   return picked(sorted, flat_nonzero(starts_of_runs(sorted)));
 }
 
 Unique unique_all(const Array& x) {
-  const auto [sorted, order] = sort_along("unique_all", reshape(x, {x.size()}), 0, Order::ascending, true);
+  const auto [sorted, order] =
+      sort_along("unique_all", reshape(x, {x.size()}), 0, Order::ascending, true);
   const Array is_start = starts_of_runs(sorted);
   const Array starts = flat_nonzero(is_start);
 
@@ -135,7 +149,8 @@ Unique unique_all(const Array& x) {
 
   const Array ends = full(starts.shape(), x.size(), int64, x.runtime());
   ends(Slice{{}, -1}).assign(starts(Slice{1}));
-  return {picked(sorted, starts), picked(order.value(), starts), reshape(inverse, x.shape()), ends - starts};
+  return {picked(sorted, starts), picked(order.value(), starts), reshape(inverse, x.shape()),
+          ends - starts};
 }
 
 }  // namespace kjit

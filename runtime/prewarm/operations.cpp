@@ -15,7 +15,9 @@ namespace {
 /// The layouts of a matrix that the CPU schedule tells apart.
 struct Samples {
   Samples(DType dtype, const Runtime& on)
-      : dense(empty({8, 8}, dtype, on)), transposed(permute_dims(dense)), column(dense(Slice(), Slice{0, 1})) {}
+      : dense(empty({8, 8}, dtype, on)),
+        transposed(permute_dims(dense)),
+        column(dense(Slice(), Slice{0, 1})) {}
 
   std::array<Array, 3> all() const { return {dense, transposed, column}; }
   /// One of each kind that doesn't change the dtype.
@@ -47,7 +49,8 @@ Trial binary(Array (*function)(const Operand&, const Operand&)) {
 
 Trial along_each_axis(const std::function<void(const Array&, std::int64_t)>& function) {
   return [=](const Samples& samples) {
-    for (const Array& x : {samples.dense, samples.transposed, samples.dense(Slice(), Slice{{}, {}, 2})}) {
+    for (const Array& x :
+         {samples.dense, samples.transposed, samples.dense(Slice(), Slice{{}, {}, 2})}) {
       for (const std::int64_t axis : {0, 1}) function(x, axis);
     }
   };
@@ -88,7 +91,9 @@ const std::map<std::string, Trial>& trials() {
       {"sort", along_each_axis([](const Array& x, std::int64_t axis) { sort(x, axis); })},
       {"argsort", along_each_axis([](const Array& x, std::int64_t axis) { argsort(x, axis); })},
       {"top_k", along_each_axis([](const Array& x, std::int64_t axis) { top_k(x, 2, axis); })},
-      {"take", along_each_axis([](const Array& x, std::int64_t axis) { take(x, empty({4}, int64, x.runtime()), axis); })},
+      {"take", along_each_axis([](const Array& x, std::int64_t axis) {
+         take(x, empty({4}, int64, x.runtime()), axis);
+       })},
       {"matmul", products},
       {"copy", unary(&Array::copy)},
       {"full", unary([](const Array& x) { zeros(x.shape(), x.dtype(), x.runtime()); })},

@@ -234,7 +234,8 @@ TEST_F(Language, AWarpRunsInStepThroughVolatileSharedMemoryAndConverges) {
 TEST_F(Language, ASourcesOwnComplexFunctionsWinOverTheLibrarys) {
   const Template source(R"(#include <complex>
     template <class T> __device__ std::complex<T> tanh(std::complex<T>) { return 7; }
-    __global__ void k(float* out) { *out = tanh(std::complex<float>(*out)).real(); })", "k");
+    __global__ void k(float* out) { *out = tanh(std::complex<float>(*out)).real(); })",
+                        "k");
   const Buffer out = device.upload(std::vector<float>{0});
   Engine(config).kernel(source, {}, device).launch({}, out);
   EXPECT_THAT(out.to_vector<float>(), ElementsAre(7));

@@ -173,7 +173,10 @@ STAGES = {
         ("cuda", "hip", "double"),
     ),
     "cupy": Stage("the same for CuPy", lambda machine: framework(machine, "cupy"), ("cuda", "hip")),
-    "model": Stage("GPT-2 with random weights, its graph, and the sort beside CuPy", lambda machine: framework(machine, "numpy", "model.py")),
+    "model": Stage(
+        "GPT-2 with random weights, its graph, and the sort beside CuPy",
+        lambda machine: framework(machine, "numpy", "model.py"),
+    ),
     "jax": Stage("JAX's arrays", lambda machine: framework(machine, "jax")),
     "operator": Stage(
         "the PyTorch operator example",

@@ -2,8 +2,6 @@
 
 import ctypes
 import pickle
-import re
-from pathlib import Path
 
 import array_api_strict
 import kjit
@@ -88,20 +86,30 @@ CASES = {
     "cumulative_sum": lambda xp, c: xp.cumulative_sum(
         c.array(), axis=c.axis, include_initial=bool(c.axes)
     ),
-    "cumulative_prod": lambda xp, c: xp.cumulative_prod(c.array(), axis=c.axis, include_initial=bool(c.axes)),
+    "cumulative_prod": lambda xp, c: xp.cumulative_prod(
+        c.array(), axis=c.axis, include_initial=bool(c.axes)
+    ),
     "argsort": lambda xp, c: xp.argsort(c.array(special=True), axis=c.axis, stable=True),
     "sort": lambda xp, c: xp.sort(c.array(special=True), axis=c.axis),
-    "searchsorted": lambda xp, c: xp.searchsorted(xp.sort(c.array(c.shape[:1])), c.array(), side="left" if c.axes else "right"),
+    "searchsorted": lambda xp, c: xp.searchsorted(
+        xp.sort(c.array(c.shape[:1])), c.array(), side="left" if c.axes else "right"
+    ),
     "isin": lambda xp, c: xp.isin(c.array(), c.array(c.shape[:1]), invert=bool(c.axes)),
     "nonzero": lambda xp, c: xp.nonzero(c.array()),
-    "repeat": lambda xp, c: xp.repeat(c.array(), abs(c.array((c.shape[c.axis],), "int64")) if c.axes else c.axis, axis=c.axis),
-    "take_along_axis": lambda xp, c: xp.take_along_axis(c.array((4, 4, 3)), c.array((4, 1, c.shape[0]), "int64"), axis=c.axis),
+    "repeat": lambda xp, c: xp.repeat(
+        c.array(), abs(c.array((c.shape[c.axis],), "int64")) if c.axes else c.axis, axis=c.axis
+    ),
+    "take_along_axis": lambda xp, c: xp.take_along_axis(
+        c.array((4, 4, 3)), c.array((4, 1, c.shape[0]), "int64"), axis=c.axis
+    ),
     "unique_values": lambda xp, c: xp.sort(xp.unique_values(c.array())),
     **{
         name: lambda xp, c, name=name: getattr(xp, name)(c.array())
         for name in ("unique_all", "unique_counts", "unique_inverse")
     },
-    "__array_namespace_info__": lambda xp, c: sorted(xp.__array_namespace_info__().dtypes(kind=[None, "integral", "numeric"][c.axis])),
+    "__array_namespace_info__": lambda xp, c: sorted(
+        xp.__array_namespace_info__().dtypes(kind=[None, "integral", "numeric"][c.axis])
+    ),
     "diff": lambda xp, c: xp.diff(c.array(), axis=c.axis, n=c.roll(1, 2), append=c.array()),
     "empty": lambda xp, c: xp.empty(c.shape).shape,
     "empty_like": lambda xp, c: xp.empty_like(c.array()).shape,

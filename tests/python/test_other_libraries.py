@@ -47,7 +47,9 @@ def test_scipy_computes_on_them(python):
     python(COMPARE + script, PYTHONPATH=LIBRARIES, SCIPY_ARRAY_API="1")
 
 
-@pytest.mark.skipif(not shutil.which("mpirun.openmpi") and "CI" not in os.environ, reason="it needs Open MPI")
+@pytest.mark.skipif(
+    not shutil.which("mpirun.openmpi") and "CI" not in os.environ, reason="it needs Open MPI"
+)
 def test_the_example_averages_across_mpi_ranks():
     example = Path(__file__).parents[2] / "examples/average_ranks.py"
     # MPI listens on every interface, so it gets a network of its own.

@@ -15,24 +15,36 @@ BIN = Path(os.environ["TEST_BUILD_DIR"]) / "bin"
 
 def kcache(cache, *arguments):
     variables = os.environ | {"KJIT_CACHE_DIR": str(cache)}
-    return subprocess.run([BIN / "kcache", *arguments], env=variables, capture_output=True, text=True, check=False)
+    return subprocess.run(
+        [BIN / "kcache", *arguments], env=variables, capture_output=True, text=True, check=False
+    )
 
 
 @pytest.fixture
 def forbidding(python):
     def run(script, device, **variables):
-        return python(script, KJIT_COMPILE="forbid", KJIT_DEVICE=device, LD_LIBRARY_PATH=str(DOUBLES), **variables)
+        return python(
+            script,
+            KJIT_COMPILE="forbid",
+            KJIT_DEVICE=device,
+            LD_LIBRARY_PATH=str(DOUBLES),
+            **variables,
+        )
 
     return run
 
 
 @pytest.fixture
 def target_of(python):
-    return lambda device: python("import kjit; print(kjit.Device().target)", KJIT_DEVICE=device, LD_LIBRARY_PATH=str(DOUBLES)).strip()
+    return lambda device: python(
+        "import kjit; print(kjit.Device().target)", KJIT_DEVICE=device, LD_LIBRARY_PATH=str(DOUBLES)
+    ).strip()
 
 
 @pytest.mark.parametrize("device", ["cuda", "hip"])
-def test_a_recording_on_the_cpu_serves_any_size_and_alignment(python, forbidding, target_of, tmp_path, device):
+def test_a_recording_on_the_cpu_serves_any_size_and_alignment(
+    python, forbidding, target_of, tmp_path, device
+):
     program = """
         import kjit
         x = kjit.empty(({0} + 1, {0}), dtype="float32")[1:, {1}:]
@@ -40,7 +52,9 @@ def test_a_recording_on_the_cpu_serves_any_size_and_alignment(python, forbidding
         kjit.ElementwiseKernel("float* x", "x[i] = i")(x)
     """
     python(program.format(4, 0), KJIT_CACHE_DIR=str(tmp_path / "cpu"))
-    built = kcache(tmp_path / "card", "prewarm", "--from", tmp_path / "cpu", "-t", target_of(device))
+    built = kcache(
+        tmp_path / "card", "prewarm", "--from", tmp_path / "cpu", "-t", target_of(device)
+    )
     assert built.returncode == 0, built.stderr
     assert "_cpu" not in kcache(tmp_path / "card", "ls").stdout
     for size, offset in (4, 0), (3001, 1), (4096, 0):
@@ -49,7 +63,9 @@ def test_a_recording_on_the_cpu_serves_any_size_and_alignment(python, forbidding
 
 def test_what_cant_be_retargeted_fails(python, tmp_path):
     python("import kjit; kjit.exact_shapes(kjit.ones)(4)", KJIT_CACHE_DIR=str(tmp_path / "cpu"))
-    built = kcache(tmp_path / "card", "prewarm", "--from", tmp_path / "cpu", "-t", "sm_90", "--json")
+    built = kcache(
+        tmp_path / "card", "prewarm", "--from", tmp_path / "cpu", "-t", "sm_90", "--json"
+    )
     report = json.loads(built.stdout)
     assert (built.returncode, report["compiled"], report["failed"]) == (1, 0, 1)
     assert "exact shapes" in report["failures"][0]["error"]
@@ -99,9 +115,15 @@ def test_entries_say_what_they_compute(python, tmp_path):
         assert "swish(float32)" in shown
 
 
-def test_the_language_model_runs_from_its_bundle_and_agrees_with_numpy(forbidding, target_of, tmp_path):
+def test_the_language_model_runs_from_its_bundle_and_agrees_with_numpy(
+    forbidding, target_of, tmp_path
+):
     bundle, path = str(tmp_path / "gpt2.kjit"), f"{BIN}:{os.environ['PATH']}"
-    subprocess.run([sys.executable, EXAMPLE / "bundle.py", bundle, target_of("cuda")], env=os.environ | {"PATH": path}, check=True)
+    subprocess.run(
+        [sys.executable, EXAMPLE / "bundle.py", bundle, target_of("cuda")],
+        env=os.environ | {"PATH": path},
+        check=True,
+    )
     script = f"""
         import sys
         sys.path.insert(0, {str(EXAMPLE)!r})

@@ -160,7 +160,9 @@ def test_random_numbers_are_functions_of_the_bits(dtype):
 def test_softmax_and_top_k():
     host = np.array([[1000, 1001, -np.inf], [0, -1, 2]], np.float32)
     powers = np.exp(host - host.max(1, keepdims=True))
-    np.testing.assert_allclose(kjit.softmax(kjit.asarray(host)), powers / powers.sum(1)[:, None], 1e-6)
+    np.testing.assert_allclose(
+        kjit.softmax(kjit.asarray(host)), powers / powers.sum(1)[:, None], 1e-6
+    )
     values, indices = kjit.top_k(kjit.asarray(host), 2, mode="smallest")
     assert (values.tolist(), indices.tolist()) == ([[-np.inf, 1000], [-1, 0]], [[2, 0], [1, 0]])
 
@@ -169,7 +171,10 @@ def test_softmax_and_top_k():
 def test_vectorized_functions_keep_their_stated_error(name, ulps):
     host = np.arange(0, 2**32, 1021, np.uint64).astype(np.uint32).view(np.float32)
     host = np.concatenate([host, np.arange(40_000) * np.pi / 2, [-0.0, np.inf, -np.inf]], dtype="f")
-    ours, exact = getattr(kjit, name)(kjit.asarray(host)).numpy(), getattr(np, name)(host.astype(float))
+    ours, exact = (
+        getattr(kjit, name)(kjit.asarray(host)).numpy(),
+        getattr(np, name)(host.astype(float)),
+    )
     rounded = exact.astype(np.float32)
     finite = np.isfinite(rounded)
     np.testing.assert_array_equal(ours[~finite], rounded[~finite])
@@ -186,7 +191,10 @@ def test_complex_functions_agree_with_numpy_at_infinities():
     for name, ours in zip(names, results, strict=True):
         theirs = getattr(np, name)(host)
         # C leaves the other part's sign open where one is NaN.
-        ours, theirs = (np.where(np.isnan(theirs)[:, None], abs(z), z) for z in (np.stack([w.real, w.imag], 1) for w in (ours.numpy(), theirs)))
+        ours, theirs = (
+            np.where(np.isnan(theirs)[:, None], abs(z), z)
+            for z in (np.stack([w.real, w.imag], 1) for w in (ours.numpy(), theirs))
+        )
         np.testing.assert_allclose(ours, theirs, 1e-13, 1e-25, err_msg=name)
 
 

@@ -3,7 +3,8 @@
 #include "support/graph.h"
 #include "support/on_double.h"
 
-// The memory of array operations that a graph has captured. A double reports a replay that uses freed memory.
+// The memory of array operations that a graph has captured. A double reports a replay that uses
+// freed memory.
 namespace test {
 namespace {
 
@@ -59,7 +60,8 @@ TEST_P(ArrayGraphs, KeepTheirMemoryFromOtherArraysUntilTheyEnd) {
 
 TEST_P(ArrayGraphs, KeepTheOwnersOfWrappedMemory) {
   const auto owner = std::make_shared<int>();
-  std::optional<Array> x = Array::wrap(on->device().allocate(float32, count), {count}, {}, 0, on, owner);
+  std::optional<Array> x =
+      Array::wrap(on->device().allocate(float32, count), {count}, {}, 0, on, owner);
   capture([&] { negative(*x); });
   x.reset();
   on->synchronize();

@@ -55,7 +55,8 @@ class Manifest::Reader : ManifestFile {
     for (const toml::node* kernel : items_of(root().get("kernel"))) {
       read_kernel(table_of(*kernel, "a [[kernel]] table"));
     }
-    for (const toml::node* arrays : items_of(root().get("arrays"))) read_arrays(table_of(*arrays, "an [[arrays]] table"));
+    for (const toml::node* arrays : items_of(root().get("arrays")))
+      read_arrays(table_of(*arrays, "an [[arrays]] table"));
     if (size() == 0) throw kjit::InvalidArgument(path + ": it has no [[kernel]] or [[arrays]]");
   }
 
@@ -180,11 +181,13 @@ class Manifest::Reader : ManifestFile {
     const Choices known = kjit::runtime::listed_operations();
     const auto operations = items_of(table.get("operations"));
     const auto dtypes = items_of(table.get("dtypes"));
-    if (operations.empty() || dtypes.empty()) fail(table, "an [[arrays]] table needs operations and dtypes");
+    if (operations.empty() || dtypes.empty())
+      fail(table, "an [[arrays]] table needs operations and dtypes");
     for (const kjit::Target& target : targets_of(table)) {
       for (const toml::node* operation : operations) {
         const std::string name = string_of(*operation);
-        if (std::ranges::count(known, name) == 0) fail(*operation, "unknown array operation '" + name + "'" + suggestion(name, known));
+        if (std::ranges::count(known, name) == 0)
+          fail(*operation, "unknown array operation '" + name + "'" + suggestion(name, known));
         for (const toml::node* dtype : dtypes) {
           const std::string spelling = string_of(*dtype);
           at_line(*dtype, [&] { add_operation(name, kjit::parse_dtype(spelling), target); });
@@ -196,7 +199,8 @@ class Manifest::Reader : ManifestFile {
   void add_operation(const std::string& name, kjit::DType dtype, const kjit::Target& target) {
     if (!operations_.emplace(name, dtype, target.str()).second) return;
     for (kjit::Request& request : kjit::runtime::kernels_for(name, dtype, target)) {
-      if (array_identities_.insert(kjit::runtime::identity_of(request)).second) array_kernels_.push_back(std::move(request));
+      if (array_identities_.insert(kjit::runtime::identity_of(request)).second)
+        array_kernels_.push_back(std::move(request));
     }
   }
 

@@ -52,13 +52,16 @@ class Prewarm final : public Command {
 
     const auto go = [&](const auto& requests) {
       const std::vector<std::size_t> indices = shard_.share_of(requests.size());
-      done_.total = indices.size() + call_indices_.size();
+      done_.total = done_.failed + indices.size() + call_indices_.size();
       return dry_run_ ? list(config, requests, indices) : prewarm(config, requests, indices);
     };
     if (from_.empty()) return go(Manifest(manifest_, targets));
     call_indices_ = shard_.share_of(calls_.emplace(from_, targets).size());
     skipped_ = calls_->skipped();
-    return go(Replay(from_, targets));
+    const Replay replay(from_, targets);
+    for (const auto& [request, cause] : replay.refusals) note_failure(request, cause);
+    done_.failed = replay.refusals.size();
+    return go(replay);
   }
 
   /// Rebuilds the compiles that `kcache run` stored, and reports those that can't be.
@@ -116,11 +119,14 @@ class Prewarm final : public Command {
       note(call.status == Rebuilt::Status::cached, [&] { return call.name; });
     });
     if (json) {
-      print({{"compiled", 0}, {"cached", cached}, {"failed", 0}, {"would_compile", missing}});
+      print({{"compiled", 0},
+             {"cached", cached},
+             {"failed", done_.failed},
+             {"would_compile", missing}});
     } else {
-      std::cout << done_.total - cached << " to compile, " << cached << " cached\n";
+      std::cout << done_.total - done_.failed - cached << " to compile, " << cached << " cached\n";
     }
-    return 0;
+    return done_.failed == 0 ? 0 : 1;
   }
 
   int prewarm(const kjit::Config& config, const auto& requests,

@@ -64,11 +64,14 @@ Replay::Replay(const std::string& path, const std::vector<kjit::Target>& targets
   });
 }
 
-void Replay::add(const kjit::EntrySummary& entry, const kjit::Request& recipe, const kjit::Target& target) try {
+void Replay::add(const kjit::EntrySummary& entry, const kjit::Request& recipe,
+                 const kjit::Target& target) try {
   const std::vector<kjit::Request> variants = kjit::runtime::retarget(recipe, target);
   for (std::size_t i = 0; i < variants.size(); ++i) {
-    const bool is_repeat = kjit::runtime::is_array_kernel(recipe) &&
-                           !array_kernels_.insert(std::hash<std::string>{}(kjit::runtime::identity_of(variants[i]))).second;
+    const bool is_repeat =
+        kjit::runtime::is_array_kernel(recipe) &&
+        !array_kernels_.insert(std::hash<std::string>{}(kjit::runtime::identity_of(variants[i])))
+             .second;
     if (!is_repeat) items_.push_back({entry, target, i});
   }
 } catch (const kjit::InvalidArgument& error) {

@@ -33,7 +33,8 @@ class Replay {
     std::size_t variant;  ///< Among those that the entry stands for there.
   };
 
-  void add(const kjit::EntrySummary& entry, const kjit::Request& recipe, const kjit::Target& target);
+  void add(const kjit::EntrySummary& entry, const kjit::Request& recipe,
+           const kjit::Target& target);
 
   kjit::Cache cache_;
   std::vector<Item> items_;

@@ -53,7 +53,8 @@ class Api : public Driver, public vendor::Gpu {
   virtual NativeContext native(std::uintptr_t device) const = 0;
 
   /// Has `life` marked when the graph that this stream is capturing ends, if the driver can tell.
-  virtual void watch_graph(void* /*stream*/, const std::shared_ptr<detail::GraphLife>& /*life*/) const {}
+  virtual void watch_graph(void* /*stream*/,
+                           const std::shared_ptr<detail::GraphLife>& /*life*/) const {}
 
   /// Lets a function use this much dynamic shared memory.
   virtual void allow_shared(void* function, std::size_t bytes) const = 0;

@@ -36,14 +36,20 @@ class CudaApi final : public Api {
     using Held = std::shared_ptr<detail::GraphLife>;
     int status = 0;
     void* graph = nullptr;
-    check(cuda_.captured_graph(stream, &status, nullptr, &graph, nullptr, nullptr), "cuStreamGetCaptureInfo");
+    check(cuda_.captured_graph(stream, &status, nullptr, &graph, nullptr, nullptr),
+          "cuStreamGetCaptureInfo");
     if (graph == nullptr) return;  // The capture is broken.
-    const auto on_end = [](void* held) { (*std::unique_ptr<Held>(static_cast<Held*>(held)))->is_destroyed = true; };
+    const auto on_end = [](void* held) {
+      (*std::unique_ptr<Held>(static_cast<Held*>(held)))->is_destroyed = true;
+    };
     auto held = std::make_unique<Held>(life);
     void* object = nullptr;
-    check(cuda_.create_user_object(&object, held.get(), on_end, 1, vendor::user_object_without_sync), "cuUserObjectCreate");
+    check(
+        cuda_.create_user_object(&object, held.get(), on_end, 1, vendor::user_object_without_sync),
+        "cuUserObjectCreate");
     std::ignore = held.release();
-    check(cuda_.retain_user_object(graph, object, 1, vendor::move_user_object), "cuGraphRetainUserObject");
+    check(cuda_.retain_user_object(graph, object, 1, vendor::move_user_object),
+          "cuGraphRetainUserObject");
   }
 
   std::uintptr_t bind(int device) const override {

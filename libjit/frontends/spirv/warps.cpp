@@ -113,12 +113,14 @@ bool is_spinning(const llvm::Loop& loop) {
   return polls;
 }
 
-/// Whether a barrier in place of a convergence could hold up the thread that others are spinning for.
+/// Whether a barrier in place of a convergence could hold up the thread that others are spinning
+/// for.
 bool may_converge_under_a_lock(llvm::Function& kernel) {
   const llvm::DominatorTree dominators(kernel);
   const llvm::LoopInfo loops(dominators);
   return llvm::any_of(calls_to(kernel, meet_name), may_wait_for_convergence) &&
-         llvm::any_of(loops.getLoopsInPreorder(), [](const llvm::Loop* loop) { return is_spinning(*loop); });
+         llvm::any_of(loops.getLoopsInPreorder(),
+                      [](const llvm::Loop* loop) { return is_spinning(*loop); });
 }
 
 /// The thread that holds a lock may be waiting for the round to end.

@@ -60,7 +60,8 @@ bool is_about_host_code(std::string_view log) {
 /// Whether it fails for PTX, or for a header or built-in function that only NVIDIA has.
 bool needs_nvidia(std::string_view log) {
   const auto is_about_ptx = [](std::string_view error) {
-    return contains_word(error, "asm") || contains(error, "inline assembly") || contains(error, "invalid instruction");
+    return contains_word(error, "asm") || contains(error, "inline assembly") ||
+           contains(error, "invalid instruction");
   };
   const auto is_built_in = [](std::string_view name) {
     return name.starts_with("__") || name.starts_with("clock");

@@ -41,7 +41,8 @@ Reply PrecompiledPrelude::run(const Job& job, const std::function<bool(const std
     return compile("");
   }
   recent_.splice(recent_.begin(), recent_, known);
-  if (known->state == State::seen) known->state = has_room_in(dir_) && make(path) ? State::made : State::unfit;
+  if (known->state == State::seen)
+    known->state = has_room_in(dir_) && make(path) ? State::made : State::unfit;
   if (known->state == State::unfit) return compile("");
 
   Reply quick = compile(path);

@@ -10,8 +10,8 @@ namespace kjit::runtime {
 
 /// The kernels that the operations behind a recorded request may need on another target: those of
 /// that target's schedule, in each class that the recorded one may fall into there. For a request
-/// that is not the arrays', it gives that request. Throws InvalidArgument with the reason if it can't
-/// tell.
+/// that is not the arrays', it gives that request. Throws InvalidArgument with the reason if it
+/// can't tell.
 std::vector<Request> retarget(const Request& recorded, const Target& target);
 
 bool is_array_kernel(const Request& request);

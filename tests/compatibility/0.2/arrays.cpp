@@ -25,7 +25,9 @@ TEST(Arrays, SortAndSelect) {
 TEST(Arrays, ServeModels) {
   const RandomKey key{.seed = 0, .offset = 0};
   EXPECT_EQ(random_bits({}, key, uint32).item<std::uint32_t>(), 0x6627e8d5);
-  const auto mix = fuse("mix", [&] { return erf(random_normal({1}, key, float32)) * rsqrt(random_uniform({1}, key, float32)); });
+  const auto mix = fuse("mix", [&] {
+    return erf(random_normal({1}, key, float32)) * rsqrt(random_uniform({1}, key, float32));
+  });
   EXPECT_EQ(softmax(mix()).item<float>(), 1);
 }
 

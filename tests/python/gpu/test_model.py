@@ -36,7 +36,9 @@ def networks():
 def test_the_network_gives_numpys_logits_and_tokens(networks):
     ours, theirs = networks
     prompt = np.arange(281)
-    np.testing.assert_allclose(ours.logits(kjit.asarray(prompt), 0), theirs.logits(prompt, 0), atol=1e-5)
+    np.testing.assert_allclose(
+        ours.logits(kjit.asarray(prompt), 0), theirs.logits(prompt, 0), atol=1e-5
+    )
     assert list(islice(ours.generate(prompt), 8)) == list(islice(theirs.generate(prompt), 8))
 
 
@@ -65,5 +67,7 @@ def test_the_sort_agrees_with_cupys():
     x = kjit.random_normal(1 << 24, seed=1, dtype=kjit.float32)
     theirs = cupy.from_dlpack(x)
     assert bool((cupy.from_dlpack(kjit.sort(x)) == cupy.sort(theirs)).all())
-    ratio = seconds(lambda: cupy.sort(theirs), cupy.cuda.Device().synchronize) / seconds(lambda: kjit.sort(x), kjit.synchronize)
+    ratio = seconds(lambda: cupy.sort(theirs), cupy.cuda.Device().synchronize) / seconds(
+        lambda: kjit.sort(x), kjit.synchronize
+    )
     print(f"\nCuPy's time over kjit's, sorting 16M float32 {ratio:.2f}   >= 0")

@@ -12,10 +12,13 @@ struct RandomKey {
 };
 
 /// For an integer dtype, with all its values equally likely.
-KJIT_API Array random_bits(const Extents& shape, RandomKey key, DType dtype, const Runtime& on = {});
+KJIT_API Array random_bits(const Extents& shape, RandomKey key, DType dtype,
+                           const Runtime& on = {});
 /// From 0 up to but not including 1.
-KJIT_API Array random_uniform(const Extents& shape, RandomKey key, DType dtype, const Runtime& on = {});
+KJIT_API Array random_uniform(const Extents& shape, RandomKey key, DType dtype,
+                              const Runtime& on = {});
 /// With a mean of 0 and a variance of 1.
-KJIT_API Array random_normal(const Extents& shape, RandomKey key, DType dtype, const Runtime& on = {});
+KJIT_API Array random_normal(const Extents& shape, RandomKey key, DType dtype,
+                             const Runtime& on = {});
 
 }  // namespace kjit

@@ -12,7 +12,8 @@ using AdvancedIndex = std::variant<std::int64_t, Slice, NewAxis, Ellipsis, Array
 /// A copy of what NumPy's `x[indices]` gives.
 KJIT_API Array gather(const Array& x, const std::vector<AdvancedIndex>& indices);
 /// NumPy's `x[indices] = source`. An element that is named twice gets either of its values.
-KJIT_API void scatter(const Array& x, const std::vector<AdvancedIndex>& indices, const Operand& source);
+KJIT_API void scatter(const Array& x, const std::vector<AdvancedIndex>& indices,
+                      const Operand& source);
 /// The two have one rank, and broadcast along the other axes.
 KJIT_API Array take_along_axis(const Array& x, const Array& indices, std::int64_t axis = -1);
 /// `counts` is one number, or one for each position along the axis.
@@ -32,7 +33,8 @@ struct TopK {
   Array indices;
 };
 /// The first `k` in that order.
-KJIT_API TopK top_k(const Array& x, std::int64_t k, std::int64_t axis = -1, Order order = Order::descending);
+KJIT_API TopK top_k(const Array& x, std::int64_t k, std::int64_t axis = -1,
+                    Order order = Order::descending);
 
 enum class Side { left, right };
 /// Where each of `values` would go in an ascending vector, on that side of its equals.
