@@ -87,6 +87,11 @@ Array apply(std::string_view name, Rule rule, Operands operands) {
   });
 }
 
+bool has_negative(const Array& x) {
+  const Array answer = any(x < 0);
+  return !is_dry(x.runtime()) && answer.item<bool>();
+}
+
 /// NumPy's special cases. Checking an array of signed exponents waits for it.
 std::optional<Array> special_power(const Operand& x, const Operand& y) {
   const DType dtype = common_dtype("pow", std::array{&x, &y});
@@ -94,7 +99,7 @@ std::optional<Array> special_power(const Operand& x, const Operand& y) {
   const double power = powers == nullptr ? Inside::number(*scalar_in(y)).real : 1;
   if (is_integer(dtype) &&
       (power < 0 || (powers != nullptr && kind_of(powers->dtype()) == Kind::signed_integer &&
-                     any(*powers < 0).item<bool>()))) {
+                     has_negative(*powers)))) {
     refuse("pow", "an integer can't be raised to a negative power; convert ", own_dtype(x),
            " to a float");
   }

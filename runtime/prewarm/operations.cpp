@@ -36,13 +36,15 @@ Trial unary(const std::function<void(const Array&)>& function) {
 
 Trial binary(Array (*function)(const Operand&, const Operand&)) {
   return [=](const Samples& samples) {
+    // An array that is both operands is loaded once, by another kernel.
+    const Samples others(samples.dense.dtype(), samples.dense.runtime());
     for (const Array& x : samples.all()) {
+      function(x, x);
       function(x, samples.number());
       function(samples.number(), x);
-      for (const Array& y : samples.all()) {
-        // Checking signed exponents would have to read them.
-        if (function != &kjit::pow || kind_of(y.dtype()) != Kind::signed_integer) function(x, y);
-      }
+      for (const Array& y : others.all()) function(x, y);
+      if (function != &kjit::pow || !is_inexact(x.dtype())) continue;
+      for (const double special : {2.0, 0.5}) pow(x, special);
     }
   };
 }
@@ -92,10 +94,10 @@ const std::map<std::string, Trial>& trials() {
       {"argsort", along_each_axis([](const Array& x, std::int64_t axis) { argsort(x, axis); })},
       {"top_k", along_each_axis([](const Array& x, std::int64_t axis) { top_k(x, 2, axis); })},
       {"take", along_each_axis([](const Array& x, std::int64_t axis) {
-         take(x, empty({4}, int64, x.runtime()), axis);
+         for (const DType index : {int32, int64}) take(x, empty({4}, index, x.runtime()), axis);
        })},
       {"matmul", products},
-      {"copy", unary(&Array::copy)},
+      {"copy", unary([](const Array& x) { broadcast_to(x, {8, 8}).copy(); })},
       {"full", unary([](const Array& x) { zeros(x.shape(), x.dtype(), x.runtime()); })},
       {"arange", unary([](const Array& x) { arange(0, 2, 1, x.dtype(), x.runtime()); })},
       {"random_bits", random_numbers(random_bits)},

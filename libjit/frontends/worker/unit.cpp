@@ -66,9 +66,10 @@ std::string unit_head(const Job& job, std::string_view source_path) {
 }
 
 std::string unit_includes(const Job& job, std::string_view includes) {
-  // A header that makes one of these names by pasting tokens then fails to compile.
+  // A header may make one of these names by pasting tokens. Expanding it, even into a string, then
+  // calls a macro with too few arguments, which shows in the log.
   NamedTexts poisoned = job.defines;
-  for (auto& [name, value] : poisoned) value = "@";
+  for (auto& [name, value] : poisoned) value = "__KJIT_POISON()";
   return concat(unit_prelude(job), FileView::begin_marker(), include_each(job.define_headers),
                 define_each(poisoned), include_assert(), includes, undefine_each(poisoned));
 }
