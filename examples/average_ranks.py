@@ -26,7 +26,8 @@ class Ranks:
         if self.device.is_cpu:
             self.world.Allreduce(MPI.IN_PLACE, x, MPI.SUM)  # Exporting waits for the work on x.
         else:
-            address, _ = x.__cuda_array_interface__["data"]  # type: ignore[misc]
+            interface: Any = x.__cuda_array_interface__
+            address = interface["data"][0]
             stream = self.device.stream.native
             self.group.allReduce(
                 address, address, x.size, self.nccl.NCCL_FLOAT32, self.nccl.NCCL_SUM, stream

@@ -62,7 +62,10 @@ def functions(count: int = 1 << 24) -> None:
                 ),
                 theirs,
             )
-            peers = {"NumPy": partial(theirs, host, out), "NumPy, a thread per core": shared}
+            peers: dict[str, Work] = {
+                "NumPy": partial(theirs, host, out),
+                "NumPy, a thread per core": shared,
+            }
             row(f"{name}, 16M", checked(partial(getattr(kjit, name), x), theirs(host)), peers)
     row(
         "sort, 16M",

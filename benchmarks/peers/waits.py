@@ -69,14 +69,15 @@ def program(name: str, *arguments: Path) -> Measure:
 def from_a_store() -> list[list[str]]:
     """The first turn, which compiles, fills the store."""
     with slow_redis(round_trip=0.02) as url:
-        fetch = cold(field.KJIT, workloads.axpy(200))
+        work = workloads.axpy(200)
+        fetch = program("two_hundred_kernels", work.path, *work.include_dirs)
 
         def in_part(name: str) -> Measure:
             remote = {"KJIT_REMOTE": f"{url}/{name}", "KJIT_REMOTE_KEY": "a key for the benchmark"}
             return mock.patch.dict(os.environ, remote)(fetch)
 
         what = "200 kernels from a store 20 ms away"
-        return row(what, in_part("1"), {"release 0.1": as_release(in_part("2"))}, 3)
+        return row(what, in_part("1"), {"release 0.1": as_release(in_part("2"))}, 2)
 
 
 def compare() -> None:

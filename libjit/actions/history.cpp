@@ -11,7 +11,7 @@ constexpr std::size_t longest_sequence = 512;
 
 /// Each request's id and description.
 using StoredSequence = std::vector<std::pair<Digest, std::string>>;
-/// A sequence's name, which is its first id, and a hash of what is in it.
+/// A sequence's name, which is a hash of its first ids, and a hash of what is in it.
 using SequencePointer = std::pair<Digest, Digest>;
 
 Digest pointer_key(Digest id) { return Hasher("history 1").add("of", id).finish(); }
@@ -44,9 +44,14 @@ void History::save() {
   if (std::exchange(saved_, uses_.size()) == uses_.size() || uses_.size() == 1) return;
   Hasher contents("sequence");
   for (const Use& use : uses_) contents.add("id", use.id).add("version", use.version);
-  const Digest name = uses_[0].id;
+  // Programs often start alike, and a program's sequence grows as it runs.
+  constexpr std::size_t ids_in_name = 32;
+  Hasher start("name");
+  for (std::size_t i = 0; i < std::min(uses_.size(), ids_in_name); ++i)
+    start.add("id", uses_[i].id);
+  const Digest name = start.finish();
   const std::string pointer = encode(SequencePointer(name, contents.finish()));
-  if (metadata_.get(pointer_key(name)) == pointer) return;
+  if (metadata_.get(pointer_key(uses_.back().id)) == pointer) return;
 
   StoredSequence sequence;
   for (const Use& use : uses_) {

@@ -195,6 +195,10 @@ std::optional<Foreign> Foreign::of(nb::handle object, const Runtime* likely) {
   if (PyObject_CheckBuffer(object.ptr()) != 0) {
     if (auto foreign = through_buffer(object, has_dlpack)) return foreign;
   }
+  if (!has_dlpack && nb::hasattr(object, "__array_interface__")) {
+    return through_interface(object, nb::cast<nb::dict>(object.attr("__array_interface__")),
+                             std::nullopt);
+  }
   if (!has_dlpack) return std::nullopt;
   return imported_as_allowed(capsule_of(exportable(object), nb::none()), std::nullopt);
 }

@@ -21,7 +21,8 @@ FORMATS = {
 
 
 def _holds_objects(obj: object) -> bool:
-    return getattr(getattr(obj, "dtype", None), "kind", "") == "O"
+    """Long doubles count as objects, since no device has them."""
+    return getattr(getattr(obj, "dtype", None), "char", "") in ("O", "g")
 
 
 def _in_plain_layout(obj: Any, copy: bool | None) -> Any:
@@ -55,7 +56,7 @@ def _flatten(nested: Any) -> tuple[list[int], list[Any], list[Any]]:
                 raise InvalidArgument(f"asarray: {shapes[0]} and {shape} are not one shape")
         return [len(nested), *shapes[0]], _joined(numbers), _joined(sources)
     if _holds_objects(nested):
-        return _flatten(nested.tolist())
+        return _flatten((nested if nested.dtype.char == "O" else nested.astype(float)).tolist())
     if hasattr(nested, "dtype"):
         return list(nested.shape), _flatten(nested.tolist())[1], [nested]
     if not isinstance(nested, Number):

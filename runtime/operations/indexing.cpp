@@ -118,6 +118,7 @@ bool fill_through_mask(const Array& x, const std::vector<AdvancedIndex>& indices
   const Array* const values = array_in(source);
   if (mask == nullptr || mask->shape() != x.shape() || (values != nullptr && values->size() != 1))
     return false;
+  if (x.dtype() == float8_e4m3 || x.dtype() == float8_e5m2) return false;  // `where` takes neither.
   // The value gets the array's dtype first, so that `where` promotes nothing.
   fuse([&] {
     const Array value = zeros({}, x.dtype(), x.runtime());

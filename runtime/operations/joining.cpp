@@ -69,6 +69,8 @@ Array repeat(const Array& x, const Operand& counts, std::int64_t axis) {
   const Array* const each = array_in(counts);
   const DType dtype = each != nullptr ? each->dtype() : Inside::number(*scalar_in(counts)).widest;
   if (is_inexact(dtype)) refuse("repeat", "the counts are of ", dtype, ", not integers");
+  if (each == nullptr && !fits(Inside::number(*scalar_in(counts)), int64))
+    refuse("repeat", "the count overflows 63 bits");
   if (each == nullptr)
     return repeat_each(x, static_cast<std::int64_t>(Inside::number(*scalar_in(counts)).integer),
                        along);

@@ -91,12 +91,15 @@ TEST_F(SharedPch, ServesCub) {
 }
 
 TEST_F(SharedPch, IsNotMadeOfHeadersThatSeeTheDefines) {
-  for (const char* text : {"#ifdef SIZE\n#define BYTES 7\n#else\n#define BYTES 9\n#endif",
-                           "#define JOIN(a, b) a##b\n#if JOIN(SI, ZE) == 3\n#define BYTES "
-                           "7\n#else\n#define BYTES 9\n#endif"}) {
+  for (const char* text :
+       {"#define JOIN(a, b) a##b\n#define QUOTE(x) #x\n#define TEXT(x) QUOTE(x)\n"
+        "constexpr int BYTES = sizeof(TEXT(JOIN(SI, ZE)));",
+        "#ifdef SIZE\n#define BYTES 7\n#else\n#define BYTES 9\n#endif",
+        "#define JOIN(a, b) a##b\n#if JOIN(SI, ZE) == 3\n#define BYTES "
+        "7\n#else\n#define BYTES 9\n#endif"}) {
     set_header(text);
     Cache(config).purge({});
-    for (const int size : {1, 2, 3}) ask(source("#include <large.h>", "BYTES"), size);
+    for (const int size : {1, 20, 3}) ask(source("#include <large.h>", "BYTES"), size);
     EXPECT_THAT(headers(), IsEmpty());
   }
 }

@@ -58,6 +58,18 @@ TEST_F(ReadAhead, NeverServesWhatALaterEditOutdated) {
   EXPECT_EQ(size_of(engine.compile(source, {2}, sm_90())), 40);
 }
 
+TEST_F(ReadAhead, TellsProgramsApartThatStartAlike) {
+  for (const int first : {1, 11}) {
+    Engine engine(config);
+    engine.compile(axpy, {float32, 1}, sm_90());
+    for (int n = first; n < first + kernels; ++n) engine.compile(source, {n}, sm_90());
+  }
+  set_factor("10");
+  Engine engine(config);
+  engine.compile(source, {1}, sm_90());
+  EXPECT_TRUE(eventually([&] { return engine.contains({source, {kernels}, sm_90()}); }));
+}
+
 TEST_F(ReadAhead, FollowsANewCard) {
   const Target card = Target::parse("sm_80");
   Engine engine(config);

@@ -74,10 +74,12 @@ def test_what_cant_be_retargeted_fails(python, tmp_path):
 @pytest.mark.parametrize("device", ["cuda", "cpu"])
 def test_a_manifest_lists_operations_by_dtype(forbidding, target_of, tmp_path, device):
     manifest = tmp_path / "arrays.toml"
-    manifest.write_text('[[arrays]]\noperations = ["full", "add", "sum"]\ndtypes = "int16"\n')
+    manifest.write_text(
+        '[[arrays]]\noperations = ["full", "add", "pow", "sum"]\ndtypes = "int16"\n'
+    )
     built = kcache(tmp_path / "cache", "prewarm", manifest, "-t", target_of(device))
     assert built.returncode == 0, built.stderr
-    program = "import kjit; x = kjit.ones((5, 5), dtype='int16'); x += x; kjit.sum(x.T + 1, axis=0)"
+    program = "import kjit; x = kjit.ones((5, 5), dtype='int16'); x += x + x**x; kjit.sum(x.T + 1, axis=0)"
     forbidding(program, device, KJIT_CACHE_DIR=str(tmp_path / "cache"))
 
 

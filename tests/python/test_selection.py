@@ -84,6 +84,10 @@ def test_integers_of_both_signs_are_compared_exactly():
 RECORDS = np.array([(0, 1.5), (0, 2)], [("a", "i1"), ("b", "f4")])
 
 
+class OnlyInterface:
+    __array_interface__ = HOST.__array_interface__
+
+
 class OnlyArray:
     def __array__(self, dtype=None, copy=None):
         return np.array([1.0, 2.0])
@@ -103,6 +107,7 @@ class OnlyArray:
         [2**63, 1],
         collections.deque([range(2), (3, 4)]),
         OnlyArray(),
+        OnlyInterface(),
     ],
     ids=lambda given: type(given).__name__,
 )
@@ -115,6 +120,7 @@ def test_asarray_takes_what_numpys_does(given):
 def test_objects_convert_and_what_needs_a_copy_is_refused_without_one():
     objects = np.array([fractions.Fraction(1, 2), 2**70], object)
     assert kjit.asarray(objects, dtype="float64").tolist() == [0.5, 2.0**70]
+    assert kjit.asarray(np.ones(1, np.longdouble), dtype="float64").tolist() == [1]
     with pytest.raises(ValueError, match="another byte order"):
         kjit.asarray(np.arange(3, dtype=">f4"), copy=False)
 

@@ -187,7 +187,8 @@ class Manifest::Reader : ManifestFile {
       for (const toml::node* operation : operations) {
         const std::string name = string_of(*operation);
         if (std::ranges::count(known, name) == 0)
-          fail(*operation, "unknown array operation '" + name + "'" + suggestion(name, known));
+          fail(*operation, "unknown array operation '" + name + "'" + suggestion(name, known) +
+                               "; for one that the manual doesn't list, prewarm from a recording");
         for (const toml::node* dtype : dtypes) {
           const std::string spelling = string_of(*dtype);
           at_line(*dtype, [&] { add_operation(name, kjit::parse_dtype(spelling), target); });

@@ -56,4 +56,12 @@ def small_kernel_for_amd(path: str, include_dir: str) -> float:
     return statistics.median(times)
 
 
+def two_hundred_kernels(path: str, include_dir: str) -> float:
+    start = time.perf_counter()
+    template = kjit.Template.from_file(path, "axpy", include_dirs=[include_dir])
+    for size in range(1, 201):
+        template.compile(kjit.float32, size, target="sm_90")
+    return time.perf_counter() - start
+
+
 print(globals()[sys.argv[1]](*sys.argv[2:]))

@@ -71,7 +71,8 @@ std::string unit_includes(const Job& job, std::string_view includes) {
   NamedTexts poisoned = job.defines;
   for (auto& [name, value] : poisoned) value = "__KJIT_POISON()";
   return concat(unit_prelude(job), FileView::begin_marker(), include_each(job.define_headers),
-                define_each(poisoned), include_assert(), includes, undefine_each(poisoned));
+                "#define __KJIT_POISON(a, b)\n", define_each(poisoned), include_assert(), includes,
+                undefine_each(poisoned));
 }
 
 std::string unit_after_includes(const Job& job, std::string_view source_path) {
