@@ -25,7 +25,7 @@ def row(what: str, ours: Measure, peers: dict[str, Measure], turns: int) -> list
     rounds = [[measure() for measure in (ours, *peers.values())] for _ in range(1 + turns)]
     own, *others = map(statistics.median, zip(*rounds[1:], strict=True))
     return [
-        [what, f"{own * 1e3:.3g} ms", name, f"{other * 1e3:.4g} ms", f"{other / own:.2f}"]
+        [what, f"{own * 1e3:.4g} ms", name, f"{other * 1e3:.4g} ms", f"{other / own:.2f}"]
         for name, other in zip(peers, others, strict=True)
     ]
 
