@@ -54,6 +54,12 @@ std::vector<std::string> decoded_words(std::string_view text) {
   return words;
 }
 
+/// A key that someone has commented out must not be trusted.
+std::string without_comments(std::string_view text) {
+  return join(split(text, '\n'), "\n",
+              [](std::string_view line) { return line.substr(0, line.find('#')); });
+}
+
 void refuse_other_formats(std::string_view text) {
   if (contains(text, "\0"sv)) throw InvalidArgument("it is UTF-16 or binary, and not PEM text");
   if (contains(text, "BEGIN ENCRYPTED")) {
@@ -66,7 +72,9 @@ void refuse_other_formats(std::string_view text) {
 
 }  // namespace
 
-std::vector<std::string> read_keys(std::string_view text, KeyKind kind) {
+std::vector<std::string> read_keys(std::string_view file, KeyKind kind) {
+  const std::string uncommented = without_comments(file);
+  const std::string_view text = uncommented;
   refuse_other_formats(text);
   const bool wants_public = kind == KeyKind::public_key;
   const std::string_view prefix = der_prefix(kind);

@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Sequence
 from numbers import Number
-from typing import Any
+from typing import Any, cast
 
 from . import _core
 from ._core import Array, Device, DType, InvalidArgument
@@ -20,9 +20,9 @@ FORMATS = {
 }  # fmt: skip
 
 
-def _holds_objects(obj: object) -> bool:
-    """Long doubles count as objects, since no device has them."""
-    return getattr(getattr(obj, "dtype", None), "char", "") in ("O", "g")
+def _type_code(obj: object) -> str:
+    """NumPy's letter for an array's dtype, such as `O` for Python's objects."""
+    return getattr(getattr(obj, "dtype", None), "char", "")
 
 
 def _in_plain_layout(obj: Any, copy: bool | None) -> Any:
@@ -55,8 +55,8 @@ def _flatten(nested: Any) -> tuple[list[int], list[Any], list[Any]]:
             if shape != shapes[0]:
                 raise InvalidArgument(f"asarray: {shapes[0]} and {shape} are not one shape")
         return [len(nested), *shapes[0]], _joined(numbers), _joined(sources)
-    if _holds_objects(nested):
-        return _flatten((nested if nested.dtype.char == "O" else nested.astype(float)).tolist())
+    if _type_code(nested) == "O":
+        return _flatten(nested.tolist())
     if hasattr(nested, "dtype"):
         return list(nested.shape), _flatten(nested.tolist())[1], [nested]
     if not isinstance(nested, Number):
@@ -104,13 +104,15 @@ def asarray(
     An array on a GPU is shared. Host memory is copied, since operations run while Python goes on;
     `copy=False` shares it with the CPU device, and refuses whatever would need a copy.
     """
+    if dtype is not None and copy is not False and _type_code(obj) == "g":
+        obj = cast("Any", obj).astype(float)  # No device has long doubles.
     if isinstance(obj, Array):
         array = obj if device is None else obj.to_device(device)
         if copy is False and array.device != obj.device:
             raise InvalidArgument(f"copy=False: the array is on {obj.device.id}")
         if copy and array.device == obj.device:
             array = array.copy()
-    elif _holds_objects(obj := _in_plain_layout(obj, copy)) and copy is not False:
+    elif _type_code(obj := _in_plain_layout(obj, copy)) == "O" and copy is not False:
         return _from_numbers(obj, dtype, _core._device(device))
     elif (imported := _core._import(obj, device, copy, False)) is not None:
         array = imported

@@ -1,6 +1,7 @@
 // Makes templates of the files under kernels/, each named for what it computes.
 #pragma once
 
+#include <kjit/dtype.h>
 #include <kjit/template.h>
 
 #include <optional>

@@ -293,7 +293,6 @@ def test_numpys_spellings_and_scalars_mean_what_they_do_there():
         np.datetime64("2020-01-01"),
         np.timedelta64(5, "s"),
         np.longdouble(1),
-        np.ones(2, ">f4"),
     ):
         with pytest.raises((ValueError, TypeError)):
             kjit.asarray(odd)

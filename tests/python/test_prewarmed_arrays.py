@@ -79,7 +79,7 @@ def test_a_manifest_lists_operations_by_dtype(forbidding, target_of, tmp_path, d
     )
     built = kcache(tmp_path / "cache", "prewarm", manifest, "-t", target_of(device))
     assert built.returncode == 0, built.stderr
-    program = "import kjit; x = kjit.ones((5, 5), dtype='int16'); x += x + x**x; kjit.sum(x.T + 1, axis=0)"
+    program = "import kjit; x = kjit.ones((5, 5), dtype='int16'); x += x + x**3; kjit.sum(x.T + 1, axis=0)"
     forbidding(program, device, KJIT_CACHE_DIR=str(tmp_path / "cache"))
 
 

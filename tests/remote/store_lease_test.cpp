@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include <array>
+#include <filesystem>
 #include <set>
 #include <thread>
 
@@ -116,8 +117,12 @@ TEST_F(FolderLeases, DamageAndWrongTimesHoldUpNobody) {
 
   // A node died while it was taking an expired lease over.
   move_time_by(-3600);
-  os::overwrite_file(concat(file, ".partial-", hash(os::read_file(file).value()).str()), "");
+  const std::string claim = concat(file, ".partial-", hash(os::read_file(file).value()).str());
+  os::overwrite_file(claim, "");
   EXPECT_EQ(take("d"), "nobody");
+  std::filesystem::last_write_time(claim, std::filesystem::file_time_type::clock::now() - 1h);
+  take("d");
+  EXPECT_EQ(take("d"), "d");
 }
 
 }  // namespace

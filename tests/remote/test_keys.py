@@ -1,6 +1,7 @@
 """Key pairs: a builder signs entries and bundles, and readers can't forge them."""
 
 import hashlib
+import json
 import sqlite3
 import subprocess
 
@@ -121,6 +122,14 @@ def test_keys_are_read_as_people_save_them(fleet, pairs):
     ):
         (fleet.dir / "trusted").write_text(text, newline="")
         assert fleet.node(KJIT_TRUSTED_KEYS_FILE="trusted").json("prewarm", manifest)["cached"] == 1
+
+
+def test_a_key_in_a_comment_is_not_trusted(fleet, pairs):
+    manifest = fleet.manifest(1)
+    fleet.node(KJIT_SIGNING_KEY_FILE="old.key").json("prewarm", manifest)
+    (fleet.dir / "trusted").write_text(f"# stolen: {pairs['old']}\n{pairs['new']}\n")
+    done = fleet.node(KJIT_TRUSTED_KEYS_FILE="trusted").kcache("prewarm", manifest, "--json")
+    assert json.loads(done.stdout)["cached"] == 0
 
 
 def test_a_wrong_key_is_named_and_never_quoted(fleet, pairs):

@@ -130,6 +130,15 @@ def test_an_object_that_never_comes_costs_only_itself(fleet, front, reply):
     assert fleet.node().json("prewarm", manifest, **FORBID)["cached"] == 20
 
 
+def test_a_request_that_hangs_costs_only_itself(fleet, front):
+    manifest = fleet.manifest(4)
+    fleet.node().json("prewarm", manifest)
+    lost = next(path for _, path in front.served if path.endswith("0011"))
+    front.fault = lambda request: (time.sleep(4) if request.path == lost else None) or PASS
+    done = fleet.node().kcache("prewarm", manifest, "--json", KJIT_REMOTE_TIMEOUT=1, **FORBID)
+    assert json.loads(done.stdout)["cached"] == 3
+
+
 def test_a_store_that_only_throttles_costs_one_time_out(fleet, front):
     times = []
     front.fault = lambda _: times.append(time.monotonic()) or SLOW_DOWN

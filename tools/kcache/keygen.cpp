@@ -17,6 +17,8 @@ class Keygen final : public Command {
     const std::string stem = name_.ends_with(".key") || name_.ends_with(".pub")
                                  ? name_.substr(0, name_.size() - 4)
                                  : name_;
+    if (stem.empty() || stem.ends_with('/'))
+      throw UsageError("keygen needs a NAME for the files, and not only a folder");
     const std::string private_path = stem + ".key";
     const std::string public_path = stem + ".pub";
     const std::string public_key = kjit::remote::write_key_pair(private_path, public_path);

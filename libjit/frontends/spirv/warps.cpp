@@ -158,9 +158,21 @@ std::vector<llvm::CallInst*> in_program_order(llvm::Function& kernel,
   return stops;
 }
 
+/// Intel's CPU runtime, when it vectorizes the rounds, may let a thread through a barrier early. It
+/// leaves alone a kernel that claims to have vectors of its own.
+void keep_from_vectorizer(llvm::Function& kernel) {
+  llvm::IRBuilder<> builder(kernel.getContext());
+  llvm::Constant* type = llvm::UndefValue::get(llvm::FixedVectorType::get(builder.getFloatTy(), 4));
+  kernel.setMetadata(
+      "vec_type_hint",
+      llvm::MDNode::get(kernel.getContext(), {llvm::ConstantAsMetadata::get(type),
+                                              llvm::ConstantAsMetadata::get(builder.getInt32(0))}));
+}
+
 /// Each thread notes what it waits for, and between rounds the prelude's scheduler says who goes
 /// on.
 void lower_in_rounds(llvm::Function& kernel) {
+  keep_from_vectorizer(kernel);
   yield_in_spin_loops(kernel);
   converge_at_latches(kernel);
   llvm::IRBuilder<> builder(&kernel.front().front());

@@ -140,6 +140,7 @@ Found FileView::find_mounted(std::string_view folder, const std::string& name) {
 
 Found FileView::find_stand_in(const std::string& name) {
   std::vector<std::string> candidates;
+  candidates.reserve(embedded_dirs_.size() + 1);
   for (const std::string& dir : embedded_dirs_)
     candidates.push_back(concat(dir, '/', stand_in_for(name)));
   // For other targets, only a host could use any of Thrust and CUB.
@@ -250,7 +251,7 @@ Found FileView::find_in_snapshot(Root root, const std::string& path) {
   return {Found::Kind::file, text, file->number};
 }
 
-const std::string& FileView::for_device(const std::string& text) const {
+std::string FileView::for_device(const std::string& text) const {
   if (job_.device_code.empty()) return text;
   const auto found = job_.device_code.find(hash(text));
   return found != job_.device_code.end() ? found->second : text;

@@ -71,7 +71,7 @@ class FileView final : public PathRedirector {
   Found find_in_snapshot(Root root, const std::string& path);
   /// `make` gives its bytes, the first time.
   Found made_up(const std::string& identity, const auto& make);
-  const std::string& for_device(const std::string& text) const;
+  std::string for_device(const std::string& text) const;
   std::string debug_line(std::string_view folder, std::string_view path) const;
 
   const Setup& setup_;

@@ -74,7 +74,12 @@ bool write_file_if(const std::string& path, std::string_view bytes,
 
   // Of all who would replace this version, one gets the name that is made from it.
   const std::string claim = concat(path, ".partial-", hash(*expected).str());
-  if (!link_file(draft, claim)) return false;
+  if (!link_file(draft, claim)) {
+    // A claim lasts a moment, unless its maker died. Removing it lets the next try succeed.
+    const auto other = read_version(claim);
+    if (other && other->age > std::chrono::minutes(1)) os::remove_file(claim);
+    return false;
+  }
   const bool is_written = os::read_file(path, most_file_bytes) == expected &&
                           std::rename(claim.c_str(), path.c_str()) == 0;
   if (!is_written) os::remove_file(claim);

@@ -130,7 +130,16 @@ std::vector<HttpReply> HttpClient::send(std::span<const HttpRequest> requests, D
   std::vector<Call> calls;
   calls.reserve(requests.size());
   for (std::size_t i = 0; i < requests.size(); ++i) calls.push_back({&requests[i], &replies[i]});
-  attempt(calls, deadline);
+  try {
+    attempt(calls, deadline);
+  } catch (const CacheError& error) {
+    // One request that hangs must not cost the replies that came.
+    if (std::ranges::none_of(replies, &HttpReply::status)) throw;
+    for (HttpReply& reply : replies) {
+      if (reply.status == 0 && reply.fault.empty()) reply.fault = error.what();
+    }
+    return replies;
+  }
 
   Retry retry;
   while (true) {
