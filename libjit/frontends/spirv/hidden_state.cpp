@@ -98,6 +98,7 @@ llvm::Function& with_parameters(llvm::Function& old, const std::vector<llvm::Typ
       *llvm::Function::Create(llvm::FunctionType::get(old.getReturnType(), types, false),
                               old.getLinkage(), "", old.getParent());
   kernel.copyAttributesFrom(&old);
+  kernel.setMetadata("vec_type_hint", old.getMetadata("vec_type_hint"));
   kernel.setSubprogram(old.getSubprogram());
   kernel.takeName(&old);
   move_body(old, kernel);
