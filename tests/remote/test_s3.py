@@ -134,8 +134,8 @@ def test_a_request_that_hangs_costs_only_itself(fleet, front):
     manifest = fleet.manifest(4)
     fleet.node().json("prewarm", manifest)
     lost = next(path for _, path in front.served if path.endswith("0011"))
-    front.fault = lambda request: (time.sleep(4) if request.path == lost else None) or PASS
-    done = fleet.node().kcache("prewarm", manifest, "--json", KJIT_REMOTE_TIMEOUT=1, **FORBID)
+    front.delay = lambda request: 5 if request.path == lost else 0
+    done = fleet.node().kcache("prewarm", manifest, "--json", KJIT_REMOTE_TIMEOUT=2, **FORBID)
     assert json.loads(done.stdout)["cached"] == 3
 
 
