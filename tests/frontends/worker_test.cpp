@@ -1,7 +1,7 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <future>
+#include <thread>
 
 #include "os/files.h"
 #include "support/sandbox.h"
@@ -41,15 +41,19 @@ ON_EACH_FRONTEND(Workers);
 
 TEST_P(Workers, ACrashIsAnError) {
   Engine engine(config);
-  const auto crash = std::async(std::launch::async, [&] {
+  // A worker that dies while it prepares for the compile is replaced, so each one is aborted.
+  const std::jthread crash([&](const std::stop_token& stop) {
     ASSERT_TRUE(eventually([&] { return is_compiling() && !children_of(::getpid()).empty(); }));
-    std::this_thread::sleep_for(300ms);
-    // LLVM's handler swallows the first one.
-    const pid_t worker = children_of(::getpid()).at(0);
-    eventually([&] { return !is_running(worker) || ::kill(worker, SIGABRT) != 0; });
+    while (!stop.stop_requested()) {
+      const auto workers = children_of(::getpid());
+      std::this_thread::sleep_for(300ms);
+      for (const pid_t worker : workers) {
+        // LLVM's handler swallows the first signal.
+        eventually([&] { return !is_running(worker) || ::kill(worker, SIGABRT) != 0; });
+      }
+    }
   });
   const CompilerFailure failure = failure_of(engine, endless_template());
-  crash.wait();
   EXPECT_EQ(failure.cause(), CompilerFailure::Cause::crash);
   EXPECT_THAT(failure.what(), Has("slow.cu", "crashed", "Aborted"));
 }
