@@ -50,8 +50,11 @@ void BackgroundLoader::work() {
     lock.unlock();
     Outcome outcome = load(wanted);
     lock.lock();
-    outcome.has_ended() ? void(outcomes_[wanted.key] = std::move(outcome))
-                        : void(outcomes_.erase(wanted.key));
+    if (outcome.has_ended()) {
+      outcomes_[wanted.key] = std::move(outcome);
+    } else {
+      outcomes_.erase(wanted.key);
+    }
   }
   --working_;
 }

@@ -111,7 +111,7 @@ struct Folder {
   FolderRules rules;
 };
 
-class FileStore final : public Store, ObjectLeases {
+class FileStore final : public ObjectLeases {
  public:
   explicit FileStore(Folder folder) : folder_(std::move(folder)) {}
 
@@ -144,15 +144,6 @@ class FileStore final : public Store, ObjectLeases {
       return std::size_t{0};
     });
     return std::move(*page);
-  }
-
-  Replies take(std::span<const Lease> leases, std::chrono::milliseconds term,
-               Deadline& deadline) override {
-    return take_leases(leases, term, deadline);
-  }
-  void renew(std::span<const Lease> leases, std::chrono::milliseconds term,
-             Deadline& deadline) override {
-    renew_leases(leases, term, deadline);
   }
 
  private:

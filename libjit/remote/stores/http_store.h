@@ -10,7 +10,7 @@
 namespace kjit::remote {
 
 /// GET, PUT and DELETE of `URL/NAME`, which is all that ccache and Bazel ask of a server.
-class HttpStore : public Store {
+class HttpStore : public virtual Store {
  public:
   /// A password with no user is a bearer token.
   HttpStore(Url url, TlsFiles tls) : url_(std::move(url)), client_(std::move(tls)) {}

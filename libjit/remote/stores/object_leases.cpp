@@ -52,8 +52,8 @@ std::vector<ObjectLeases::ConditionalPut> ObjectLeases::find_holders(std::span<c
 // It reads first, since most calls come from nodes that wait, and a store takes more reads than
 // writes. A write that is slow is not waited for, because SeaweedFS answers rival writers one at a
 // time, a second apart. The next read shows who has won, which may be this node.
-Store::Replies ObjectLeases::take_leases(std::span<const Lease> leases,
-                                         std::chrono::milliseconds term, Deadline& deadline) {
+Store::Replies ObjectLeases::take(std::span<const Lease> leases, std::chrono::milliseconds term,
+                                  Deadline& deadline) {
   Store::Replies holders(leases.size());
   for (int attempt = 1;; ++attempt) {
     const std::vector<ConditionalPut> puts = find_holders(leases, term, holders, deadline);
@@ -77,8 +77,8 @@ Store::Replies ObjectLeases::take_leases(std::span<const Lease> leases,
   }
 }
 
-void ObjectLeases::renew_leases(std::span<const Lease> leases, std::chrono::milliseconds term,
-                                Deadline& deadline) {
+void ObjectLeases::renew(std::span<const Lease> leases, std::chrono::milliseconds term,
+                         Deadline& deadline) {
   const std::vector<std::string> names = objects_of(leases);
   const Versions found = get_versions(names, deadline);
   std::vector<std::string> held;

@@ -19,17 +19,14 @@ inline constexpr std::string_view lease_suffix = "0026";
 ///
 /// A store that ignores conditions may grant a lease twice. One that refuses them grants none. Only
 /// a lease that is still running has a holder to wait for.
-class ObjectLeases {
+class ObjectLeases : public virtual Store {
  public:
-  virtual ~ObjectLeases() = default;
+  Replies take(std::span<const Lease> leases, std::chrono::milliseconds term,
+               Deadline& deadline) final;
+  void renew(std::span<const Lease> leases, std::chrono::milliseconds term,
+             Deadline& deadline) final;
 
  protected:
-  /// As `Store::take` and `Store::renew`.
-  Store::Replies take_leases(std::span<const Lease> leases, std::chrono::milliseconds term,
-                             Deadline& deadline);
-  void renew_leases(std::span<const Lease> leases, std::chrono::milliseconds term,
-                    Deadline& deadline);
-
   struct Version {
     std::string bytes;
     std::string tag;                ///< Tells this version from all others.
@@ -44,7 +41,6 @@ class ObjectLeases {
   };
   /// Returns whether all were written.
   virtual bool put_if(std::span<const ConditionalPut> puts, Deadline& deadline) = 0;
-  virtual void remove(std::span<const std::string> names, Deadline& deadline) = 0;
 
  private:
   /// Sets the holders that it learns of, and returns the writes that would take the others.

@@ -29,7 +29,7 @@ struct Account {
   CredentialCache role{};
 };
 
-class S3Store final : public HttpStore, ObjectLeases {
+class S3Store final : public HttpStore, public ObjectLeases {
  public:
   S3Store(const Url& bucket, const std::string& path, const TlsFiles& tls, AwsSettings aws,
           std::shared_ptr<Account> account)
@@ -38,10 +38,6 @@ class S3Store final : public HttpStore, ObjectLeases {
         prefix_(path.empty() ? "" : path.substr(1) + '/'),
         aws_(std::move(aws)),
         account_(std::move(account)) {}
-
-  void remove(std::span<const std::string> names, Deadline& deadline) override {
-    HttpStore::remove(names, deadline);
-  }
 
   std::optional<Page> list(const std::string& cursor, Deadline& deadline) override {
     const std::string url = concat(
@@ -61,15 +57,6 @@ class S3Store final : public HttpStore, ObjectLeases {
       page.next = xml_text(reply.body, "NextContinuationToken");
     }
     return page;
-  }
-
-  Replies take(std::span<const Lease> leases, std::chrono::milliseconds term,
-               Deadline& deadline) override {
-    return take_leases(leases, term, deadline);
-  }
-  void renew(std::span<const Lease> leases, std::chrono::milliseconds term,
-             Deadline& deadline) override {
-    renew_leases(leases, term, deadline);
   }
 
  private:
