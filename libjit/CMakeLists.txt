@@ -77,7 +77,7 @@ set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp)
 kjit_generate(${embedded} embed BASE ${CMAKE_CURRENT_SOURCE_DIR}/frontends/headers
               HEADER frontends/worker/embedded.h FUNCTION kjit::frontends::embedded_headers
               FILES ${kernel_headers} ${KJIT_OPENCL_BASE_HEADER})
-set(own_sources frontends/worker/main.cpp frontends/worker/pch_mapping.cpp)
+set(own_sources frontends/worker/main.cpp frontends/worker/pch_mapping.cpp frontends/worker/pocl_passes.cpp)
 add_library(kjit_worker_common STATIC ${embedded} ${demangler})
 kjit_add_folders(kjit_worker_common frontends/compilers frontends/host_code frontends/worker
                  EXCEPT ${own_sources})
