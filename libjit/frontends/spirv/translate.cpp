@@ -47,6 +47,11 @@ void legalize(llvm::Function& function) {
       instruction.setMetadata(llvm::LLVMContext::MD_loop, nullptr);
     }
   }
+  // These names have numbers that depend on whether the prelude was precompiled.
+  for (llvm::BasicBlock& block : function) {
+    block.setName("");
+    for (llvm::Instruction& instruction : block) instruction.setName("");
+  }
   // Variables come first.
   for (llvm::Instruction& instruction : llvm::make_early_inc_range(function.front())) {
     if (llvm::isa<llvm::AllocaInst>(instruction) && instruction.getPrevNode() != nullptr) {
