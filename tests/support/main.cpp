@@ -4,7 +4,9 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "os/environment.h"
 #include "os/folders.h"
+#include "support/paths.h"
 
 // Drivers and compilers keep memory for good, and tests fork with threads running.
 // NOLINTBEGIN(bugprone-reserved-identifier)
@@ -42,6 +44,9 @@ int main(int argc, char** argv) {
   pass_on("LSAN_OPTIONS", pocl_cache.path() + "/leaks", __lsan_default_suppressions());
   pass_on("TSAN_OPTIONS", pocl_cache.path() + "/races", __tsan_default_suppressions());
   ::setenv("ASAN_OPTIONS", __asan_default_options(), 0);
+  // For a machine with no toolkit.
+  const std::string nvcc = test::downloaded("nvcc/nvidia/cu13/bin");
+  ::setenv("PATH", (kjit::os::variable("PATH") + ':' + nvcc).c_str(), 1);
   ::setenv("RC_PARAMS", "seed=20261225", 0);
   for (const char* name : {"KJIT_BUNDLES", "KJIT_COMPILE", "KJIT_DEVICE", "KJIT_LOG",
                            "KJIT_MEMORY_ONLY", "KJIT_RECOMPILE", "KJIT_REMOTE"}) {
