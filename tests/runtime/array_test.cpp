@@ -110,7 +110,7 @@ TEST_P(Arrays, UsersExpressionsBroadcastAndReduce) {
       error_of<CompileError>([&] { ElementwiseKernel("float* y", "y[i] = y[i + 1]")({y}); }),
       Has("indexed by i alone"));
   EXPECT_THAT(error_of<CompileError>([&] { ElementwiseKernel("float* y", "y[i] = z")({y}); }),
-              Has("expression:1"));
+              testing::ContainsRegex("expression[:(]1"));
 }
 
 class ArrayRules : public Sandbox {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 #include <span>
@@ -17,8 +18,8 @@ ON_EACH_SCHEDULE(Selections);
 
 TEST_P(Selections, SortsAreStableAtEveryLength) {
   for (const DType dtype : {int8, float32, uint64}) {
-    for (const Extents& shape :
-         std::vector<Extents>{{3, 0}, {700, 5}, {3, 49}, {2, 1024}, {3, 2500}, {1, 150'000}}) {
+    for (const Extents& shape : std::vector<Extents>{
+             {3, 0}, {700, 5}, {900, 3}, {3, 49}, {2, 2048}, {3, 4500}, {1, 150'000}}) {
       const Mirror x = dice.mirror(shape, dtype, on);
       const Values values = x.values();
       for (const Order order : {Order::ascending, Order::descending}) {
@@ -78,10 +79,12 @@ TEST_P(Selections, ArraysAndMasksAreIndices) {
 TEST_P(Selections, RandomNumbersAreTheSameOnEveryDevice) {
   // The first two words of Philox 4x32-10 for a zero counter and key, as its authors publish them.
   EXPECT_EQ(random_bits({}, {}, uint64, on).item<std::uint64_t>(), 0xe169c58d6627e8d5);
-  const Runtime cpu(Device::open("cpu"),
-                    {.schedule = schedule() == Schedule::cpu ? Schedule::gpu : Schedule::cpu});
-  EXPECT_EQ(random_normal({1000}, {7, 24}, float32, on).to_vector<float>(),
-            random_normal({1024}, {7}, float32, cpu)(Slice{24}).to_vector<float>());
+  const auto numbers = random_normal({1000}, {7, 24}, float32, on).to_vector<float>();
+  EXPECT_EQ(numbers, random_normal({1024}, {7}, float32, on)(Slice{24}).to_vector<float>());
+  // A machine with a card may have no other device, so all are held to one digest of their bits.
+  std::uint64_t digest = 0;
+  for (const float number : numbers) digest = digest * 31 + std::bit_cast<std::uint32_t>(number);
+  EXPECT_EQ(digest, 10223049534895851156U);
 }
 
 }  // namespace

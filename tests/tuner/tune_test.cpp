@@ -19,9 +19,9 @@ constexpr const char* add_source = R"(
 template <int N>
 __global__ void add(float* y, int error, long spins) {
   static_assert(N != 13, "unlucky");
-  volatile long left = spins;
-  while (left > 0) left = left - 1;
-  y[blockIdx.x * blockDim.x + threadIdx.x] += STEP + error;
+  volatile float* own = y + blockIdx.x * blockDim.x + threadIdx.x;
+  for (long i = 0; i < spins; ++i) *own = *own;  // ptxas would remove a loop on a local variable.
+  *own += STEP + error;
 })";
 
 class TuneOnDevice : public Sandbox {
@@ -62,7 +62,7 @@ class TuneOnDevice : public Sandbox {
   }
 
   const Device device = Device::open(value_device());
-  const long spins = device.info().is_cpu ? 100'000'000 : 1'000'000;
+  const long spins = device.info().is_cpu ? 100'000'000 : 200'000;
   const std::string file = write("add.cu", add_source);
   const Buffer y = device.upload(std::vector<float>{1, 2, 3, 4});
   std::map<std::string, int> runs;

@@ -67,7 +67,4 @@ def test_the_sort_agrees_with_cupys():
     x = kjit.random_normal(1 << 24, seed=1, dtype=kjit.float32)
     theirs = cupy.from_dlpack(x)
     assert bool((cupy.from_dlpack(kjit.sort(x)) == cupy.sort(theirs)).all())
-    ratio = seconds(lambda: cupy.sort(theirs), cupy.cuda.Device().synchronize) / seconds(
-        lambda: kjit.sort(x), kjit.synchronize
-    )
-    print(f"\nCuPy's time over kjit's, sorting 16M float32 {ratio:.2f}   >= 0")
+    assert bool((cupy.from_dlpack(kjit.argsort(x)) == cupy.argsort(theirs)).all())

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -78,6 +79,9 @@ def cold_and_warm(tmp_path, package, script):
         variables = {"HOME": home, "XDG_CACHE_HOME": home, "KJIT_COMPILE": policy}
         variables["KJIT_CACHE_DIR"] = tmp_path / "cache"
         variables["TORCHINDUCTOR_CACHE_DIR"] = home / "inductor"
+        # PyTorch's headers pin an extension's folder, so it is made anew at the same path.
+        variables["TORCH_EXTENSIONS_DIR"] = tmp_path / "extensions"
+        shutil.rmtree(tmp_path / "extensions", ignore_errors=True)
         command = [
             KCACHE,
             "run",
