@@ -47,8 +47,9 @@ class warp_words {
   /// The lanes whose word is 1, where each is 0 or 1.
   __KJIT_INLINE unsigned long long ones() const {
     const unsigned* const words = shared_words() + thread_rank() - lane();
+    const unsigned kept = met_ == ~0U ? ~0U : 1;  // An absent lane's word may be anything.
     unsigned votes = 0;
-    for (int i = 0, size = warp_size(); i < size; ++i) votes |= (words[i] & 1) << i;
+    for (int i = 0, size = warp_size(); i < size; ++i) votes |= (words[i] & kept) << i;
     return votes & met_;
   }
 
