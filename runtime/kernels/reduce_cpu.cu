@@ -4,7 +4,7 @@
 using namespace arrays;
 
 constexpr int lanes = 32;       // Independent runs, which become vectors.
-constexpr int run_length = 16;  // Values combined before they join a total.
+constexpr int run_length = 32;  // Values combined before they join a total.
 constexpr int most_columns = 4096;
 constexpr int rows_at_once = 8;  // Each is a stream of its own to the memory's prefetcher.
 
@@ -23,6 +23,19 @@ __device__ void for_stretches(const Plan<Index, Rank, Rank>& plan, Use use) {
       use(first, count, tile % parts);
       first += count;
     }
+  }
+}
+
+/// Combines halves, which keeps the work in vectors.
+template <int Count>
+__device__ Value folded(const Value (&values)[Count]) {
+  if constexpr (Count == 1) {
+    return values[0];
+  } else {
+    Value half[Count / 2];
+    for (int l = 0; l < Count / 2; ++l)
+      half[l] = Reducer::combine(values[l], values[l + Count / 2]);
+    return folded(half);
   }
 }
 
@@ -51,11 +64,9 @@ __device__ Total total_along(const Scalars& scalars, const Axes<Index, Rank>& in
         lane = Reducer::combine(lane, value_at(scalars, inner.locate(start, j), operands...));
       }
     }
-    for (int l = 0; l < lanes / 2; ++l) run[l] = Reducer::combine(run[l], run[l + lanes / 2]);
-    for (int l = 0; l < lanes / 4; ++l) run[l] = Reducer::combine(run[l], run[l + lanes / 4]);
-    for (int l = 1; l < lanes / 4; ++l) run[0] = Reducer::combine(run[0], run[l]);
-    total = absorb(total, run[0]);
+    total = absorb(total, folded(run));
   }
+  if (j == range.end) return total;
   Value rest = Reducer::neutral();
   for (; j < range.end; ++j)
     rest = Reducer::combine(rest, value_at(scalars, inner.locate(start, j), operands...));
@@ -88,6 +99,8 @@ __global__ void reduce_across_cpu(const Plan<Index, Rank, Rank> plan, Result* re
   const auto& walk = plan.walk();
   const Scalars scalars = plan.scalars;
   const auto step = steps<IsDense, Still>(walk.outer.stride[0]);
+  // Read inside the loop, this would make LLVM peel it, and misalign every vector.
+  const auto row_step = walk.inner.stride[0];
   for_stretches(plan, [&](Index first, Index count, Index part) {
     Total total[most_columns];
     Value run[most_columns];
@@ -99,7 +112,7 @@ __global__ void reduce_across_cpu(const Plan<Index, Rank, Rank> plan, Result* re
     const Range<Index> range = range_of(plan, part);
     for (Index j = has_parts ? range.end : range.first; j < range.end;) {
       for (Index c = 0; c < count; ++c) run[c] = Reducer::neutral();
-      const Index end = smaller(j + 2 * run_length, range.end);
+      const Index end = smaller(j + run_length, range.end);
       for (; IsDense && j + rows_at_once <= end &&
              j % walk.inner.extent[0] + rows_at_once <= walk.inner.extent[0];
            j += rows_at_once) {
@@ -108,8 +121,7 @@ __global__ void reduce_across_cpu(const Plan<Index, Rank, Rank> plan, Result* re
           Value value = run[c];
           unrolled<rows_at_once>([&](int r) {
             value = Reducer::combine(
-                value,
-                value_at(scalars, at.moved(walk.inner.stride[0], r).moved(step, c), OPERANDS));
+                value, value_at(scalars, at.moved(row_step, r).moved(step, c), OPERANDS));
           });
           run[c] = value;
         }
@@ -142,7 +154,7 @@ __device__ void scan(const Plan<Index, Rank, Rank>& plan, const Offsets<Index>& 
       auto at = walk.outer.locate(plan.start, k).moved(forward, range.first);
       for (Index j = range.first; j < range.end;) {
         for (Index c = 0; c < count; ++c) run[c] = Reducer::neutral();
-        for (const Index end = smaller(j + 2 * run_length, range.end); j < end; ++j) {
+        for (const Index end = smaller(j + run_length, range.end); j < end; ++j) {
           for (Index c = 0; c < count; ++c) {
             const auto here = at.moved(step, c);
             run[c] = Reducer::combine(run[c], value_at(scalars, here, operands...));
