@@ -30,18 +30,20 @@ struct VectorOf {
 // OpenCL's own. Its compilers don't all contract a product and a sum.
 #define VECTOR_FMA(T, lanes)                           \
   __attribute__((const)) VectorOf<T, lanes>::Type fma( \
-      VectorOf<T, lanes>::Type, VectorOf<T, lanes>::Type, VectorOf<T, lanes>::Type);
-// clang-format off
-VECTOR_FMA(float, 4) VECTOR_FMA(float, 8) VECTOR_FMA(float, 16)
-VECTOR_FMA(double, 2) VECTOR_FMA(double, 4) VECTOR_FMA(double, 8)
+      VectorOf<T, lanes>::Type, VectorOf<T, lanes>::Type, VectorOf<T, lanes>::Type)
+VECTOR_FMA(float, 4);
+VECTOR_FMA(float, 8);
+VECTOR_FMA(float, 16);
+VECTOR_FMA(double, 2);
+VECTOR_FMA(double, 4);
+VECTOR_FMA(double, 8);
 #define ADD_PRODUCT(sum, scale, vector) sum = fma(Vector(scale), vector, sum)
-// clang-format on
 #else
 #define ADD_PRODUCT(sum, scale, vector) sum += scale * vector
 #endif
 
-    template <class T>
-    struct Piece {
+template <class T>
+struct Piece {
   T* panels;
   Long first_k, depth, first_column, columns;
 };
@@ -142,11 +144,14 @@ struct LeftRows {
       for (Long k = 0; k < depth; ++k) copy_run<count>(&at(0, k), corner + k * a.along);
       return;
     }
-    for (int i = 0; i < count; ++i) {
-      const T* const from = corner + a.line(i < rows ? i : rows - 1);
-      Long k = 0;
-      for (; IsAlong && a.along == 1 && k + 16 <= depth; k += 16) copy_run<16>(&at(i, k), from + k);
-      for (; k < depth; ++k) at(i, k) = widen(from[k * a.along]);
+    const auto line = [&](int i) { return corner + a.line(i < rows ? i : rows - 1); };
+    const Long whole = IsAlong && a.along == 1 ? depth / 16 * 16 : 0;
+    for (Long k = 0; k < whole; k += 16) {
+      for (int i = 0; i < count; ++i) copy_run<16>(&at(i, k), line(i) + k);
+    }
+    // With k inside, the compiler would take a second to vectorize a loop for each row.
+    for (Long k = whole; k < depth; ++k) {
+      for (int i = 0; i < count; ++i) at(i, k) = widen(line(i)[k * a.along]);
     }
   }
 
