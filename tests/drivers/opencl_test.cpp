@@ -209,6 +209,17 @@ TEST_F(OpenCl, IntelsRuntimeFromPipSaysWhyItCantBeUsed) {
   EXPECT_THAT(doctor(), Has("their path has a space", "LD_LIBRARY_PATH"));
 }
 
+TEST_F(OpenCl, DoctorFindsNoFaultInADeviceThatLacksOnlyWhatIsOptional) {
+  const auto doctor = [&](const std::string& setting) {
+    return kcache({"doctor"}, {setting, "KJIT_NVRTC=none", "KJIT_HIPRTC=none"}).out;
+  };
+  EXPECT_THAT(doctor("KJIT_OPENCL_DISABLE=spir,spirv"),
+              Has("ok: it ran a kernel", "runs only OpenCL C", "no faults"));
+  write("workers/none", "");
+  EXPECT_THAT(doctor("KJIT_WORKER_DIR=" + path("workers")),
+              Has("has no compiler; install", "kjit[spirv]", "no faults"));
+}
+
 TEST_F(OpenCl, ABrokenPlatformHidesNoOther) {
   const std::string installed = os::variable("OCL_ICD_VENDORS");
   write("vendors/a.icd", built("lib/doubles/libbroken_opencl.so"));

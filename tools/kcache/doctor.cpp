@@ -45,7 +45,8 @@ std::string usual_target(const kjit::CompilerReport::Found& compiler) {
   return usual != compiler.targets.end() ? *usual : compiler.targets.at(0);
 }
 
-void run_probe(kjit::Engine& engine, const std::string& id) {
+/// Adds to `unavailable` what the device is not meant to do.
+void run_probe(kjit::Engine& engine, const std::string& id, std::vector<std::string>& unavailable) {
   const kjit::Device device = kjit::Device::open(id);
   const bool is_opencl = device.info().backend == kjit::Backend::opencl;
   const auto run = [&](const kjit::Template& source, const kjit::Specialization& specialization) {
@@ -63,7 +64,9 @@ void run_probe(kjit::Engine& engine, const std::string& id) {
   } catch (const kjit::DeviceError& error) {
     if (!is_opencl) throw;
     run({opencl_probe, "sums", {.name = "probe.cl"}}, {});
-    throw kjit::DeviceError(std::string("OpenCL C runs, and CUDA C++ doesn't: ") + error.what());
+    if (!std::string_view(error.what()).ends_with("runs only OpenCL C source"))
+      throw kjit::DeviceError(std::string("OpenCL C runs, and CUDA C++ doesn't: ") + error.what());
+    unavailable.push_back(std::string("CUDA C++: ") + error.what());
   }
 }
 
@@ -86,7 +89,7 @@ class Doctor final : public Command {
     report["compilers"] = compilers(engine, searches);
     report["run"] = interception(searches);
     std::vector<std::string> unavailable;
-    report["devices"] = devices(engine, unavailable);
+    report["devices"] = devices(engine, searches, unavailable);
     report["unavailable_drivers"] = unavailable;
     report["caches"] = caches(config);
     report["remote"] = remote(config);
@@ -147,15 +150,25 @@ class Doctor final : public Command {
     return nullptr;
   }
 
-  Json devices(kjit::Engine& engine, std::vector<std::string>& unavailable) {
+  Json devices(kjit::Engine& engine, const std::vector<kjit::CompilerReport>& searches,
+               std::vector<std::string>& unavailable) {
     Json list = Json::array();
     for (const kjit::DeviceInfo& device : kjit::Device::list(&unavailable)) {
-      list.push_back({{"id", device.id},
-                      {"name", device.name},
-                      {"target", device.architecture},
-                      {"driver", device.driver},
-                      {"memory_bytes", device.memory_bytes},
-                      {"fault", counted(fault_of([&] { run_probe(engine, device.id); }))}});
+      // A GPU's driver brings an OpenCL device along, whether or not anyone wants it.
+      const auto search =
+          std::ranges::find(searches, device.backend, &kjit::CompilerReport::backend);
+      if (device.backend == kjit::Backend::opencl && search->found.empty()) {
+        unavailable.push_back(device.id + ": " + device.name + " has no compiler; " +
+                              search->remedy);
+        continue;
+      }
+      list.push_back(
+          {{"id", device.id},
+           {"name", device.name},
+           {"target", device.architecture},
+           {"driver", device.driver},
+           {"memory_bytes", device.memory_bytes},
+           {"fault", counted(fault_of([&] { run_probe(engine, device.id, unavailable); }))}});
     }
     return list;
   }
