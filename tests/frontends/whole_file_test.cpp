@@ -1,5 +1,7 @@
 #include "base/text.h"
+#include "os/environment.h"
 #include "os/files.h"
+#include "support/child.h"
 #include "support/gpu_double.h"
 #include "support/sandbox.h"
 
@@ -159,7 +161,14 @@ TEST_P(WholeFile, AMistakeInDeviceCodeIsReportedAsItself) {
               AllOf(Has("'nccl_config.h' is missing"), Not(Has("install"))));
 }
 
+/// conda-forge's ROCm comes without it.
+bool lacks_hipcc(const Target& target) {
+  return target.backend() == Backend::hip && os::variable("CI").empty() &&
+         Child({"sh", "-c", "command -v hipcc"}).wait().status != 0;
+}
+
 TEST_P(WholeFile, AKernelThatNeedsHostCodeIsOfferedACompilerThatTakesIt) {
+  if (lacks_hipcc(target)) GTEST_SKIP() << "it needs hipcc";
   EXPECT_THAT(
       error(
           {"#include <vector>\n__global__ void k(int* p) { *p = sizeof(std::vector<int>); }", "k"}),
@@ -264,6 +273,10 @@ TEST_F(NvidiaLibraries, CubsUmbrellaAndThrustsDeviceHeadersBuild) {
 
 class CompilerDriver : public EachFrontend {
  protected:
+  void SetUp() override {
+    if (lacks_hipcc(target)) GTEST_SKIP() << "it needs hipcc";
+  }
+
   TemplateOptions options{.options = {"--compiler=nvcc", "--compiler=hipcc"}};
 };
 INSTANTIATE_TEST_SUITE_P(, CompilerDriver, testing::Values("sm_90", "compute_90", "gfx90a"),

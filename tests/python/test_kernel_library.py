@@ -68,7 +68,8 @@ CALLS = declared_calls()
 
 def source():
     lines = [f"#include <{header}>" for header in HEADERS[:3]]
-    lines += ["clock_t brings_the_implicit_header();", "template <class T> __device__ T value();"]
+    lines.append("__device__ unsigned brings_the_implicit_header() { return __vadd2(0, 0); }")
+    lines.append("template <class T> __device__ T value();")
     table = [str(byte) for byte in MARK]
     for row, (expression, types) in enumerate(CALLS):
         names = [f"T{i}" for i in range(len(types))]
