@@ -210,14 +210,20 @@ TEST_F(OpenCl, IntelsRuntimeFromPipSaysWhyItCantBeUsed) {
 }
 
 TEST_F(OpenCl, DoctorFindsNoFaultInADeviceThatLacksOnlyWhatIsOptional) {
-  const auto doctor = [&](const std::string& setting) {
-    return kcache({"doctor"}, {setting, "KJIT_NVRTC=none", "KJIT_HIPRTC=none"}).out;
-  };
-  EXPECT_THAT(doctor("KJIT_OPENCL_DISABLE=spir,spirv"),
-              Has("ok: it ran a kernel", "runs only OpenCL C", "no faults"));
+  EXPECT_THAT(
+      kcache({"doctor"}, {"KJIT_OPENCL_DISABLE=spir,spirv", "KJIT_NVRTC=none", "KJIT_HIPRTC=none"})
+          .out,
+      Has("ok: it ran a kernel", "runs only OpenCL C", "no faults"));
+
   write("workers/none", "");
-  EXPECT_THAT(doctor("KJIT_WORKER_DIR=" + path("workers")),
-              Has("has no compiler; install", "kjit[spirv]", "no faults"));
+  const auto without_compilers = [&](const std::string& device) {
+    return kcache({"doctor"}, {"KJIT_WORKER_DIR=" + path("workers"), "KJIT_DEVICE=" + device,
+                               "LD_LIBRARY_PATH=" + built("lib/doubles")})
+        .out;
+  };
+  const auto fault = Has("FAULT: no compiler for opencl");
+  EXPECT_THAT(without_compilers("cuda"), AllOf(Has("has no compiler; install"), Not(fault)));
+  EXPECT_THAT(without_compilers("cpu"), fault);
 }
 
 TEST_F(OpenCl, ABrokenPlatformHidesNoOther) {

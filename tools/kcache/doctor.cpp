@@ -152,12 +152,14 @@ class Doctor final : public Command {
 
   Json devices(kjit::Engine& engine, const std::vector<kjit::CompilerReport>& searches,
                std::vector<std::string>& unavailable) {
+    std::string usual;
+    fault_of([&] { usual = kjit::Device::open().info().id; });
     Json list = Json::array();
     for (const kjit::DeviceInfo& device : kjit::Device::list(&unavailable)) {
       // A GPU's driver brings an OpenCL device along, whether or not anyone wants it.
       const auto search =
           std::ranges::find(searches, device.backend, &kjit::CompilerReport::backend);
-      if (device.backend == kjit::Backend::opencl && search->found.empty()) {
+      if (device.backend == kjit::Backend::opencl && search->found.empty() && device.id != usual) {
         unavailable.push_back(device.id + ": " + device.name + " has no compiler; " +
                               search->remedy);
         continue;

@@ -1,6 +1,7 @@
 // PoCL 6 asks LLVM 18 for the pass "instcombine". Under that bare name the pass checks that one
 // round was enough, which is meant for LLVM's own tests, and it aborts on some valid kernels. The
-// worker stands between the two, and turns the check off.
+// worker stands between the two, and turns the check off. The tests of warps need this on Debian
+// 13, where `scripts/test-installs checkout` runs them.
 #include <dlfcn.h>
 
 #include "base/text.h"
