@@ -98,16 +98,21 @@ class GpuVariants final : public Variants {
   }
 
   bool allows(const Variant& v, const Product& product) const override {
-    // Tensor cores take 16 of k at once. 48 KB is the most static shared memory.
+    // Tensor cores take 16 of k at once. Each tile has a margin of 2 lines, and 48 KB is the most
+    // static shared memory.
+    const std::int64_t room = std::min<std::int64_t>(device_of(product).max_shared_bytes, 48 << 10);
     return (v["DEPTH"] >= 16 || !is_narrow(product.result.dtype())) &&
-           (v["ROWS"] + v["COLUMNS"] + 4) * v["DEPTH"] * sum_bytes(product) <= 48 << 10;
+           (v["ROWS"] + v["COLUMNS"] + 4) * v["DEPTH"] * sum_bytes(product) <= room;
   }
 
   Variant default_for(const Product& product) const override {
     const Problem& p = product.problem;
     const std::int64_t results = bucket(p.m) * bucket(p.n) * bucket(p.batches[0] * p.batches[1]);
     const bool fills_device = results / (128 * 128) >= device_of(product).compute_units;
-    return gpu_default(product.result.dtype(), bucket(p.m), bucket(p.n), fills_device);
+    const auto with = [&](bool is_large) {
+      return gpu_default(product.result.dtype(), bucket(p.m), bucket(p.n), is_large);
+    };
+    return with(fills_device && allows(with(true), product));
   }
 
   void specialize(Specialization& arguments, const Variant& v, const Product&) const override {

@@ -127,6 +127,27 @@ TEST_P(Linear, ProductsOfOddSizesMatchFloat64) {
   check_matmul(bfloat16, {}, 3, 270, 5, Activation::silu, true);
 }
 
+TEST_P(Linear, AlignedFactorsOfEachLayoutAreReadToTheirEdges) {
+  // Multiples of 8 are read as packs, and none of these fills its last tile.
+  constexpr std::int64_t m = 72, k = 104, n = 136;
+  for (const DType dtype : {float32, float16}) {
+    const Array a = dice.mirror({m, k}, dtype, on).view;
+    const Array b = dice.mirror({k, n}, dtype, on).view;
+    const Values left = values_of(a), right = values_of(b);
+    Values expected(m * n);
+    for (std::size_t e = 0; e < m * n * k; ++e)
+      expected[e / k] += left[e / k / n * k + e % k] * right[e % k * n + e / k % n];
+    const auto by_rows = [&](const Array& x) {
+      const Array copy = empty(x.shape(), dtype, on);
+      copy.assign(x);
+      return copy;
+    };
+    const auto by_columns = [&](const Array& x) { return permute_dims(by_rows(permute_dims(x))); };
+    expect_near(matmul(by_rows(a), by_rows(b)), expected);
+    expect_near(matmul(by_columns(a), by_columns(b)), expected);
+  }
+}
+
 TEST_P(Linear, VectorsAndOtherDTypesMatchFloat64) {
   for (int trial = 0; trial < 12; ++trial) {
     const std::int64_t length = dice.roll(2, 300);
