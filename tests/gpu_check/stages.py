@@ -140,8 +140,11 @@ class Stage:
 
 ARRAYS = "Arrays.*/gpu:Selections.*/gpu:ArrayProperty.*/gpu:ArraysOnThreads.*"
 # The sanitizers slow a kernel a hundredfold, so they get the tests with small arrays.
-SMALL_ARRAYS = "Arrays.AreMade*/gpu:Arrays.Foreign*/gpu:Arrays.Users*/gpu:ArrayProperty.*/gpu"
-SHARED_MEMORY = "Selections.Nan*/gpu:ArrayProperty.Reductions*/gpu:ArrayProperty.Cumulative*/gpu:Linear.Vectors*/gpu"
+TILES = "Selections.Sorts*/gpu:Linear.Aligned*/gpu"
+SMALL_ARRAYS = (
+    f"Arrays.AreMade*/gpu:Arrays.Foreign*/gpu:Arrays.Users*/gpu:ArrayProperty.*/gpu:{TILES}"
+)
+SHARED_MEMORY = f"ArrayProperty.Reductions*/gpu:ArrayProperty.Cumulative*/gpu:Linear.Vectors*/gpu:{TILES}"
 ANY = ("cuda", "hip", "cpu", "double")
 
 STAGES = {
@@ -174,7 +177,7 @@ STAGES = {
     ),
     "cupy": Stage("the same for CuPy", lambda machine: framework(machine, "cupy"), ("cuda", "hip")),
     "model": Stage(
-        "GPT-2 with random weights, its graph, and the sort beside CuPy",
+        "GPT-2 with random weights, its graph, and the sort against CuPy's",
         lambda machine: framework(machine, "numpy", "model.py"),
     ),
     "jax": Stage("JAX's arrays", lambda machine: framework(machine, "jax")),
@@ -198,6 +201,17 @@ STAGES = {
         "cuBLAS, cuDNN and NCCL on kjit's arrays and stream",
         lambda machine: with_nvidia_libraries(machine, "bin/kjit-nvidia-libraries"),
         ("cuda",),
+    ),
+    "nccl": Stage(
+        "the example that averages across ranks, with one rank",
+        lambda machine: python(machine, "mpi4py", "examples/average_ranks.py"),
+        ("cuda", "cpu"),
+    ),
+    "peers": Stage(
+        "array operations beside CuPy's",
+        lambda machine: python(
+            machine, "cupy" if machine.has_card else "numpy", "beside_cupy.py", machine.device
+        ),
     ),
     "bandwidth": Stage(
         "add and sum beside a device copy, and a launch's time",
