@@ -1,49 +1,27 @@
 // The matrix product by blocks of 256 threads. A block stages `Depth` values of `Rows` and of
-// `Columns` lines in shared memory, and reads the next ones into registers while it multiplies. If
-// two copies of the tiles fit, each step needs only one barrier.
-#include "product_readers.cuh"
+// `Columns` lines in shared memory, and reads the next ones into registers while it multiplies.
+#include "product.cuh"
 
 using namespace arrays;
 
-#ifdef KJIT_BACKEND_OPENCL
-constexpr int shared_bytes = 32 << 10;  // The least that a device may have.
-#else
-constexpr int shared_bytes = 48 << 10;  // The most that CUDA gives static variables.
-#endif
+constexpr int threads = 256;
 
-/// Each of 16 by 16 threads takes runs of up to four neighbouring lines.
+/// Each of 16 by 16 threads takes pairs of neighbouring lines, 32 apart.
 template <class T, int Rows, int Columns, int Depth>
 struct ScalarCore {
-  template <int Lines, bool IsAlong>
+  template <int Lines>
   struct alignas(16) Tile {
-    Wide<T> values[Depth][Lines + 4];
-
-    template <int Width>
-    __device__ void set(int line, int k, const Pack<T, Width>& pack) {
-#pragma unroll
-      for (int l = 0; l < Width; ++l)
-        (IsAlong ? values[k + l][line] : values[k][line + l]) = widen(pack.lane[l]);
-    }
+    Wide<T> values[Depth][Lines + 2];
+    __device__ void set(int line, int k, T value) { values[k][line] = widen(value); }
   };
   static constexpr int own_rows = Rows / 16;
   static constexpr int own_columns = Columns / 16;
   Wide<T> sums[own_rows][own_columns] = {};
 
-  template <int Own>
-  __device__ static int line(int i, int thread) {
-    constexpr int run = Own < 4 ? Own : 4;
-    return (i / run * 16 + thread) * run + i % run;
-  }
-  // A warp is 4 by 8 threads, so it reads no more of either tile than the banks give at once.
-  __device__ static int row(int i) {
-    return line<own_rows>(i, threadIdx.x / 64 * 4 + threadIdx.x / 8 % 4);
-  }
-  __device__ static int column(int j) {
-    return line<own_columns>(j, threadIdx.x / 32 % 2 * 8 + threadIdx.x % 8);
-  }
+  __device__ static int row(int i) { return i / 2 * 32 + threadIdx.x / 16 * 2 + i % 2; }
+  __device__ static int column(int j) { return j / 2 * 32 + threadIdx.x % 16 * 2 + j % 2; }
 
-  template <class Left, class Right>
-  __device__ void multiply(const Left& a, const Right& b) {
+  __device__ void multiply(const Tile<Rows>& a, const Tile<Columns>& b) {
 #pragma unroll
     for (int k = 0; k < Depth; ++k) {
 #pragma unroll
@@ -63,20 +41,47 @@ template <class T, int Rows, int Columns, int Depth>
 using CoreFor = ScalarCore<T, Rows, Columns, Depth>;
 #endif
 
-/// Where the sums leave room, two blocks share a multiprocessor, and each hides the other's waits.
-template <class T, int Rows, int Columns>
-constexpr int blocks_at_once = sizeof(Wide<T>[Rows][Columns]) <= (64 << 10) ? 2 : 1;
+/// A thread's share of one factor's tile, on its way to shared memory. Neighbouring threads read
+/// along k, or else across the lines, whichever is contiguous.
+template <class T, class Factor, int Lines, int Depth, bool IsAlong>
+struct Stage {
+  static constexpr int count = Lines * Depth / threads;
+  typename Factor::Line lines[count];
+  T values[count];
+
+  __device__ static int line(int e) {
+    return IsAlong ? (e * threads + threadIdx.x) / Depth : threadIdx.x % Lines;
+  }
+  __device__ static int depth(int e) {
+    return IsAlong ? threadIdx.x % Depth : (e * threads + threadIdx.x) / Lines;
+  }
+
+  /// Lines past the end repeat the last, and their sums are never stored.
+  __device__ Stage(const Factor& factor, Long first, Long end) {
+#pragma unroll
+    for (int e = 0; e < count; ++e) lines[e] = factor.line(min(first + line(e), end - 1));
+  }
+  __device__ void read(const Factor& factor, Long first_k, Long end_k) {
+#pragma unroll
+    for (int e = 0; e < count; ++e) {
+      const Long k = first_k + depth(e);
+      values[e] = k < end_k ? factor.at(lines[e], k) : to<T>(0.0F);
+    }
+  }
+  template <class Tile>
+  __device__ void write(Tile& tile) const {
+#pragma unroll
+    for (int e = 0; e < count; ++e) tile.set(line(e), depth(e), values[e]);
+  }
+};
 
 template <class T, bool IsConvolution, int Activation, bool LeftIsAlong, bool RightIsAlong,
           int Rows, int Columns, int Depth>
-__global__ void __launch_bounds__(threads, (blocks_at_once<T, Rows, Columns>))
+__global__ void __launch_bounds__(threads)
     product_gpu(const Problem p, const T* a, const T* b, const T* bias, T* c, Wide<T>*) {
   using Core = CoreFor<T, Rows, Columns, Depth>;
-  using LeftTile = typename Core::template Tile<Rows, LeftIsAlong>;
-  using RightTile = typename Core::template Tile<Columns, RightIsAlong>;
-  constexpr int copies = 2 * (sizeof(LeftTile) + sizeof(RightTile)) <= shared_bytes ? 2 : 1;
-  __shared__ LeftTile a_tiles[copies];
-  __shared__ RightTile b_tiles[copies];
+  __shared__ typename Core::template Tile<Rows> a_tile;
+  __shared__ typename Core::template Tile<Columns> b_tile;
 
   const Long across = tiles_in(p.n, Columns);
   const Long down = tiles_in(p.m, Rows);
@@ -86,26 +91,23 @@ __global__ void __launch_bounds__(threads, (blocks_at_once<T, Rows, Columns>))
     const Long first_row = tile % down * Rows;
     const Long first_column = tile / down % across * Columns;
     const Matrix<T> left{start_of(a, p.a, p, batch), p.a.row, p.a.column};
-    auto right = right_factor<IsConvolution>(b, p, batch);
-    Reader<Matrix<T>, Rows, Depth, LeftIsAlong> a_reader(left, first_row, p.m);
-    Reader<decltype(right), Columns, Depth, RightIsAlong> b_reader(right, first_column, p.n);
+    const auto right = right_factor<IsConvolution>(b, p, batch);
+    Stage<T, Matrix<T>, Rows, Depth, LeftIsAlong> a_stage(left, first_row, p.m);
+    Stage<T, std::remove_const_t<decltype(right)>, Columns, Depth, RightIsAlong> b_stage(
+        right, first_column, p.n);
 
     Core core;
-    const auto read = [&](Long rest) {
-      a_reader.read(int(min(rest, Long(Depth))));
-      b_reader.read(int(min(rest, Long(Depth))));
-    };
-    read(p.k);
-    int turn = 0;
-    for (Long rest = p.k - Depth; rest > -Depth; rest -= Depth, turn ^= copies - 1) {
-      a_reader.share.write(a_tiles[turn]);
-      b_reader.share.write(b_tiles[turn]);
-      if (rest > 0) read(rest);
+    a_stage.read(left, 0, p.k);
+    b_stage.read(right, 0, p.k);
+    for (Long k = 0; k < p.k; k += Depth) {
+      a_stage.write(a_tile);
+      b_stage.write(b_tile);
       __syncthreads();
-      core.multiply(a_tiles[turn], b_tiles[turn]);
-      if constexpr (copies == 1) __syncthreads();
+      a_stage.read(left, k + Depth, p.k);
+      b_stage.read(right, k + Depth, p.k);
+      core.multiply(a_tile, b_tile);
+      __syncthreads();
     }
-    __syncthreads();
 
     const Finish<T, Activation> finish(bias, p, batch);
 #pragma unroll

@@ -39,69 +39,47 @@ __device__ void mma(float* upper, float* lower, const unsigned (&a)[4], const un
 #undef MMA_K16
 #undef SUMS
 
-#define LOAD_2(layout)                                                             \
-  asm volatile("ldmatrix.sync.aligned.m8n8.x2" layout ".shared.b16 {%0,%1}, [%2];" \
-               : "=r"(to[0]), "=r"(to[1])                                          \
-               : "r"(from)                                                         \
-               : "memory")
-#define LOAD_4(layout)                                                                   \
-  asm volatile("ldmatrix.sync.aligned.m8n8.x4" layout ".shared.b16 {%0,%1,%2,%3}, [%4];" \
-               : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])                      \
-               : "r"(from)                                                               \
-               : "memory")
-
 /// The block's warps sit 2 by 4, and each covers its part with products of 16 by 8.
 template <class T, int Rows, int Columns, int Depth>
 struct TensorCore {
   static_assert(Depth % 16 == 0);
-  /// It has its factor's layout. The margin spreads 8 rows of 16 bytes over all the banks.
-  template <int Lines, bool IsAlong>
+  /// The margin puts a warp's 32 reads in 32 banks.
+  template <int Lines>
   struct alignas(16) Tile {
-    T values[IsAlong ? Lines : Depth][(IsAlong ? Depth : Lines) + 8];
-
-    template <class Packed>
-    __device__ void set(int line, int k, const Packed& pack) {
-      *reinterpret_cast<Packed*>(IsAlong ? &values[line][k] : &values[k][line]) = pack;
-    }
-
-    /// Gives each lane its part of `Count` squares of 8 by 8, which cover 16 of k. For `ldmatrix`,
-    /// each 8 lanes name the rows of one square.
-    template <int Count>
-    __device__ void load(unsigned (&to)[Count], int line, int k) const {
-      const int square = threadIdx.x / 8 % Count;
-      const int row = threadIdx.x % 8;
-      line += square % (Count / 2) * 8;
-      k += square / (Count / 2) * 8;
-      const unsigned from =
-          __cvta_generic_to_shared(IsAlong ? &values[line + row][k] : &values[k + row][line]);
-      if constexpr (Count == 4 && IsAlong) LOAD_4("");
-      if constexpr (Count == 4 && !IsAlong) LOAD_4(".trans");
-      if constexpr (Count == 2 && IsAlong) LOAD_2("");
-      if constexpr (Count == 2 && !IsAlong) LOAD_2(".trans");
+    T values[Lines][Depth + 8];
+    __device__ void set(int line, int k, T value) { values[line][k] = value; }
+    __device__ unsigned pair(int line, int k) const {
+      unsigned bits;
+      memcpy(&bits, __builtin_assume_aligned(&values[line][k], 4), sizeof bits);
+      return bits;
     }
   };
   static constexpr int own_rows = Rows / 16;
   static constexpr int own_columns = Columns / 16;
   float sums[own_rows][own_columns] = {};
 
-  __device__ static int first_row(int i) { return threadIdx.x / 128 * (Rows / 2) + i * 8; }
+  __device__ static int group() { return threadIdx.x % 32 / 4; }
+  __device__ static int place() { return threadIdx.x % 4; }
   __device__ static int first_column(int j) {
     return threadIdx.x / 32 % 4 * (Columns / 4) + j / 2 * 8;
   }
-  __device__ static int row(int i) { return first_row(i) + threadIdx.x % 32 / 4; }
-  __device__ static int column(int j) { return first_column(j) + threadIdx.x % 4 * 2 + j % 2; }
+  __device__ static int row(int i) { return threadIdx.x / 128 * (Rows / 2) + i * 8 + group(); }
+  __device__ static int column(int j) { return first_column(j) + 2 * place() + j % 2; }
 
-  template <class Left, class Right>
-  __device__ void multiply(const Left& a, const Right& b) {
+  __device__ void multiply(const Tile<Rows>& a, const Tile<Columns>& b) {
 #pragma unroll
-    for (int k = 0; k < Depth; k += 16) {
+    for (int first_k = 0; first_k < Depth; first_k += 16) {
+      const int k = first_k + 2 * place();
       unsigned right[own_columns / 2][2];
 #pragma unroll
-      for (int j = 0; j < own_columns; j += 2) b.load(right[j / 2], first_column(j), k);
+      for (int j = 0; j < own_columns; j += 2) {
+        right[j / 2][0] = b.pair(first_column(j) + group(), k);
+        right[j / 2][1] = b.pair(first_column(j) + group(), k + 8);
+      }
 #pragma unroll
       for (int i = 0; i < own_rows; i += 2) {
-        unsigned left[4];
-        a.load(left, first_row(i), k);
+        const unsigned left[4] = {a.pair(row(i), k), a.pair(row(i + 1), k), a.pair(row(i), k + 8),
+                                  a.pair(row(i + 1), k + 8)};
 #pragma unroll
         for (int j = 0; j < own_columns; j += 2)
           mma<T>(&sums[i][j], &sums[i + 1][j], left, right[j / 2]);
@@ -109,9 +87,6 @@ struct TensorCore {
     }
   }
 };
-
-#undef LOAD_2
-#undef LOAD_4
 
 /// Turing has no product of bfloat16.
 template <class T, int Rows, int Columns, int Depth>

@@ -40,9 +40,8 @@ class Sorter {
   }
 
   void merge_on_gpu() {
-    // As in kernels/sort_gpu.cu.
-    constexpr std::int64_t tile = 8 * gpu_threads;
-    constexpr std::int64_t merged_by_a_block = 4 * tile;
+    constexpr std::int64_t tile = 1024;
+    constexpr std::int64_t merged_by_a_block = 8 * gpu_threads;
     const auto tiles_in_a_row = static_cast<std::uint64_t>(divide_up(pass_.length, tile));
     const std::int64_t passes = 1 + static_cast<std::int64_t>(std::bit_width(tiles_in_a_row - 1));
     for (; pass_.number < passes; ++pass_.number) {

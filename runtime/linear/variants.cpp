@@ -98,11 +98,11 @@ class GpuVariants final : public Variants {
   }
 
   bool allows(const Variant& v, const Product& product) const override {
-    // Tensor cores take 16 of k at once. Each tile has a margin of 4 lines, and 48 KB is the most
+    // Tensor cores take 16 of k at once. Each tile has a margin of 2 lines, and 48 KB is the most
     // static shared memory.
     const std::int64_t room = std::min<std::int64_t>(device_of(product).max_shared_bytes, 48 << 10);
     return (v["DEPTH"] >= 16 || !is_narrow(product.result.dtype())) &&
-           (v["ROWS"] + v["COLUMNS"] + 8) * v["DEPTH"] * sum_bytes(product) <= room;
+           (v["ROWS"] + v["COLUMNS"] + 4) * v["DEPTH"] * sum_bytes(product) <= room;
   }
 
   Variant default_for(const Product& product) const override {
