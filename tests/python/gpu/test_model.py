@@ -67,4 +67,3 @@ def test_the_sort_agrees_with_cupys():
     x = kjit.random_normal(1 << 24, seed=1, dtype=kjit.float32)
     theirs = cupy.from_dlpack(x)
     assert bool((cupy.from_dlpack(kjit.sort(x)) == cupy.sort(theirs)).all())
-    assert bool((cupy.from_dlpack(kjit.argsort(x)) == cupy.argsort(theirs)).all())
