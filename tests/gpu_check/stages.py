@@ -144,7 +144,9 @@ TILES = "Selections.Sorts*/gpu:Linear.Aligned*/gpu"
 SMALL_ARRAYS = (
     f"Arrays.AreMade*/gpu:Arrays.Foreign*/gpu:Arrays.Users*/gpu:ArrayProperty.*/gpu:{TILES}"
 )
-SHARED_MEMORY = f"ArrayProperty.Reductions*/gpu:ArrayProperty.Cumulative*/gpu:Linear.Vectors*/gpu:{TILES}"
+SHARED_MEMORY = (
+    f"ArrayProperty.Reductions*/gpu:ArrayProperty.Cumulative*/gpu:Linear.Vectors*/gpu:{TILES}"
+)
 ANY = ("cuda", "hip", "cpu", "double")
 
 STAGES = {
