@@ -1,7 +1,6 @@
 #include "base/text.h"
 #include "os/environment.h"
 #include "os/files.h"
-#include "support/child.h"
 #include "support/gpu_double.h"
 #include "support/sandbox.h"
 
@@ -164,7 +163,7 @@ TEST_P(WholeFile, AMistakeInDeviceCodeIsReportedAsItself) {
 /// conda-forge's ROCm comes without it.
 bool lacks_hipcc(const Target& target) {
   return target.backend() == Backend::hip && os::variable("CI").empty() &&
-         Child({"sh", "-c", "command -v hipcc"}).wait().status != 0;
+         os::find_program("hipcc").empty();
 }
 
 TEST_P(WholeFile, AKernelThatNeedsHostCodeIsOfferedACompilerThatTakesIt) {
