@@ -145,6 +145,7 @@ SMALL_ARRAYS = (
     f"Arrays.AreMade*/gpu:Arrays.Foreign*/gpu:Arrays.Users*/gpu:ArrayProperty.*/gpu:{TILES}"
 )
 SHARED_MEMORY = (
+    "Selections.Nan*/gpu:"
     f"ArrayProperty.Reductions*/gpu:ArrayProperty.Cumulative*/gpu:Linear.Vectors*/gpu:{TILES}"
 )
 ANY = ("cuda", "hip", "cpu", "double")

@@ -128,7 +128,7 @@ TEST_P(Linear, ProductsOfOddSizesMatchFloat64) {
 }
 
 TEST_P(Linear, AlignedFactorsOfEachLayoutAreReadToTheirEdges) {
-  // Multiples of 8 are read as packs, and none of these fills its last tile.
+  // Every row is aligned to 16 bytes, and none of these sizes fills its last tile.
   constexpr std::int64_t m = 72, k = 104, n = 136;
   for (const DType dtype : {float32, float16}) {
     const Array a = dice.mirror({m, k}, dtype, on).view;

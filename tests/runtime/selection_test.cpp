@@ -18,8 +18,15 @@ ON_EACH_SCHEDULE(Selections);
 
 TEST_P(Selections, SortsAreStableAtEveryLength) {
   for (const DType dtype : {int8, float32, uint64}) {
-    for (const Extents& shape : std::vector<Extents>{
-             {3, 0}, {700, 5}, {900, 3}, {3, 49}, {2, 2048}, {3, 4500}, {1, 150'000}}) {
+    for (const Extents& shape : std::vector<Extents>{{3, 0},
+                                                     {700, 5},
+                                                     {900, 3},
+                                                     {3, 49},
+                                                     {2, 1024},
+                                                     {2, 2048},
+                                                     {3, 2500},
+                                                     {3, 4500},
+                                                     {1, 150'000}}) {
       const Mirror x = dice.mirror(shape, dtype, on);
       const Values values = x.values();
       for (const Order order : {Order::ascending, Order::descending}) {
