@@ -1,4 +1,8 @@
+#include <poll.h>
+#include <sys/inotify.h>
+
 #include <filesystem>
+#include <future>
 
 #include "base/text.h"
 #include "os/addresses.h"
@@ -117,6 +121,28 @@ TEST_F(SharedPch, IsNotUsedAfterAnEditOrWithDamage) {
   expect_use([&] { ask(code, 4); });
   set_header("#define BYTES 6");
   ask(code, 5);
+}
+
+TEST_F(SharedPch, DependsOnAHeaderThatIsEditedWhileItLoads) {
+  write("include/bytes.h", "#define BYTES 4");
+  write("edited.h", "#define BYTES 6");
+  const Template code = source("#include <large.h>\n#include <bytes.h>", "BYTES");
+  for (const int size : {1, 2}) ask(code, size);
+  const auto compiled_bytes = [&] {
+    const Binary binary = compile(code, Specialization{0}.define("SIZE", 3), sm_90());
+    return binary.kernels().at(0).parameters.at(0).size;
+  };
+
+  // A worker opens the precompiled header once it has checked the files that went into it.
+  const os::Descriptor events(::inotify_init1(IN_CLOEXEC));
+  for (const std::string& header : headers())
+    ::inotify_add_watch(events.get(), header.c_str(), IN_OPEN);
+  auto request = std::async(std::launch::async, compiled_bytes);
+  pollfd opening{.fd = events.get(), .events = POLLIN, .revents = 0};
+  EXPECT_TRUE(!can_share || ::poll(&opening, 1, 60'000) == 1);
+  fs::rename(path("edited.h"), path("include/bytes.h"));
+  request.get();
+  EXPECT_EQ(compiled_bytes(), 6);
 }
 
 TEST_F(SharedPch, IsNotMadeWhileAHeaderKeepsChanging) {

@@ -15,7 +15,8 @@ std::string PrecompiledHeaders::option_for(Digest source, Snapshot& files) {
   const bool is_known = known != recent_.end();
   if (is_known && known->record.state == PchState::unfit) return "";
   if (is_known && known->record.state == PchState::made && os::stamp_of(path.c_str()) &&
-      files.adopt(known->record.dependencies)) {
+      files.holds(known->record.dependencies)) {
+    files.adopt(known->record.dependencies);
     bring_to_front(source);
     return "--use-pch=" + path;
   }

@@ -11,10 +11,15 @@
 namespace kjit::frontends {
 
 const Snapshot::File* Snapshot::find(Root root, const std::string& path) {
-  const auto known = by_path_.find({root, path});
-  if (known != by_path_.end()) return known->second;
+  const File* const file = peek(root, path);
+  return dependencies_[{root, path}] = file;
+}
+
+const Snapshot::File* Snapshot::peek(Root root, const std::string& path) {
+  const auto known = seen_.find({root, path});
+  if (known != seen_.end()) return known->second;
   const File* const file = read(root, path);
-  return by_path_[{root, path}] = file;
+  return seen_[{root, path}] = file;
 }
 
 const Snapshot::File* Snapshot::read(Root root, const std::string& path) {
@@ -59,37 +64,33 @@ const Snapshot::File* Snapshot::keep(const std::string& identity, std::string by
 }
 
 bool Snapshot::holds(const std::vector<Dependency>& dependencies) {
-  auto before = by_path_;
-  const bool is_unchanged = adopt(dependencies);
-  by_path_ = std::move(before);
-  return is_unchanged;
-}
-
-bool Snapshot::adopt(const std::vector<Dependency>& dependencies) {
   const auto identify = [&](Root root, const std::string& path) {
-    const File* const file = find(root, path);
+    const File* const file = peek(root, path);
     return file != nullptr ? concat(file->number) : "";
   };
   const auto is_unchanged = [&](const Dependency& dependency) {
     try {
       if (dependency.root == Root::twins) return twins_hold(dependency, identify);
-      const File* const file = find(dependency.root, dependency.path);
+      const File* const file = peek(dependency.root, dependency.path);
       return dependency.content == (file != nullptr ? std::optional(file->digest) : std::nullopt);
     } catch (const Error&) {
       return false;  // The compiler will meet the same fault, if it still needs the file.
     }
   };
-  auto before = by_path_;
-  if (std::ranges::all_of(dependencies, is_unchanged)) return true;
-  by_path_ = std::move(before);
-  return false;
+  return std::ranges::all_of(dependencies, is_unchanged);
+}
+
+void Snapshot::adopt(const std::vector<Dependency>& dependencies) {
+  for (const Dependency& dependency : dependencies) {
+    if (dependency.root != Root::twins) find(dependency.root, dependency.path);
+  }
 }
 
 std::vector<Dependency> Snapshot::dependencies() const {
   std::vector<Dependency> list;
   std::map<Digest, std::vector<Twin>> by_content;
-  list.reserve(by_path_.size());
-  for (const auto& [place, file] : by_path_) {
+  list.reserve(dependencies_.size());
+  for (const auto& [place, file] : dependencies_) {
     const auto& [root, path] = place;
     list.push_back({root, path, file != nullptr ? std::optional(file->digest) : std::nullopt});
     if (file != nullptr && root != Root::toolchain) {
@@ -104,7 +105,7 @@ std::vector<Dependency> Snapshot::dependencies() const {
 
 std::vector<HeaderText> Snapshot::headers() const {
   std::vector<HeaderText> list;
-  for (const auto& [place, file] : by_path_) {
+  for (const auto& [place, file] : dependencies_) {
     if (file != nullptr && place.first != Root::toolchain) {
       list.push_back({place.first, place.second, file->bytes});
     }

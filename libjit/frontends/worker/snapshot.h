@@ -28,13 +28,15 @@ class Snapshot {
 
   /// Makes it a dependency that nothing is at this path, not even a folder.
   void add_missing_folder(Root root, const std::string& path) {
-    by_path_.try_emplace({root, path.ends_with('/') ? path : path + (path.empty() ? "./" : "/")});
+    dependencies_.try_emplace(
+        {root, path.ends_with('/') ? path : path + (path.empty() ? "./" : "/")});
   }
 
-  /// Whether these files are still as they were.
+  /// Whether these files are still as they were. The answer stands for the rest of the job, but
+  /// they don't become its dependencies.
   bool holds(const std::vector<Dependency>& dependencies);
-  /// The same. If so, they become dependencies of this job too.
-  bool adopt(const std::vector<Dependency>& dependencies);
+  /// Makes files that hold dependencies of this job too.
+  void adopt(const std::vector<Dependency>& dependencies);
 
   std::vector<Dependency> dependencies() const;
   /// Those of the user's roots.
@@ -48,6 +50,9 @@ class Snapshot {
   std::size_t bytes_read() const { return bytes_read_; }
 
  private:
+  using Places = std::map<std::pair<Root, std::string>, const File*>;
+
+  const File* peek(Root root, const std::string& path);
   const File* read(Root root, const std::string& path);
   const File* read_file(const std::string& path);
   const File* keep(const std::string& identity, std::string bytes);
@@ -55,7 +60,8 @@ class Snapshot {
   const Setup& setup_;
   const UserRoots& roots_;
   std::size_t bytes_read_ = 0;
-  std::map<std::pair<Root, std::string>, const File*> by_path_;
+  Places seen_;
+  Places dependencies_;
   std::map<std::string, File> by_identity_;
 };
 
