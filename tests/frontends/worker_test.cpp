@@ -23,14 +23,15 @@ class Workers : public EachFrontend {
     EXPECT_THAT(os::entries_starting(path("cache/locks"), ""), IsEmpty());
   }
 
-  /// The failure of a request, after which the same engine must work.
-  CompilerFailure failure_of(Engine& engine, const Template& source) {
+  /// The failure of a request, after which `killer` is stopped and the same engine must work.
+  CompilerFailure failure_of(Engine& engine, const Template& source, std::jthread killer = {}) {
     CompilerFailure failure(CompilerFailure::Cause::crash, "it did not fail");
     try {
       engine.compile(source, {}, target);
     } catch (const CompilerFailure& error) {
       failure = error;
     }
+    killer = {};
     EXPECT_EQ(Cache(config).usage().entries, 0);
     EXPECT_EQ(engine.stats().failures, 1);
     EXPECT_EQ(engine.compile(axpy, {float32, 1}, target).origin(), Origin::compiled);
@@ -42,7 +43,7 @@ ON_EACH_FRONTEND(Workers);
 TEST_P(Workers, ACrashIsAnError) {
   Engine engine(config);
   // A worker that dies while it prepares for the compile is replaced, so each one is aborted.
-  const std::jthread crash([&](const std::stop_token& stop) {
+  std::jthread killer([&](const std::stop_token& stop) {
     ASSERT_TRUE(eventually([&] { return is_compiling() && !children_of(::getpid()).empty(); }));
     while (!stop.stop_requested()) {
       const auto workers = children_of(::getpid());
@@ -53,7 +54,7 @@ TEST_P(Workers, ACrashIsAnError) {
       }
     }
   });
-  const CompilerFailure failure = failure_of(engine, endless_template());
+  const CompilerFailure failure = failure_of(engine, endless_template(), std::move(killer));
   EXPECT_EQ(failure.cause(), CompilerFailure::Cause::crash);
   EXPECT_THAT(failure.what(), Has("slow.cu", "crashed", "Aborted"));
 }
