@@ -74,7 +74,8 @@ if(EXISTS ${KJIT_DEV_DIR}/pocl7)
   kjit_test_again(Again.Pocl7 "*/cpu:*OnDevice*:Language.*:OpenCl.*:Cpu*"
                   OCL_ICD_VENDORS=${KJIT_DEV_DIR}/pocl7/etc/OpenCL/vendors)
 endif()
-if(EXISTS ${KJIT_DEV_DIR}/intel-opencl)
+# ThreadSanitizer can't see how Intel's threads synchronize, and reports every copy as a race.
+if(EXISTS ${KJIT_DEV_DIR}/intel-opencl AND NOT CMAKE_CXX_FLAGS_RELEASE MATCHES -fsanitize=thread)
   # It needs conda's C++ library, which is newer than the system's.
   set(intel OCL_ICD_VENDORS=${KJIT_DEV_DIR}/intel-opencl/etc/OpenCL/vendors
             LD_LIBRARY_PATH=${KJIT_DEV_DIR}/intel-opencl/lib)

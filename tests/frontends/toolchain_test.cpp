@@ -247,9 +247,15 @@ TEST_F(Toolchains, AWorkersMissingLibraryIsNamedWithARemedy) {
 
 TEST_F(Toolchains, DoctorChecksEverythingAndGivesRemedies) {
   const Outcome healthy = kcache({"doctor"});
-  EXPECT_EQ(healthy.status, 0) << healthy.out;
   EXPECT_THAT(healthy.out, Has("NVRTC 1", "hipRTC ", "clang ", "searched:", "ok: it ran a kernel",
-                               path("cache"), "no faults"));
+                               path("cache")));
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  // The hooks of `kcache run` can't bring a sanitizer into a program that has started.
+  EXPECT_THAT(healthy.out, Has("kcache run\n  FAULT", "\n1 fault"));
+#else
+  EXPECT_EQ(healthy.status, 0);
+  EXPECT_THAT(healthy.out, Has("no faults"));
+#endif
 
   const Outcome sick =
       kcache({"doctor", "--json"},

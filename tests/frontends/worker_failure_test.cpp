@@ -88,6 +88,9 @@ TEST_P(WorkerFailures, ACleanedTemporaryFolderCostsANewWorker) {
 }
 
 TEST_P(WorkerFailures, AFullTemporaryFolderIsNamedByTheCompilerThatNeedsIt) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "ThreadSanitizer maps a file of its own from that folder";
+#endif
   write("ballast.h", "/*" + std::string(1 << 20, ' ') + "*/");
   const auto large =
       Template::from_file(write("k.cu", concat("#include \"ballast.h\"", axpy_source)), "axpy");

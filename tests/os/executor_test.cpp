@@ -34,6 +34,9 @@ TEST(Executor, IdleThreadsEnd) {
 }
 
 TEST(Executor, AForkedChildWaitsForNoTaskOfItsParentAndRunsItsOwn) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "ThreadSanitizer aborts when a child's thread takes the id of its parent's";
+#endif
   auto executor = std::make_unique<os::Executor>();
   std::latch may_end(1);
   os::Task running = executor->run([&] { may_end.wait(); });

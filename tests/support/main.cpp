@@ -8,7 +8,7 @@
 #include "os/folders.h"
 #include "support/paths.h"
 
-// Drivers and compilers keep memory for good, and tests fork with threads running.
+// Drivers and compilers keep memory for good, and tests fork and exit with threads running.
 // NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() {
   return "leak:libpocl\nleak:libLLVM\nleak:libclang\nleak:libhsa\nleak:libamdhip64\nleak:"
@@ -18,7 +18,7 @@ extern "C" [[gnu::visibility("default")]] const char* __tsan_default_suppression
   return "race:libpocl\nmutex:libpocl\ndeadlock:libpocl\n";
 }
 extern "C" [[gnu::visibility("default")]] const char* __tsan_default_options() {
-  return "die_after_fork=0";
+  return "die_after_fork=0:report_thread_leaks=0";
 }
 // Up to GCC 13, the leak check can crash on the thread-local storage of a library that was opened.
 extern "C" [[gnu::visibility("default")]] const char* __asan_default_options() {
