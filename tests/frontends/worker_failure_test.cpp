@@ -88,8 +88,8 @@ TEST_P(WorkerFailures, ACleanedTemporaryFolderCostsANewWorker) {
 }
 
 TEST_P(WorkerFailures, AFullTemporaryFolderIsNamedByTheCompilerThatNeedsIt) {
-#ifdef __SANITIZE_THREAD__
-  GTEST_SKIP() << "ThreadSanitizer maps a file of its own from that folder";
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  GTEST_SKIP() << "under a sanitizer, workers map files from that folder";
 #endif
   write("ballast.h", "/*" + std::string(1 << 20, ' ') + "*/");
   const auto large =
@@ -125,6 +125,9 @@ TEST_P(WorkerFailures, HeadersNeedNoDescriptorsUnlessTheyNest) {
 }
 
 TEST_P(WorkerFailures, TooFewDescriptorsAreNamed) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "the sanitizer needs descriptors to check a pointer";
+#endif
   config.memory_only = true;
   in_child([&] {
     limit_descriptors(64);

@@ -8,6 +8,7 @@
 #include "os/files.h"
 #include "os/folders.h"
 #include "support/child.h"
+#include "support/sanitizers.h"
 #include "usage.h"
 #include "work.h"
 

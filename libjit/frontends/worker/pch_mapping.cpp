@@ -4,7 +4,8 @@
 
 // NVRTC loads a precompiled header by mapping it over its heap in thousands of small pieces, and
 // then writes to most. Reading each piece into place gives the same memory without the system's
-// work of splitting the mapping and copying on write. Sanitizers need `mmap` for themselves.
+// work of splitting the mapping and copying on write. It also keeps a full temporary folder from
+// raising SIGBUS. Sanitizers need `mmap` for themselves.
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 namespace kjit::frontends {
 
