@@ -35,7 +35,7 @@ class Snapshot {
   /// Whether these files are still as they were. The answer stands for the rest of the job, but
   /// they don't become its dependencies.
   bool holds(const std::vector<Dependency>& dependencies);
-  /// Makes files that hold dependencies of this job too.
+  /// Adds them to this job's dependencies. `holds` must have accepted them.
   void adopt(const std::vector<Dependency>& dependencies);
 
   std::vector<Dependency> dependencies() const;
